@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+SOURCES := $(wildcard battlebayes/*.py battlebayes/*/*.py)
+
+.PHONY: run test lint bench
+
+run: .venv/installed .venv/kernels
+	$(BIN)/battlebayes tournament
+
+test: .venv/installed-test .venv/kernels
+	$(BIN)/pytest -q -n 2
+
+lint: .venv/installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/installed .venv/kernels
+	for script in solver sampler speed shots learning matches calibration; do \
+		$(BIN)/python benchmarks/$$script.py || exit 1; \
+	done
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/installed-%: .venv/installed
+	$(BIN)/pip install --quiet --editable ".[$*]"
+	touch $@
+
+# numba's cache misses an edit to a kernel that lives in another file, so any edit clears it.
+.venv/kernels: $(SOURCES) | .venv/installed
+	rm -f battlebayes/*/__pycache__/*.nb[ci]
+	touch $@

@@ -1,0 +1,28 @@
+"""Thin commands over the library. Each imports what it needs when it runs, so that `--help` is quick."""
+
+import os
+from collections.abc import Sequence
+
+import typer
+
+from battlebayes.cli import beliefs, contests
+from battlebayes.errors import InputError
+
+app = typer.Typer(
+    help="Exact beliefs, learned priors and tournaments for games of hidden information.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+for command in (contests.tournament, contests.solo, beliefs.fit, beliefs.belief):
+    app.command()(command)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    os.environ.setdefault("MPLBACKEND", "agg")  # Commands save pictures; they never open a window.
+    try:
+        app(arguments, prog_name="battlebayes")
+    except InputError as error:
+        raise SystemExit(f"Error: {error}") from None
+    except OSError as error:
+        raise SystemExit(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}") from None

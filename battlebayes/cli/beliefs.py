@@ -1,0 +1,76 @@
+"""`fit` and `belief`."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from battlebayes.cli import output
+from battlebayes.cli.options import Csv, Plot, PriorName, RulesName, Seed
+
+BEST_SHOWN = 5
+
+
+def fit(
+    history: Annotated[list[Path], Argument(help="Run folders, and CSV files of layouts, moves or cell counts.")],
+    out: Annotated[Path, Option(metavar="FILE", help="Where to save the prior, as JSON.")],
+    rules: Annotated[
+        str | None,
+        Option("--rules", metavar="RULES", help="A preset or a TOML file.", show_default="the run's, or classic"),
+    ] = None,
+    player: Annotated[str | None, Option(metavar="NAME", help="Only the fleets that this player hid.")] = None,
+    as_seen: Annotated[bool, Option("--as-seen", help="Use only what a run's shooters saw of each fleet.")] = False,
+    plot: Plot = None,
+    seed: Seed = 0,
+    csv: Csv = None,
+) -> None:
+    """Learn how a player hides its fleet, and save that as a prior."""
+    from battlebayes.intervals import mean_interval
+    from battlebayes.priors import CellCounts, FleetPrior, load_history
+
+    output.check_outputs([out, csv], [*history, rules], plot)
+    with output.progress("Fitting") as progress:
+        records = load_history(*history, player=player, rules=rules, as_seen=as_seen)
+        prior = FleetPrior(seed=seed).fit(records, progress=progress)
+    counted = [record.fleets for record in records if isinstance(record, CellCounts)]
+    games = len(records) - len(counted)
+    sources = [f"{games:,} game{'s' * (games != 1)}"] * (games > 0)
+    sources += [f"the cell counts of {sum(counted):,.0f} fleets"] * bool(counted)
+    output.say(f"Learned from {' and '.join(sources)}.\n{prior.summary()}\n")
+    output.show_board(prior.belief().grid())
+    if games:
+        gain = mean_interval(prior.held_out_gain_ / math.log(2))
+        output.say(f"\nHeld-out gain over uniform: {gain} bits a game (cross-validated, 95% interval)")
+    else:
+        output.say("\nHeld-out gain over uniform: unknown, since cell counts hold no single games")
+    prior.save(out)
+    output.say(f"Wrote {out}")
+    output.save_table(prior.to_frame(), csv)
+    output.save_plot(prior.plot, plot)
+
+
+def belief(
+    moves: Annotated[Path | None, Argument(help="A CSV file of cell,result,ship. Without it, the empty board.")] = None,
+    rules: RulesName = "classic",
+    prior: PriorName = None,
+    plot: Plot = None,
+    seed: Seed = 0,
+    csv: Csv = None,
+) -> None:
+    """Show where the hidden ships may be."""
+    import battlebayes as bb
+
+    output.check_outputs([csv], [moves, rules, prior], plot)
+    with output.progress("Solving"):
+        position = bb.FleetBelief(rules, None if prior is None else bb.FleetPrior.load(prior), seed=seed)
+        position = position.observe_file(moves) if moves else position
+        headline, table = position.describe(), position.to_frame()
+    output.say(headline)
+    output.show_board(position.grid(), position.moves)
+    unshot = table.drop(index=[move.cell for move in position.moves]).round(9)
+    best = unshot[unshot.probability > 0].nlargest(BEST_SHOWN, "probability")
+    likeliest = ", ".join(f"{row.cell} {row.probability:.1%}" for row in best.itertuples())
+    output.say(f"Likeliest cells: {likeliest}" if likeliest else "The whole fleet is sunk.")
+    output.save_table(table, csv)
+    output.save_plot(position.plot, plot)

@@ -1,0 +1,97 @@
+"""Progress bars, tables, boards and pictures for the terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+from rich.table import Table
+from rich.text import Text
+
+from battlebayes.errors import InputError, one_of
+from battlebayes.tables import write_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+    from battlebayes.game import Move
+
+PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
+
+
+def say(text: str | Text | Table = "") -> None:
+    Console(markup=False, highlight=False, emoji=False, soft_wrap=not isinstance(text, Table)).print(text)
+
+
+@contextmanager
+def progress(what: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal; in a log, a line for each tenth."""
+    console = Console(stderr=True, highlight=False)
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task, reported = bar.add_task(what, total=None), 0
+
+        def report(done: int, total: int) -> None:
+            nonlocal reported
+            bar.update(task, completed=done, total=total)
+            if not console.is_terminal and 10 * done // total > reported:
+                reported = 10 * done // total
+                console.print(f"{what}: {done:,} of {total:,}")
+
+        yield report
+
+
+def show_table(columns: Mapping[str, Iterable[object]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False)
+    for position, name in enumerate(columns):
+        table.add_column(name, justify="right" if position else "left", overflow="fold")
+    for row in zip(*columns.values(), strict=True):
+        table.add_row(*(Text(str(value)) for value in row))
+    say(table)
+
+
+def show_board(grid: pd.DataFrame, moves: Sequence[Move] = ()) -> None:
+    from battlebayes.inference import display
+
+    say("  " + "".join(f"{col:>3} " for col in grid.columns))
+    for name, *row in zip(grid.index, display.labels(grid, moves), *display.colours(grid, moves), strict=True):
+        cells = [(f"{label:>3} ", f"{ink} on {paper}") for label, paper, ink in zip(*row, strict=True)]
+        say(Text.assemble(f"{name:<2}", *cells))
+    say(display.legend(moves))
+
+
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | str | None], plot: Path | None = None) -> None:
+    """Refuse, before any long work, outputs that cannot be written or that would replace other files in use."""
+    if plot:
+        one_of("kind of picture", plot.suffix, PICTURES)
+    in_use = {Path(path).resolve() for path in inputs if path}
+    in_use |= {folder / name for folder in in_use for name in ("run.json", "games.jsonl")}
+    for path in filter(None, [*outputs, plot]):
+        if path.is_dir() or any(parent.is_file() for parent in path.parents):
+            raise InputError(f"{path}: cannot write a file there")
+        if path.resolve() in in_use:
+            raise InputError(f"{path} is in use by this command and would be overwritten; choose another name")
+        in_use.add(path.resolve())
+
+
+def save_table(frame: pd.DataFrame, path: Path | None) -> None:
+    if path:
+        write_table(frame, path)
+        say(f"Wrote {path}")
+
+
+def save_plot(draw: Callable[[], Axes], path: Path | None) -> None:
+    if path:
+        from matplotlib import pyplot
+
+        draw()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        pyplot.savefig(path, dpi=130)
+        pyplot.close()
+        say(f"Wrote {path}")

@@ -1,0 +1,70 @@
+"""Reading text and versioned JSON, and writing files whole or not at all."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from battlebayes.errors import InputError, located
+
+PathLike = str | os.PathLike[str]
+MAX_BYTES = 200_000_000
+
+
+def read_text(path: PathLike) -> str:
+    try:
+        if Path(path).stat().st_size > MAX_BYTES:
+            raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 10**6} MB")
+        return Path(path).read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from None
+
+
+def write_text(path: PathLike, text: str) -> None:
+    """Replace a file in one step, so that a full disk or a kill leaves the old one intact."""
+    target = Path(path).resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".{target.name}.{os.getpid()}")
+    try:
+        draft.write_text(text, encoding="utf-8", newline="\n")
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_document(path: PathLike, kind: str, version: int, body: dict[str, Any]) -> None:
+    """Save JSON that says what it is, one top-level key a line."""
+    document = {"format": f"battlebayes {kind}", "version": version, **body}
+    lines = [f"  {json.dumps(key)}: {json.dumps(value, allow_nan=False)}" for key, value in document.items()]
+    write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
+
+
+@contextmanager
+def parsing(where: object, what: str) -> Iterator[None]:
+    """Report JSON of the wrong shape as damage at `where`."""
+    with located(where):
+        try:
+            yield
+        except InputError:
+            raise
+        except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
+            raise InputError(f"not a valid {what} ({type(error).__name__}: {error})") from None
+
+
+def read_document(path: PathLike, kind: str, version: int) -> dict[str, Any]:
+    text = read_text(path)
+    with parsing(path, f"{kind} file"):
+        document = json.loads(text)
+        if document.get("format") != f"battlebayes {kind}":
+            raise InputError(f"not a battlebayes {kind} file")
+        if document["version"] != version:
+            raise InputError(
+                f"{kind} format {document['version']} is unknown to this release, which reads "
+                f"format {version}; upgrade battlebayes"
+            )
+    return document

@@ -1,0 +1,89 @@
+"""The CSV files that people keep of their games: moves, layouts and cell counts."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from battlebayes.errors import InputError, located, one_of
+from battlebayes.files import PathLike
+from battlebayes.game.fleet import Fleet, add_ship, parse_placement
+from battlebayes.game.referee import Move
+from battlebayes.game.rules import Rules
+from battlebayes.tables import Row, read_table
+
+COLUMNS = {
+    "moves": ("cell", "result"),
+    "layouts": ("game", "ship", "cell", "direction"),
+    "cell counts": ("cell", "count"),
+}
+_WHOLE = re.compile(r"([0-9]{1,15}|[0-9]{1,3}(?:[, '\u00a0\u202f][0-9]{3}){1,4})(?:[.,]0{1,2})?")
+
+
+def _rows(path: PathLike, form: str) -> Iterator[Row]:
+    return read_table(path, {form: COLUMNS[form]})[1]
+
+
+def read_moves(path: PathLike, rules: Rules) -> Iterator[tuple[str, Move]]:
+    """One game's moves, each with its file and line."""
+    games = by_game(_rows(path, "moves"))
+    if len(games) > 1:
+        raise InputError(f"{games[1][0].where}: a second game or player starts here; give the moves of one")
+    return parse_moves(games[0] if games else [], rules)
+
+
+def read_layouts(path: PathLike, rules: Rules) -> list[Fleet]:
+    fleets = [parse_fleet(rows, rules) for rows in by_game(_rows(path, "layouts"))]
+    if not fleets:
+        raise InputError(f"{path}: holds no layouts")
+    return fleets
+
+
+def by_game(rows: Iterable[Row], player: str | None = None) -> list[list[Row]]:
+    """Group rows by `game` and `player`, and keep one player's if the file names players.
+
+    An empty `game` continues the game above, and its player, as merged cells in a spreadsheet do.
+    """
+    games: dict[tuple[str, str], list[Row]] = {}
+    game = name = ""
+    players: dict[str, str] = {}
+    for row in rows:
+        given = row.values.get("game", "").casefold()
+        name = row.values.get("player", "") or (name if given in ("", game) else "")
+        game = given or game
+        players.setdefault(name.casefold(), name)
+        games.setdefault((game, name.casefold()), []).append(row)
+    if player is None or not any(players):
+        return list(games.values())
+    chosen = one_of("player", player, filter(None, players.values())).casefold()
+    return [own for (_, key), own in games.items() if key == chosen]
+
+
+def parse_moves(rows: Iterable[Row], rules: Rules) -> Iterator[tuple[str, Move]]:
+    for where, values in rows:
+        with located(where):
+            move = Move.parse(rules, values["cell"], values["result"], values.get("ship"))
+        yield where, move
+
+
+def parse_fleet(rows: list[Row], rules: Rules) -> Fleet:
+    placed: dict[int, int] = {}
+    for where, values in rows:
+        with located(where):
+            add_ship(rules, placed, *parse_placement(rules, values["ship"], values["cell"], values["direction"]))
+    with located(rows[0].where):
+        return Fleet.from_placed(rules, placed)
+
+
+def parse_cell_counts(rows: Iterable[Row], rules: Rules) -> np.ndarray:
+    """A count for each cell. Cells that are not listed count 0."""
+    counts: dict[int, int] = {}
+    for where, values in rows:
+        with located(where):
+            cell, number = rules.cell(values["cell"]), _WHOLE.fullmatch(values["count"])
+            if not number:
+                raise InputError(f"a count is a whole number such as 1234, not {values['count']!r}")
+            if cell in counts:
+                raise InputError(f"{rules.cell_names[cell]} is counted twice")
+            counts[cell] = int(re.sub(r"\D", "", number[1]))
+    return np.array([counts.get(cell, 0) for cell in range(rules.cells)], dtype=float)

@@ -1,0 +1,347 @@
+"""The weight of all legal layouts of up to five ships, and each placement's part in it.
+
+Call the ships a, b, c, d and e. For given placements of a, b and c, the legal pairs of d and e weigh
+D * E - Q: the weight of d's placements that clear all three, times e's, less the weight of the pairs
+that clear all three but clash with each other.
+
+D, E and Q are each a sum over *items*: placements of d, placements of e, and clashing pairs. A *tally*
+of some items holds their D, E and Q for every placement of c. By inclusion and exclusion,
+
+    tally(clear of a and b) = tally(all) - tally(hit by a) - tally(hit by b) + tally(hit by both).
+
+Only the last term needs both a and b, and few items are in it. So the innermost loop, over c, is dense
+arithmetic. The total is linear in each item's weight, so running the same terms backward gives the
+marginals of d and e. A ship that is absent stands in as one placement that clashes with nothing.
+"""
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from battlebayes.compiled import helper, kernel
+from battlebayes.inference.geometry import clashing
+
+A, B, C, D, E = range(5)
+ONE = np.uint64(1)
+LINKS = np.array([(A, B), (A, C), (B, C), (A, D), (A, E), (B, D), (B, E), (D, C), (E, C), (D, E)])
+A_TO_B, A_TO_C, B_TO_C, A_TO_D, A_TO_E, B_TO_D, B_TO_E, D_TO_C, E_TO_C, D_TO_E = range(len(LINKS))
+Items = tuple[np.ndarray, np.ndarray, np.ndarray, int, int, int]
+"""Weights; lists of the tally entries that each misses; the first of e; the first pair; c's placements."""
+
+
+@kernel
+def count_five(
+    shape: tuple[int, int, int],
+    boxes: np.ndarray,
+    weights: np.ndarray,
+    alive: np.ndarray,
+    ships: np.ndarray,
+    scale: float,
+    marginals: np.ndarray,
+) -> float:
+    """The total weight of `ships` (a to e; -1 for absent) on their `alive` placements.
+
+    Overwrites `marginals[role, placement]` with `scale` times the weight of the layouts that use it.
+    """
+    slots = weights.shape[1]
+    size = np.zeros(5, np.int64)
+    placement = np.empty((5, slots), np.int64)
+    index = np.empty((5, slots), np.int64)
+    weight = np.empty((5, slots))
+    _list_placements(weights, alive, ships, size, placement, index, weight)
+    n_a, n_b, n_c, n_d, n_e = size[A], size[B], size[C], size[D], size[E]
+
+    # near[rows[k] + i] lists the placements of LINKS[k][1] that clash with placement i of LINKS[k][0].
+    rows = np.zeros(len(LINKS) + 1, np.int64)
+    room = 0
+    for link in range(len(LINKS)):
+        source, target = LINKS[link, 0], LINKS[link, 1]
+        rows[link + 1] = rows[link] + size[source]
+        room += size[source] * _most_clashes(boxes, ships[source], ships[target], size[target])
+    start = np.zeros(rows[-1] + 1, np.uint32)
+    near = np.empty(room + 1, np.uint32)
+    _link(shape, boxes, ships, size, placement, index, rows, start, near)
+
+    n_pairs = np.int64(start[rows[D_TO_E + 1]]) - np.int64(start[rows[D_TO_E]])
+    n_items = n_d + n_e + n_pairs
+    widest = _most_clashes(boxes, ships[D], ships[C], n_c) + _most_clashes(boxes, ships[E], ships[C], n_c)
+    item_weight = np.empty(n_items)
+    item_start = np.zeros(n_items + 1, np.uint32)
+    item_near = np.empty(n_items * widest + 1, np.uint32)
+    words = (n_items + 63) // 64
+    containing = np.zeros((n_d + n_e, words), np.uint64)
+    seen = np.zeros(n_c, np.int64)
+    items = (item_weight, item_start, item_near, n_d, n_d + n_e, n_c)
+    _list_items(weight, rows, start, near, items, containing, seen)
+
+    # One row for each placement of a, then of b, then one for all items.
+    hit_by = np.zeros((n_a + n_b + 1, words), np.uint64)
+    _mark_items(rows, start, near, size, n_items, containing, hit_by)
+    tallies = np.zeros((n_a + n_b + 1, 3 * n_c + 3))
+    slopes = np.zeros((n_a + n_b + 1, 3 * n_c + 3))
+    item_slope = np.zeros(n_items)
+    share = np.zeros((5, slots))
+    scratch = np.zeros((5, max(3 * n_c + 3, n_b)))
+    total = _sweep(size, weight, rows, start, near, items, hit_by, tallies, slopes, item_slope, share, scratch)
+    _share_out(size, rows, start, near, items, item_slope, share)
+    for role in range(5):
+        for slot in range(slots):
+            marginals[role, slot] = 0.0
+        for local in range(size[role]):
+            marginals[role, placement[role, local]] = scale * share[role, local]
+    return total
+
+
+@helper
+def _list_placements(
+    weights: np.ndarray,
+    alive: np.ndarray,
+    ships: np.ndarray,
+    size: np.ndarray,
+    placement: np.ndarray,
+    index: np.ndarray,
+    weight: np.ndarray,
+) -> None:
+    for role in range(5):
+        ship = ships[role]
+        if ship < 0:
+            size[role], placement[role, 0], weight[role, 0] = 1, 0, 1.0
+            continue
+        count = 0
+        for slot in range(weights.shape[1]):
+            index[role, slot] = count if alive[ship, slot] else -1
+            placement[role, count], weight[role, count] = slot, weights[ship, slot]
+            count += alive[ship, slot]
+        size[role] = count
+
+
+@helper
+def _most_clashes(boxes: np.ndarray, ship: int, other: int, size: int) -> int:
+    if ship < 0 or other < 0:
+        return 0
+    reach, other_reach = boxes[ship, 0, 3], boxes[other, 0, 3]
+    return min(size, (reach + 3) * (other_reach + 3) + 3 * (reach + other_reach + 3))
+
+
+@helper
+def _link(
+    shape: tuple[int, int, int],
+    boxes: np.ndarray,
+    ships: np.ndarray,
+    size: np.ndarray,
+    placement: np.ndarray,
+    index: np.ndarray,
+    rows: np.ndarray,
+    start: np.ndarray,
+    near: np.ndarray,
+) -> None:
+    end = np.int64(0)
+    for link in range(len(LINKS)):
+        source, target = LINKS[link, 0], LINKS[link, 1]
+        for local in range(size[source]):
+            if ships[source] >= 0 and ships[target] >= 0:
+                box = boxes[ships[source], placement[source, local]]
+                taken = (box[0], box[1], box[2], box[3])
+                end = clashing(shape, taken, boxes[ships[target], 0, 3] + 1, index[target], near, end)
+            start[rows[link] + local + 1] = end
+
+
+@helper
+def _list_items(
+    weight: np.ndarray,
+    rows: np.ndarray,
+    start: np.ndarray,
+    near: np.ndarray,
+    items: Items,
+    containing: np.ndarray,
+    seen: np.ndarray,
+) -> None:
+    """Fill in the items, and for each placement of d and e the set of items that contain it."""
+    item_weight, item_start, item_near, n_d, singles, n_c = items
+    end = 0
+    for item in range(singles):
+        is_e = item >= n_d
+        item_weight[item] = weight[E, item - n_d] if is_e else weight[D, item]
+        containing[item, item >> 6] |= ONE << np.uint64(item & 63)
+        row = rows[D_TO_C] + item
+        for entry in range(start[row], start[row + 1]):
+            item_near[end] = near[entry] + n_c * is_e
+            end += 1
+        item_start[item + 1] = end
+    item = singles
+    for d in range(n_d):
+        row_d = rows[D_TO_C] + d
+        for entry in range(start[row_d], start[row_d + 1]):
+            seen[near[entry]] = d + 1
+        for pair in range(start[rows[D_TO_E] + d], start[rows[D_TO_E] + d + 1]):
+            e = np.int64(near[pair])
+            item_weight[item] = weight[D, d] * weight[E, e]
+            containing[d, item >> 6] |= ONE << np.uint64(item & 63)
+            containing[n_d + e, item >> 6] |= ONE << np.uint64(item & 63)
+            for entry in range(start[row_d], start[row_d + 1]):
+                item_near[end] = near[entry] + 2 * n_c
+                end += 1
+            for entry in range(start[rows[E_TO_C] + e], start[rows[E_TO_C] + e + 1]):
+                item_near[end] = near[entry] + 2 * n_c
+                end += seen[near[entry]] != d + 1
+            item += 1
+            item_start[item] = end
+
+
+@helper
+def _mark_items(
+    rows: np.ndarray,
+    start: np.ndarray,
+    near: np.ndarray,
+    size: np.ndarray,
+    n_items: int,
+    containing: np.ndarray,
+    hit_by: np.ndarray,
+) -> None:
+    for link in range(A_TO_D, B_TO_E + 1):
+        first_row = size[A] if LINKS[link, 0] == B else 0
+        first_single = size[D] if LINKS[link, 1] == E else 0
+        for local in range(size[LINKS[link, 0]]):
+            marks = hit_by[first_row + local]
+            for entry in range(start[rows[link] + local], start[rows[link] + local + 1]):
+                added = containing[first_single + near[entry]]
+                for word in range(len(marks)):
+                    marks[word] |= added[word]
+    for item in range(n_items):
+        hit_by[-1, item >> 6] |= ONE << np.uint64(item & 63)
+
+
+@helper
+def _tally(items: Items, first: np.ndarray, second: np.ndarray, sign: float, tally: np.ndarray) -> None:
+    """Add the items in both sets. The last three entries hold D, E and Q; the rest what c takes away."""
+    item_weight, item_start, item_near, n_d, singles, n_c = items
+    for word in range(len(first)):
+        bits = first[word] & second[word]
+        while bits:
+            item = 64 * word + np.int64(trailing_zeros(bits))
+            bits &= bits - ONE
+            added = sign * item_weight[item]
+            tally[3 * n_c + (item >= n_d) + (item >= singles)] += added
+            for entry in range(item_start[item], item_start[item + 1]):
+                tally[item_near[entry]] += added
+
+
+@helper
+def _untally(
+    items: Items, first: np.ndarray, second: np.ndarray, sign: float, slope: np.ndarray, item_slope: np.ndarray
+) -> None:
+    """`_tally` backward: from the total's slope in each entry to its slope in each item's weight."""
+    _, item_start, item_near, n_d, singles, n_c = items
+    for word in range(len(first)):
+        bits = first[word] & second[word]
+        while bits:
+            item = 64 * word + np.int64(trailing_zeros(bits))
+            bits &= bits - ONE
+            rise = slope[3 * n_c + (item >= n_d) + (item >= singles)]
+            for entry in range(item_start[item], item_start[item + 1]):
+                rise -= slope[item_near[entry]]
+            item_slope[item] += sign * rise
+
+
+@helper
+def _sweep(
+    size: np.ndarray,
+    weight: np.ndarray,
+    rows: np.ndarray,
+    start: np.ndarray,
+    near: np.ndarray,
+    items: Items,
+    hit_by: np.ndarray,
+    tallies: np.ndarray,
+    slopes: np.ndarray,
+    item_slope: np.ndarray,
+    share: np.ndarray,
+    scratch: np.ndarray,
+) -> float:
+    """Loop over a and b. Fills the shares of a, b and c, and the items' slopes."""
+    n_a, n_b, n_c = size[A], size[B], size[C]
+    width = 3 * n_c + 3
+    free_b, clear_of_a, free_c, tally, slope = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
+    for row in range(len(tallies)):
+        _tally(items, hit_by[row], hit_by[row], 1.0 if row == n_a + n_b else -1.0, tallies[row])
+    total = 0.0
+    for a in range(n_a):
+        _clear_of(weight[B], n_b, rows[A_TO_B] + a, start, near, free_b)
+        _clear_of(weight[C], n_c, rows[A_TO_C] + a, start, near, clear_of_a)
+        tally_a, slope_a = tallies[a], slopes[a]
+        for entry in range(width):
+            tally_a[entry] += tallies[-1, entry]
+        for b in range(n_b):
+            if free_b[b] == 0:
+                continue
+            tally_b, slope_b = tallies[n_a + b], slopes[n_a + b]
+            _clear_of(clear_of_a, n_c, rows[B_TO_C] + b, start, near, free_c)
+            for entry in range(width):
+                tally[entry] = tally_a[entry] + tally_b[entry]
+            _tally(items, hit_by[a], hit_by[n_a + b], 1.0, tally)
+            both = _sum_over_c(n_c, weight[A, a] * free_b[b], free_c, tally, slope, share[C])
+            _untally(items, hit_by[a], hit_by[n_a + b], 1.0, slope, item_slope)
+            for entry in range(width):
+                slope_a[entry] += slope[entry]
+                slope_b[entry] += slope[entry]
+            share[A, a] += both
+            share[B, b] += both
+            total += both
+        for entry in range(width):
+            slopes[-1, entry] += slope_a[entry]
+    for row in range(len(tallies)):
+        _untally(items, hit_by[row], hit_by[row], 1.0 if row == n_a + n_b else -1.0, slopes[row], item_slope)
+    return total
+
+
+@helper
+def _clear_of(
+    weight: np.ndarray, size: int, row: int, start: np.ndarray, near: np.ndarray, out: np.ndarray
+) -> None:
+    for local in range(size):
+        out[local] = weight[local]
+    for entry in range(start[row], start[row + 1]):
+        out[near[entry]] = 0.0
+
+
+@helper
+def _sum_over_c(
+    n_c: int, outer: float, free_c: np.ndarray, tally: np.ndarray, slope: np.ndarray, share_c: np.ndarray
+) -> float:
+    all_d, all_e, all_q = tally[3 * n_c], tally[3 * n_c + 1], tally[3 * n_c + 2]
+    lost_e, lost_q, slope_e, slope_q = tally[n_c:], tally[2 * n_c :], slope[n_c:], slope[2 * n_c :]
+    total = sum_d = sum_e = sum_q = 0.0
+    for c in range(n_c):
+        three = outer * free_c[c]
+        free_d, free_e = all_d - tally[c], all_e - lost_e[c]
+        layouts = three * (free_d * free_e - (all_q - lost_q[c]))
+        share_c[c] += layouts
+        slope[c], slope_e[c], slope_q[c] = three * free_e, three * free_d, -three
+        total += layouts
+        sum_d += three * free_e
+        sum_e += three * free_d
+        sum_q -= three
+    slope[3 * n_c], slope[3 * n_c + 1], slope[3 * n_c + 2] = sum_d, sum_e, sum_q
+    return total
+
+
+@helper
+def _share_out(
+    size: np.ndarray,
+    rows: np.ndarray,
+    start: np.ndarray,
+    near: np.ndarray,
+    items: Items,
+    item_slope: np.ndarray,
+    share: np.ndarray,
+) -> None:
+    """Credit each item's part of the total to the placements of d and e in it."""
+    item_weight, _, _, n_d, item, _ = items
+    for e in range(size[E]):
+        share[E, e] = item_weight[n_d + e] * item_slope[n_d + e]
+    for d in range(n_d):
+        share[D, d] = item_weight[d] * item_slope[d]
+        for pair in range(start[rows[D_TO_E] + d], start[rows[D_TO_E] + d + 1]):
+            part = item_weight[item] * item_slope[item]
+            share[D, d] += part
+            share[E, near[pair]] += part
+            item += 1

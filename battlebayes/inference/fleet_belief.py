@@ -1,0 +1,238 @@
+"""Where a hidden fleet may be, given a prior and the moves so far."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from battlebayes.belief import Belief
+from battlebayes.errors import Contradiction, InputError, located
+from battlebayes.files import PathLike
+from battlebayes.game import Fleet, Move, Rules
+from battlebayes.game.board import DIRECTIONS
+from battlebayes.game.cells import ROW_NAMES
+from battlebayes.game.records import read_moves
+from battlebayes.inference import display, solving
+from battlebayes.inference.evidence import Evidence, impossible
+from battlebayes.inference.habit import Habit
+from battlebayes.inference.mixture import MixedPosterior, Mixture
+from battlebayes.inference.posterior import Effort
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+ENTROPY_DRAWS = 2000
+
+
+@runtime_checkable
+class Prior(Protocol):
+    def mixture(self, rules: Rules) -> Mixture: ...
+
+
+class FleetBelief:
+    """The posterior over fleets. Immutable: `observe` returns a new belief.
+
+    `prior` is a FleetPrior, or an array of placement weights; without one all layouts are equally
+    likely. `seed` and `effort` matter only where the position is too large to count.
+
+    >>> rules = Rules(rows=1, cols=6, ships={"tug": 2, "ferry": 3})
+    >>> FleetBelief(rules).layouts, FleetBelief(rules).observe("A3", "miss").layouts
+    (6, 1)
+    """
+
+    def __init__(
+        self,
+        rules: Rules | PathLike = "classic",
+        prior: Prior | Mixture | ArrayLike | None = None,
+        *,
+        seed: int = 0,
+        effort: Effort | None = None,
+    ) -> None:
+        self.rules = Rules.load(rules)
+        self.prior = _as_mixture(self.rules, prior)
+        self.seed, self.effort = seed, effort or Effort()
+        self.evidence = Evidence.empty(self.rules)
+
+    def observe(self, cell: str, result: str, ship: str | None = None) -> FleetBelief:
+        """Add a shot and its answer. Raises Contradiction if no fleet could have given that answer."""
+        return self.checked(Move.parse(self.rules, cell, result, ship))
+
+    def observe_file(self, path: PathLike) -> FleetBelief:
+        """Add the moves of a CSV file. An error names the first line at fault."""
+        belief = self
+        for where, move in read_moves(path, self.rules):
+            with located(where):
+                belief = belief.checked(move)
+        return belief
+
+    def checked(self, move: Move) -> FleetBelief:
+        """Add a move that may be wrong."""
+        for earlier in self.moves:
+            if earlier == move:
+                return self
+            if earlier.cell == move.cell:
+                raise Contradiction(f"that cell was shot before, with the answer '{earlier.text(self.rules)}'")
+        belief, rng = self.after(move), np.random.default_rng(self.seed)
+        if not any(habit.allows(belief.evidence, rng) for habit in self.prior.habits):
+            raise impossible(self.rules, move)
+        return belief
+
+    def after(self, move: Move) -> FleetBelief:
+        """Add a move that a referee vouches for, without checking it."""
+        belief = object.__new__(FleetBelief)
+        belief.rules, belief.prior, belief.seed, belief.effort = self.rules, self.prior, self.seed, self.effort
+        belief.evidence = self.evidence.after(move)
+        return belief
+
+    @property
+    def moves(self) -> tuple[Move, ...]:
+        return self.evidence.moves
+
+    @cached_property
+    def posterior(self) -> MixedPosterior:
+        return self.prior.posterior(self.evidence, self.effort, self.seed)
+
+    @property
+    def exact(self) -> bool:
+        return self.posterior.cell_error is None
+
+    @property
+    def standard_error(self) -> float:
+        """The largest standard error of any cell's probability; 0 if exact."""
+        error = self.posterior.cell_error
+        return 0.0 if error is None else float(error.max())
+
+    @property
+    def placements(self) -> Belief:
+        """Each ship's marginal distribution over its placements."""
+        return Belief.from_weights(self.posterior.placements, self.evidence.board.names, self.rules.names)
+
+    @property
+    def habits(self) -> Belief:
+        """Which of the prior's habits the hider follows in this game."""
+        return self.posterior.habits
+
+    @cached_property
+    def layouts(self) -> int | float:
+        """How many layouts agree with the moves, whatever the prior: an int if counted, else an estimate."""
+        problem, _ = Habit(self.rules).problem(self.evidence)
+        return solving.number_of_layouts(problem, self.effort, np.random.default_rng(self.seed))
+
+    def probabilities(self, ship: str | None = None) -> np.ndarray:
+        """For each cell in reading order, the chance that it holds a ship, or the named ship."""
+        cells = self.posterior.cells
+        if ship is not None:
+            own = np.array(self.rules.names) == self.rules.ship(ship)
+            cells = self.evidence.board.per_cell(self.posterior.placements * own[:, None])
+        return np.where(cells > 1 - 1e-13, 1.0, cells)
+
+    def to_frame(self, ship: str | None = None) -> pd.DataFrame:
+        """A row for each cell: `cell, row, col, probability`, and `standard_error` if sampled."""
+        import pandas as pd
+
+        row, col = np.divmod(np.arange(self.rules.cells), self.rules.cols)
+        columns = {"cell": self.rules.cell_names, "row": row, "col": col, "probability": self.probabilities(ship)}
+        if not self.exact and ship is None:
+            columns["standard_error"] = self.posterior.cell_error
+        return pd.DataFrame(columns)
+
+    def grid(self, ship: str | None = None) -> pd.DataFrame:
+        """The cell probabilities laid out as the board is."""
+        import pandas as pd
+
+        rows, cols = self.rules.rows, self.rules.cols
+        return pd.DataFrame(self.probabilities(ship).reshape(rows, cols), ROW_NAMES[:rows], range(1, cols + 1))
+
+    def ships(self) -> pd.DataFrame:
+        """A row for each possible placement: `ship, cell, direction, probability`, likeliest first."""
+        import pandas as pd
+
+        marginals = self.posterior.placements
+        ship, placement = np.nonzero(marginals)
+        order = np.lexsort((-marginals[ship, placement], ship))
+        ship, placement = ship[order], placement[order]
+        return pd.DataFrame(
+            {
+                "ship": np.array(self.rules.names)[ship],
+                "cell": np.array(self.rules.cell_names)[placement % self.rules.cells],
+                "direction": np.array(DIRECTIONS)[placement // self.rules.cells],
+                "probability": marginals[ship, placement],
+            }
+        )
+
+    def entropy(self) -> float:
+        """The bits of uncertainty left about the whole layout.
+
+        Exact for an exact belief under one set of placement weights; estimated from draws otherwise.
+        """
+        habit, part = self.prior.habits[0], self.posterior.parts[0]
+        if len(self.prior.habits) == 1 and isinstance(habit, Habit) and habit.log_pairs is None:
+            log_weights = 0 if habit.log_weights is None else habit.log_weights
+            nats = part.log_total - self.placements.expect(log_weights).sum()
+        else:
+            draws = self.draw(ENTROPY_DRAWS, np.random.default_rng(self.seed))
+            nats = self.log_evidence - self.prior.log_probability(draws).mean()
+        return float(np.maximum(nats, 0) / np.log(2))
+
+    @property
+    def log_evidence(self) -> float:
+        """The log probability that the prior gave to these answers."""
+        if len(self.prior.habits) > 1:
+            return float(self.habits.log_evidence)
+        return float(self.posterior.parts[0].log_total - self.prior.habits[0].log_total[0])
+
+    def draw(self, size: int, rng: np.random.Generator) -> np.ndarray:
+        """Layouts drawn from the posterior, as an array of placements."""
+        chosen = self.habits.sample(rng, size)
+        layouts = np.empty((size, len(self.rules.ships)), np.int64)
+        for index in np.unique(chosen):
+            rows = chosen == index
+            layouts[rows] = self.prior.habits[index].draw(self.evidence, rows.sum(), self.effort, rng)
+        return layouts
+
+    def sample(self, size: int = 1, seed: np.random.Generator | int = 0) -> list[Fleet]:
+        """Fleets drawn from the posterior; independent and exact if the belief is exact."""
+        return [Fleet(self.rules, layout) for layout in self.draw(size, np.random.default_rng(seed))]
+
+    def plot(self, ship: str | None = None, ax: Axes | None = None) -> Axes:
+        """A heat map with the shots marked."""
+        title = self.describe() if ship is None else self.rules.ship(ship)
+        return display.plot(self.grid(ship), self.moves, title, ax)
+
+    def to_pgmpy(self, cells: tuple[str, ...] | list[str] = ()) -> Any:
+        """The same model as a pgmpy network. Query it with `evidence=network.graph["evidence"]`.
+
+        Each of `cells` gets a node such as `cell_E5`, with the states `empty` and `ship`.
+        """
+        from battlebayes.inference.network import build_network
+
+        return build_network(self.prior, self.evidence, [self.rules.cell(cell) for cell in cells])
+
+    def describe(self) -> str:
+        """One line: the shots taken, the layouts left, and how exact the answer is."""
+        shots = f"{len(self.moves)} shot{'s' * (len(self.moves) != 1)}"
+        method = "exact" if self.exact else f"sampled, standard error {self.standard_error:.2g}"
+        if np.isnan(float(self.layouts)):
+            return f"{shots}, {method}"
+        layouts = f"{self.layouts:,}" if isinstance(self.layouts, int) else f"about {self.layouts:.2g}"
+        return f"{shots}, {layouts} layout{'s' * (self.layouts != 1)}, {method}"
+
+    def __repr__(self) -> str:
+        return f"{self.describe()}\n{display.text(self.grid(), self.moves)}"
+
+    def _repr_html_(self) -> str:
+        return display.html(self.grid(), self.moves, self.describe())
+
+
+def _as_mixture(rules: Rules, prior: Prior | Mixture | ArrayLike | None) -> Mixture:
+    if prior is None:
+        return Mixture.uniform(rules)
+    if isinstance(prior, Mixture):
+        return prior
+    if isinstance(prior, str):
+        raise InputError(f"a prior is not text; pass FleetPrior.load({prior!r})")
+    return prior.mixture(rules) if isinstance(prior, Prior) else Mixture.of([Habit.from_weights(rules, prior)])

@@ -1,0 +1,93 @@
+"""A prior over layouts: before each game the hider picks one of several habits."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import logsumexp
+
+from battlebayes.belief import Belief
+from battlebayes.errors import Contradiction
+from battlebayes.game import Rules
+from battlebayes.inference.evidence import Evidence
+from battlebayes.inference.habit import Favourites, Habit
+from battlebayes.inference.posterior import Effort, Posterior
+
+BRIDGE_DRAWS = 500
+
+
+class MixedPosterior(NamedTuple):
+    habits: Belief
+    parts: list[Posterior]
+    placements: np.ndarray
+    cells: np.ndarray
+    cell_error: np.ndarray | None
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    habits: tuple[Habit | Favourites, ...]
+    shares: Belief
+
+    @classmethod
+    def of(cls, habits: Sequence[Habit | Favourites], shares: ArrayLike = (1.0,)) -> Mixture:
+        return cls(tuple(habits), Belief.from_weights(shares, [habit.name for habit in habits]))
+
+    @staticmethod
+    @lru_cache(maxsize=32)
+    def uniform(rules: Rules) -> Mixture:
+        return Mixture.of([Habit(rules)])
+
+    @property
+    def is_uniform(self) -> bool:
+        return all(habit.is_uniform for habit in self.habits)
+
+    def posterior(self, evidence: Evidence, effort: Effort, seed: int) -> MixedPosterior:
+        """Each habit's posterior, weighed by how well that habit foresaw the moves."""
+        board, efforts = evidence.board, self._efforts(effort)
+        parts = [
+            habit.posterior(evidence, efforts[index], (seed, len(evidence.moves), index))
+            for index, habit in enumerate(self.habits)
+        ]
+        if all(part.log_total == -np.inf for part in parts):
+            raise Contradiction("no fleet agrees with these moves")
+        if len(parts) == 1:
+            only = parts[0]
+            return MixedPosterior(self.shares, parts, only.placements, board.per_cell(only.placements), only.cell_error)
+        habits = self.shares.condition(self._log_likelihoods(evidence, parts, effort, seed))
+        shares = habits.probability
+        placements = sum(share * part.placements for share, part in zip(shares, parts, strict=True))
+        cells = board.per_cell(placements)
+        variances = []
+        for share, habit, part in zip(shares, self.habits, parts, strict=True):
+            if part.cell_error is not None:
+                variances.append((share * part.cell_error) ** 2)
+            # An error in a habit's share moves each cell toward or away from that habit's answer.
+            if share_error := np.hypot(part.total_error, habit.log_total[1]):
+                variances.append((share * share_error * (board.per_cell(part.placements) - cells)) ** 2)
+        return MixedPosterior(habits, parts, placements, cells, np.sqrt(sum(variances)) if variances else None)
+
+    def log_probability(self, layouts: np.ndarray) -> np.ndarray:
+        by_habit = np.array([habit.log_probability(layouts) for habit in self.habits])
+        return logsumexp(by_habit + self.shares.log_probability[:, None], axis=0)
+
+    def _efforts(self, effort: Effort) -> list[Effort]:
+        """An unlikely habit adds little to the answer, so its error may be larger."""
+        if len(self.habits) == 1:
+            return [effort]
+        return [replace(effort, moves=int(effort.moves * max(share, 0.1))) for share in self.shares.probability]
+
+    def _log_likelihoods(self, evidence: Evidence, parts: list[Posterior], effort: Effort, seed: int) -> np.ndarray:
+        direct = np.array([part.log_total - habit.log_total[0] for part, habit in zip(parts, self.habits, strict=True)])
+        if not np.isnan(direct).any():
+            return direct
+        # Some total was too hard to estimate. Ratios suffice, and draws from one posterior give them.
+        base = self.habits[int(np.isnan(direct).argmax())]
+        layouts = base.draw(evidence, BRIDGE_DRAWS, effort, np.random.default_rng(seed))
+        ratios = [habit.log_probability(layouts) - base.log_probability(layouts) for habit in self.habits]
+        return np.nan_to_num(logsumexp(ratios, axis=1), nan=0.0, neginf=-np.inf)

@@ -1,0 +1,163 @@
+"""Weighted layouts, grown hit by hit as a population.
+
+At each hit, every partial layout that leaves it bare is replaced by all the ways to cover it. When that
+makes too many, the heavy ones are kept and the light ones are thinned without bias (Fearnhead and
+Clifford's resampling). So a position with few explanations is listed in full, each with its true weight,
+and rival explanations that no Markov chain could pass between still come out in the right proportions.
+"""
+
+import numpy as np
+
+from battlebayes.compiled import helper, kernel
+from battlebayes.inference.geometry import covering
+from battlebayes.inference.regrowth import (
+    ABSENT,
+    PROPOSE,
+    Scratch,
+    Tables,
+    below,
+    beside,
+    copy,
+    covered,
+    lay_free,
+    uniform,
+)
+
+TRIES = 4
+
+
+@kernel
+def grow(tables: Tables, scratch: Scratch, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """`size` layouts, and weights whose sum estimates the total. Failures weigh zero."""
+    ships, room = len(tables.fixed), size * len(scratch.sums) if len(tables.hit_cells) else size
+    layouts, parents = np.empty((size, ships), np.int64), np.empty((size, ships), np.int64)
+    weights, child_weights = np.empty(size), np.empty(room)
+    children = np.empty((room, 3), np.int32)
+    copy(tables.fixed, layouts[0])
+    weights[0], count = 1.0, np.int64(1)
+    for cell in tables.hit_cells:
+        count = _branch(tables, scratch, layouts, weights, count, cell, children, child_weights)
+        layouts, parents = parents, layouts
+        count = _thin(scratch, parents, children, child_weights, count, layouts, weights)
+    # Each survivor is completed several times over, in proportion to its weight, until there are `size`.
+    layouts, parents = parents, layouts
+    total = 0.0
+    for row in range(count):
+        total += weights[row]
+        child_weights[row] = total
+    parent, offset = 0, uniform(scratch.random)
+    for row in range(size):
+        weights[row] = total / size
+        while parent < count - 1 and child_weights[parent] <= (row + offset) * total / size:
+            parent += 1
+        copy(parents[parent] if count else tables.fixed, layouts[row])
+        for ship in tables.movable:
+            if layouts[row, ship] != ABSENT:
+                weights[row] /= tables.favour[ship, layouts[row, ship]]
+            elif weights[row] > 0:
+                weights[row] *= lay_free(tables, scratch, layouts[row], ship, np.int64(TRIES), np.int64(PROPOSE))
+        _shuffle_twins(tables, scratch, layouts[row])
+    return layouts, weights
+
+
+@helper
+def _branch(
+    tables: Tables,
+    scratch: Scratch,
+    layouts: np.ndarray,
+    weights: np.ndarray,
+    count: int,
+    cell: int,
+    children: np.ndarray,
+    child_weights: np.ndarray,
+) -> int:
+    """List each child as its parent, the ship that it adds, and where."""
+    born = 0
+    for parent in range(count):
+        layout = layouts[parent]
+        if covered(tables, scratch, layout, len(scratch.ships), cell):
+            children[born, 0], children[born, 1], child_weights[born] = parent, ABSENT, weights[parent]
+            born += 1
+            continue
+        for ship in tables.movable:
+            length = tables.boxes[ship, 0, 3] + 1
+            copies = _absent_twins(tables, layout, ship)
+            for way in range(2 * length * (copies > 0)):
+                slot = covering(tables.shape, cell, length, way)
+                if slot >= 0 and tables.claim[ship, slot] > 0:
+                    children[born, 0], children[born, 1], children[born, 2] = parent, ship, slot
+                    gain = copies * tables.claim[ship, slot] * beside(tables, layout, ship, slot)
+                    child_weights[born] = weights[parent] * gain
+                    born += child_weights[born] > 0
+    return born
+
+
+@helper
+def _absent_twins(tables: Tables, layout: np.ndarray, ship: int) -> int:
+    """The first absent ship of a kind stands for them all; the others count 0."""
+    copies = 0
+    for other in range(len(layout) * (layout[ship] == ABSENT)):
+        if layout[other] == ABSENT and tables.twin[other] == tables.twin[ship]:
+            if other < ship:
+                return 0
+            copies += 1
+    return copies
+
+
+@helper
+def _shuffle_twins(tables: Tables, scratch: Scratch, layout: np.ndarray) -> None:
+    for ship in range(len(layout)):
+        chosen, met = ship, 1
+        for other in range(tables.twin[ship], ship):
+            if tables.twin[other] == tables.twin[ship]:
+                met += 1
+                chosen = other if below(scratch.random, met) == 0 else chosen
+        layout[ship], layout[chosen] = layout[chosen], layout[ship]
+
+
+@helper
+def _thin(
+    scratch: Scratch,
+    parents: np.ndarray,
+    children: np.ndarray,
+    child_weights: np.ndarray,
+    born: int,
+    layouts: np.ndarray,
+    weights: np.ndarray,
+) -> int:
+    """Keep each child with probability priority / threshold, at most 1, and return how many are kept.
+
+    The priority is the root of the weight, since later hits may yet vindicate a light child.
+    """
+    for child in range(born):
+        child_weights[child] = np.sqrt(child_weights[child])
+    threshold = _threshold(child_weights, born, len(layouts))
+    kept, due = 0, uniform(scratch.random) * threshold
+    for child in range(born):
+        priority = child_weights[child]
+        if priority < threshold:
+            due -= priority
+            if due >= 0:
+                continue
+            due += threshold
+        if kept < len(layouts):
+            copy(parents[children[child, 0]], layouts[kept])
+            if children[child, 1] != ABSENT:
+                layouts[kept, children[child, 1]] = children[child, 2]
+            weights[kept] = priority * max(priority, threshold)
+            kept += 1
+    return kept
+
+
+@helper
+def _threshold(weights: np.ndarray, count: int, size: int) -> float:
+    threshold, heavy = np.inf if count > size else 0.0, -1
+    while threshold > 0:
+        above, light = 0, 0.0
+        for child in range(count):
+            above += weights[child] >= threshold
+            light += weights[child] if weights[child] < threshold else 0.0
+        if above <= heavy or above >= size:
+            break
+        threshold, heavy = light / (size - above), above
+    return threshold

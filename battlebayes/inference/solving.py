@@ -1,0 +1,164 @@
+"""Questions about a Problem, answered exactly where that is affordable and by the sampler elsewhere."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from battlebayes.belief import Belief
+from battlebayes.belief.belief import log_of
+from battlebayes.game import Rules
+from battlebayes.game.board import Board, board_of
+from battlebayes.inference import exact
+from battlebayes.inference.geometry import pair_counts
+from battlebayes.inference.posterior import Effort, Posterior, Problem
+from battlebayes.inference.sampler import Sampler
+
+REMEMBERED = 6000
+LARGEST_REMEMBERED = 1000
+"""Positions of up to this many weights are remembered: 16 kB each, 100 MB in all."""
+LISTING_COST = 400
+"""The units of work that it takes to list and weigh one layout."""
+MOST_LISTED = 200_000
+COUNTING_PROPOSALS = 100_000
+QUICK_SEARCH, LONG_SEARCH = 3e6, 5e8
+
+Seed = np.random.Generator | tuple[int, ...]
+
+
+def posterior(problem: Problem, effort: Effort, seed: Seed, remember: bool = False) -> Posterior:
+    if problem.pairs is None:
+        answer = (_count_remembered if remember else count)(problem, effort.exact)
+    else:
+        layouts = list_layouts(problem, _room(effort))
+        answer = None if layouts is None else tally(problem.board, layouts, log_weights(problem, layouts))
+    return answer or Sampler(problem, np.random.default_rng(seed)).estimate(effort)
+
+
+def count(problem: Problem, budget: float) -> Posterior | None:
+    """The exact posterior without pair weights, or None if it would cost more than `budget`."""
+    total, marginals, _ = _solve(problem, budget, np.empty((0, len(problem.weights)), np.int64))
+    if total == exact.OVER_BUDGET:
+        return None
+    return Posterior(np.log(total), marginals / total) if total else Posterior(-np.inf, marginals)
+
+
+def number_of_layouts(problem: Problem, effort: Effort, rng: np.random.Generator) -> int | float:
+    """For weights of 0 and 1: an int if counted to the last digit, else a float, which may be NaN."""
+    total, _, _ = _solve(problem, effort.exact, np.empty((0, len(problem.weights)), np.int64))
+    if total != exact.OVER_BUDGET:
+        return round(total) if total < 2**52 else total
+    return float(np.exp(Sampler(problem, rng).log_total(COUNTING_PROPOSALS)[0]))
+
+
+def list_layouts(problem: Problem, most: int) -> np.ndarray | None:
+    """Every layout, or None if there are more than `most`."""
+    listing = np.empty((most, len(problem.weights)), np.int64)
+    total, _, listed = _solve(problem, float(most * (LISTING_COST + problem.weights.size)), listing)
+    return None if total == exact.OVER_BUDGET or not most else listing[:listed]
+
+
+def is_possible(problem: Problem, rng: np.random.Generator) -> bool:
+    """Whether a layout can be found. Backtracking settles most cases; local search finds the rest."""
+    for budget in (QUICK_SEARCH, LONG_SEARCH):
+        total, _, listed = _solve(problem, budget, np.empty((1, len(problem.weights)), np.int64))
+        if listed or total != exact.OVER_BUDGET:
+            return listed > 0
+        if budget == QUICK_SEARCH and len(Sampler(problem, rng).find()):
+            return True
+    return False
+
+
+def draw(problem: Problem, size: int, effort: Effort, rng: np.random.Generator) -> np.ndarray:
+    """`size` layouts in proportion to their weight, or none if there is none."""
+    if problem.pairs is None:
+        if answer := count(problem, effort.exact):
+            size *= answer.log_total > -np.inf
+            return rng.permutation(_draw_ship_by_ship(problem, answer, size, rng))
+    elif (layouts := list_layouts(problem, _room(effort))) is not None:
+        return layouts[Belief(log_weights(problem, layouts)).sample(rng, size)] if len(layouts) else layouts
+    return Sampler(problem, rng).draw(size)
+
+
+def log_weights(problem: Problem, layouts: np.ndarray) -> np.ndarray:
+    """The log weight of each layout, hits aside."""
+    total = log_of(problem.weights[np.arange(layouts.shape[1]), layouts]).sum(axis=1)
+    pairs = pair_counts(problem.board.shape, problem.board.boxes, np.ascontiguousarray(layouts))
+    if problem.pairs is not None:
+        total += pairs[:, :-1] @ np.log(problem.pairs)
+    return np.where(pairs[:, -1], -np.inf, total)
+
+
+def tally(board: Board, layouts: np.ndarray, log_weight: np.ndarray) -> Posterior:
+    """The posterior whose only layouts are these."""
+    if not len(layouts):
+        return Posterior(-np.inf, np.zeros(board.fits.shape))
+    weights, log_scale = Belief(log_weight).relative_weights()
+    marginals = np.array([np.bincount(column, weights, board.fits.shape[1]) for column in layouts.T])
+    return Posterior(log_scale + np.log(weights.sum()), marginals / weights.sum())
+
+
+def _room(effort: Effort) -> int:
+    return int(min(effort.exact / LISTING_COST, effort.moves / 2, MOST_LISTED))
+
+
+def _solve(problem: Problem, budget: float, listing: np.ndarray) -> tuple[float, np.ndarray, int]:
+    board = problem.board
+    return exact.solve(board.shape, board.boxes, problem.weights, problem.hits, float(budget), listing)
+
+
+def _draw_ship_by_ship(problem: Problem, answer: Posterior, size: int, rng: np.random.Generator) -> np.ndarray:
+    """Draw the first uncertain ship from its exact marginal, and the others given each placement drawn."""
+    uncertain = np.flatnonzero(np.count_nonzero(answer.placements, axis=1) > 1)
+    layouts = np.tile(answer.placements.argmax(axis=1), (size, 1))
+    if not len(uncertain) or not size:
+        return layouts
+    ship = uncertain[0]
+    layouts[:, ship] = Belief.from_weights(answer.placements[ship]).sample(rng, size)
+    for placement in np.unique(layouts[:, ship]) if len(uncertain) > 1 else ():
+        weights = problem.weights * (answer.placements > 0)
+        weights[ship] = np.arange(weights.shape[1]) == placement
+        given, rows = problem._replace(weights=weights), layouts[:, ship] == placement
+        rest = count(given, np.inf)
+        assert rest is not None
+        layouts[rows] = _draw_ship_by_ship(given, rest, rows.sum(), rng)
+    return layouts
+
+
+def _count_remembered(problem: Problem, budget: float) -> Posterior | None:
+    """Openings recur, turned and mirrored. Solve one image of each, the same whether remembered or not."""
+    board = problem.board
+    if problem.weights.size > LARGEST_REMEMBERED:
+        return count(problem, budget)
+    images, fingerprints = _images(board)
+    chosen = (fingerprints @ np.concatenate([problem.weights.ravel(), problem.hits])).argmin()
+    weights, hits = np.empty(problem.weights.size), np.empty_like(problem.hits)
+    weights[images[chosen]], hits[board.symmetries[chosen]] = problem.weights.ravel(), problem.hits
+    answer = _count_image(board, weights.tobytes(), hits.tobytes(), budget)
+    if answer is None:
+        return None
+    return Posterior(answer.log_total, answer.placements.ravel()[images[chosen]].reshape(board.fits.shape))
+
+
+@lru_cache(maxsize=32)
+def _images(board: Board) -> tuple[np.ndarray, np.ndarray]:
+    """Where each symmetry sends each weight, and a row that hashes a position's image under it."""
+    ships, slots = board.fits.shape
+    images = (board.placement_symmetries + slots * np.arange(ships)[:, None]).reshape(-1, ships * slots)
+    entries = np.concatenate([images, ships * slots + board.symmetries], axis=1)
+    return images, (entries**3 % 1_000_003).astype(float)
+
+
+@lru_cache(maxsize=REMEMBERED)
+def _count_image(board: Board, weights: bytes, hits: bytes, budget: float) -> Posterior | None:
+    table = np.frombuffer(weights).reshape(board.fits.shape).copy()
+    return count(Problem(board, table, np.frombuffer(hits, np.uint8).copy()), budget)
+
+
+def compile_kernels() -> None:
+    """Run each kernel once, on a tiny board."""
+    board = board_of(Rules(rows=3, cols=3, touching="never", ships={"first": 2, "second": 1}))
+    problem = Problem(board, board.fits.astype(float), np.zeros(board.rules.cells, np.uint8))
+    count(problem, np.inf)
+    sampler = Sampler(problem, np.random.default_rng(0))
+    sampler.find()
+    sampler.estimate(Effort(moves=1))

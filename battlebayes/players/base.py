@@ -1,0 +1,62 @@
+"""What a shooter and a hider are. Neither ever sees more than the rules reveal."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from battlebayes.game import Fleet, Move, Rules
+
+TIE = 1e-9
+
+
+class Shooter(ABC):
+    learns = False
+    """Whether it carries anything from one game to the next."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+
+    @abstractmethod
+    def start(self, rng: np.random.Generator) -> None:
+        """Begin a game. All of its chance must come from `rng`."""
+
+    @abstractmethod
+    def shoot(self) -> int:
+        """A cell that has not been shot."""
+
+    def observe(self, move: Move) -> None:
+        """Hear the answer to the last shot."""
+
+    def finish(self, revealed: Fleet | None) -> None:
+        """The game is over. The other fleet is shown only if the rules say so."""
+
+    def prepare(self) -> None:
+        """Compile any kernels, so that worker processes find them ready."""
+
+
+class Hider(ABC):
+    learns = False
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+
+    @abstractmethod
+    def hide(self, rng: np.random.Generator) -> Fleet:
+        """A fleet for the next game."""
+
+    def finish(self, incoming: Sequence[Move]) -> None:
+        """The game is over, and these were the other side's shots."""
+
+
+class Player(NamedTuple):
+    shooter: Shooter
+    hider: Hider
+
+
+def best_cell(scores: np.ndarray, unshot: np.ndarray, rng: np.random.Generator) -> int:
+    """The unshot cell with the highest score, which is not negative. Ties break at random."""
+    open_scores = np.where(unshot, scores, -1.0)
+    best = np.flatnonzero(open_scores >= open_scores.max() * (1 - TIE))
+    return int(best[0] if len(best) == 1 else best[rng.integers(len(best))])

@@ -1,0 +1,58 @@
+"""The strongest shooter: it learns the opponent's habits, hunts economically and searches the endgame."""
+
+from copy import deepcopy
+from dataclasses import replace
+
+import numpy as np
+
+from battlebayes.game import Fleet, Rules
+from battlebayes.inference import FleetBelief
+from battlebayes.players.aiming import aim
+from battlebayes.players.base import TIE, best_cell
+from battlebayes.players.greedy import GreedyShooter
+from battlebayes.players.lookahead import look_ahead
+from battlebayes.priors import FleetPrior, Sighting
+
+FEW_SHIPS_MOVES = 24_000
+"""With five ships or fewer, the sampler is needed only for habits that weigh pairs of ships."""
+
+
+class BayesShooter(GreedyShooter):
+    """It learns in a copy of `prior`, from nothing but its own shots and whatever the rules reveal."""
+
+    def __init__(self, rules: Rules, prior: FleetPrior | None = None, learns: bool = True) -> None:
+        super().__init__(rules, prior and prior.mixture(rules))
+        self.learns = learns
+        self.learner = deepcopy(prior) or FleetPrior(rules).partial_fit([])
+        if len(rules.ships) <= 5 and rules.cells <= 100:
+            self.effort = replace(self.effort, moves=FEW_SHIPS_MOVES)
+
+    def start(self, rng: np.random.Generator) -> None:
+        if self.learns:
+            self.prior = self.learner.mixture(self.rules)
+        super().start(rng)
+        # One order for the whole game, so that each search can count on the last one's plan.
+        self.ties = rng.permutation(self.rules.cells)
+
+    def shoot(self) -> int:
+        return advise(self.belief, self.unshot, self.ties, self.rng)
+
+    def finish(self, revealed: Fleet | None) -> None:
+        if self.learns:
+            self.learner.partial_fit([revealed or Sighting(self.rules, self.belief.moves)])
+
+    def prepare(self) -> None:
+        super().prepare()
+        tiny = Rules(rows=1, cols=3, ships={"tug": 2})
+        look_ahead(FleetBelief(tiny), np.arange(3), np.ones(3))
+        FleetPrior(tiny).partial_fit([Fleet(tiny, [0])])
+
+
+def advise(belief: FleetBelief, unshot: np.ndarray, ties: np.ndarray, rng: np.random.Generator) -> int:
+    """The shot that `bayes` would fire. `ties` is an order of all cells."""
+    chances = belief.posterior.cells
+    if chances[unshot].max() > 1 - TIE:
+        return best_cell(chances, unshot, rng)
+    scores, preference = aim(belief, unshot)
+    searched = look_ahead(belief, ties[unshot[ties]], preference)
+    return best_cell(scores, unshot, rng) if searched is None else searched

@@ -1,0 +1,35 @@
+"""Shoot where a ship is likeliest."""
+
+import numpy as np
+
+from battlebayes.game import Move, Rules
+from battlebayes.inference import Effort, FleetBelief, Mixture
+from battlebayes.inference.solving import compile_kernels
+from battlebayes.players.base import Shooter, best_cell
+
+IN_PLAY = Effort(exact=1e7, moves=100_000, tolerance=0.005)
+FIVE_SHIPS_IN_PLAY = Effort(exact=1e8, moves=100_000, tolerance=0.005)
+"""Enough to count every position of five ships on 10x10, under any rules."""
+
+
+class GreedyShooter(Shooter):
+    """The likeliest cell of the posterior, which is exact wherever counting is affordable."""
+
+    def __init__(self, rules: Rules, prior: Mixture | None = None) -> None:
+        super().__init__(rules)
+        self.prior = prior
+        self.effort = FIVE_SHIPS_IN_PLAY if len(rules.ships) <= 5 else IN_PLAY
+
+    def start(self, rng: np.random.Generator) -> None:
+        self.rng, self.unshot = rng, np.ones(self.rules.cells, bool)
+        self.belief = FleetBelief(self.rules, self.prior, seed=int(rng.integers(2**31)), effort=self.effort)
+
+    def shoot(self) -> int:
+        return best_cell(self.belief.posterior.cells, self.unshot, self.rng)
+
+    def observe(self, move: Move) -> None:
+        self.unshot[move.cell] = False
+        self.belief = self.belief.after(move)
+
+    def prepare(self) -> None:
+        compile_kernels()

@@ -1,0 +1,193 @@
+"""The state of a learned prior, and the two ways to learn it: all at once, or game by game.
+
+Several habits compete to explain a hider. Each is scored only on games that it was not fitted to, and
+the scores set its share of the mixture. So a habit that merely fits noise earns no share.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import logsumexp
+
+from battlebayes.belief import Belief, Counts
+from battlebayes.game import Fleet, Rules
+from battlebayes.game.board import board_of
+from battlebayes.inference import Effort, Favourites, FleetBelief, Habit, Mixture
+from battlebayes.inference.evidence import Evidence
+from battlebayes.inference.habit import NO_HABIT
+from battlebayes.priors.fields import match_cell_counts
+from battlebayes.priors.history import CellCounts, Sighting
+from battlebayes.priors.learning import Learned, learn
+from battlebayes.priors.traits import along_rim
+
+RIM, COUNTED, LEARNED, EARLIER = "along the rim", "cell counts", "learned habit", "earlier habit"
+REPEAT, TURNED, RECENT = "a favourite layout", "a favourite, turned or mirrored", "recent habit"
+FIRST_SHARES = {NO_HABIT: 0.81, RIM: 0.04, COUNTED: 0.0, LEARNED: 0.1, EARLIER: 0.02, REPEAT: 0.02, TURNED: 0.01}
+NAMES = list(FIRST_SHARES)
+LEAST_SHARE = 0.01
+"""A habit with less is left out of the mixture, though it is still scored and can come back."""
+RIM_LOG_WEIGHT = 4.0
+CONVINCING_FLEETS = 10
+"""Cell counts of this many fleets get half of the first shares."""
+
+FOLDS, EM_ROUNDS, SHARE_ROUNDS = 5, 8, 60
+MOST_SCORED = 2000
+SCORE_MEMORY, SCORE_DISCOUNT = 100, 0.97
+RECENT_GAMES = 16
+ALARM = 9.0
+"""The hider has changed once a rival has foreseen the last games better by this many nats."""
+REFIT_GROWTH = 1.06
+EFFORT = Effort(exact=2e7, moves=20_000)
+
+Game = np.ndarray | Evidence
+"""A whole layout, or what was seen of one."""
+
+
+def as_game(record: Fleet | Sighting) -> Game:
+    return np.array(record.layout) if isinstance(record, Fleet) else record.evidence()
+
+
+def log_likelihood(habit: Habit | Favourites, game: Game) -> float:
+    if isinstance(game, Evidence):
+        return habit.posterior(game, EFFORT, (0,)).log_total - habit.log_total[0]
+    return float(habit.log_probability(game[None])[0])
+
+
+@dataclass
+class Model:
+    rules: Rules
+    layouts: np.ndarray
+    """Every fleet met, with unseen ships filled in by a draw from the posterior."""
+    learned: dict[str, Learned] = field(default_factory=dict)
+    counted_fleets: float = 0.0
+    start: int = 0
+    """The first layout of the hider's present habit."""
+    fitted: int = 0
+    """How many layouts there were at the last fit."""
+    scores: np.ndarray = field(default_factory=lambda: np.empty((0, len(NAMES))))
+    """For the latest games and each of NAMES, the log-likelihood less that of no habit."""
+    shares: np.ndarray = field(default_factory=lambda: np.array(list(FIRST_SHARES.values())))
+    alarms: np.ndarray = field(default_factory=lambda: np.zeros((2, 2)))
+    """For no habit and for the recent one: its lead over the mixture, and for how many games it has led."""
+
+    @classmethod
+    def empty(cls, rules: Rules) -> Model:
+        return cls(rules, np.empty((0, len(rules.ships)), np.int64))
+
+    def add_counts(self, counts: CellCounts) -> None:
+        if COUNTED in self.learned:
+            earlier = FleetBelief(self.rules, Mixture.of([self.learned[COUNTED].habit])).probabilities()
+            counts = CellCounts(self.rules, counts.counts + self.counted_fleets * earlier)
+        self.learned[COUNTED], self.counted_fleets = Learned(match_cell_counts(counts, COUNTED)), counts.fleets
+        self.shares = self._shares(self.scores, np.ones(len(self.scores)))
+
+    def habits(self) -> dict[str, Habit | Favourites]:
+        habits: dict[str, Habit | Favourites] = {**_stock(self.rules)}
+        habits |= {name: learned.habit for name, learned in self.learned.items() if not learned.habit.is_uniform}
+        if len(layouts := self.layouts[self.start :]):
+            images = board_of(self.rules).placement_symmetries[1:, np.arange(layouts.shape[1]), layouts]
+            habits[REPEAT] = Favourites(self.rules, REPEAT, layouts)
+            habits[TURNED] = Favourites(self.rules, TURNED, images.reshape(-1, layouts.shape[1]))
+        return habits
+
+    def mixture(self) -> Mixture:
+        """A habit that is absent, or too unlikely to be worth solving for, gives up its share."""
+        habits, shares = self.habits(), dict(zip(NAMES, self.shares, strict=True))
+        shares[NO_HABIT] += sum(share for name, share in shares.items() if name not in habits)
+        kept = [name for name in NAMES if name == NO_HABIT or (name in habits and shares[name] >= LEAST_SHARE)]
+        return Mixture.of([habits[name] for name in kept], [shares[name] for name in kept])
+
+    def fit(self, games: Sequence[Game], rng: np.random.Generator, progress: Callable[[int, int], None]) -> np.ndarray:
+        """Learn from games in no order. Return each held-out game's gain over no habit, in nats."""
+        rounds = EM_ROUNDS if any(isinstance(game, Evidence) for game in games) else 1
+        folds = np.array_split(rng.permutation(len(games)), min(FOLDS, len(games)))
+        for done in range(1, rounds + 1):
+            habit = self.learned.get(LEARNED, Learned(Habit(self.rules))).habit
+            guide = Mixture.of([_stock(self.rules)[NO_HABIT], habit], [LEAST_SHARE, 1])
+            self.layouts = np.array([_complete(guide, game, rng) for game in games])
+            self._refit()
+            progress(done, rounds + len(folds))
+        scores = []
+        for held_out in folds:
+            rest = replace(self, layouts=np.delete(self.layouts, held_out, axis=0), learned=dict(self.learned))
+            rest._refit()
+            habits = rest.habits()
+            scores.append([_score(habits, games[game])[:-1] for game in held_out[: MOST_SCORED // FOLDS]])
+            progress(rounds + len(scores), rounds + len(folds))
+        everything, gains = np.concatenate(scores), []
+        for fold, own in enumerate(scores):
+            others = np.concatenate([everything[:0], *scores[:fold], *scores[fold + 1 :]])
+            gains.append(logsumexp(own, b=self._shares(others, np.ones(len(others))), axis=1))
+        self.shares = self._shares(everything, np.ones(len(everything)))
+        self.scores = everything[-SCORE_MEMORY:]
+        return np.concatenate(gains)
+
+    def update(self, game: Game, rng: np.random.Generator) -> None:
+        """Learn from the next game, watching for a change of habit."""
+        *score, recent = _score(self.habits(), game)
+        self.layouts = np.vstack([self.layouts, _complete(self.mixture(), game, rng)])
+        self.scores = np.vstack([self.scores, score])[-SCORE_MEMORY:]
+
+        # Page's cumulative sum test, once for each rival.
+        lead = self.alarms[:, 0] + np.array([0, recent]) - logsumexp(score, b=self.shares)
+        self.alarms = np.where(lead[:, None] > 0, np.column_stack([lead, self.alarms[:, 1] + 1]), 0)
+        games = len(self.layouts) - self.start
+        if lead.max() > ALARM:
+            self._restart(int(self.alarms[lead.argmax(), 1]))
+        elif games >= (self.fitted - self.start) * REFIT_GROWTH:
+            self._refit()
+        if games > RECENT_GAMES and games % 3 == 0:
+            self.learned[RECENT] = learn(self.rules, self.layouts[-RECENT_GAMES:], RECENT)
+        self.shares = self._shares(self.scores, SCORE_DISCOUNT ** np.arange(len(self.scores))[::-1])
+
+    def _refit(self) -> None:
+        self.learned[LEARNED] = learn(self.rules, self.layouts[self.start :], LEARNED)
+        self.fitted = len(self.layouts)
+
+    def _restart(self, games_ago: int) -> None:
+        """Keep the old habit in case it comes back, and learn afresh from the games since the change."""
+        old = self.learned.get(LEARNED, Learned(Habit(self.rules)))
+        self.learned[EARLIER] = old._replace(habit=replace(old.habit, name=EARLIER))
+        self.learned.pop(RECENT, None)
+        self.start, self.alarms = len(self.layouts) - games_ago, np.zeros((2, 2))
+        self.scores = self.scores[:0]
+        self._refit()
+
+    def _shares(self, scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """EM for the mixing proportions: each game is shared among the habits that could have made it."""
+        trust = self.counted_fleets / (self.counted_fleets + CONVINCING_FLEETS)
+        first = [trust if name == COUNTED else (1 - trust) * share for name, share in FIRST_SHARES.items()]
+        counts = Counts(Belief.from_weights(first, NAMES))
+        shares = Belief.from_weights(np.array(first) > 0, NAMES)
+        for _ in range(SHARE_ROUNDS):
+            blame = Belief(shares.log_weights + scores).probability
+            shares = counts.add(weights @ blame).predict()
+        return shares.probability
+
+
+@lru_cache(maxsize=8)
+def _stock(rules: Rules) -> dict[str, Habit]:
+    """The habits that need no history, so that the very first game can reveal one."""
+    rim = Habit(rules, RIM, RIM_LOG_WEIGHT * along_rim(board_of(rules)))
+    return {NO_HABIT: Habit(rules), RIM: rim}
+
+
+def _score(habits: dict[str, Habit | Favourites], game: Game) -> np.ndarray:
+    """For NAMES and then RECENT. An absent habit, or one too hard to score, ties with no habit."""
+    uniform = log_likelihood(habits[NO_HABIT], game)
+    rivals = [log_likelihood(habits[name], game) if name in habits else uniform for name in (*NAMES[1:], RECENT)]
+    with np.errstate(invalid="ignore"):
+        gains = np.array([uniform, *rivals]) - uniform
+    return np.nan_to_num(gains, nan=0.0, neginf=-1000.0, posinf=0.0)
+
+
+def _complete(mixture: Mixture, game: Game, rng: np.random.Generator) -> np.ndarray:
+    """Fill in the unseen ships from the final posterior, so that ships found late count as much as any."""
+    if isinstance(game, Evidence):
+        habit = mixture.habits[mixture.posterior(game, EFFORT, int(rng.integers(2**31))).habits.sample(rng)]
+        return habit.draw(game, 1, EFFORT, rng)[0]
+    return game

@@ -1,0 +1,169 @@
+"""The estimator that users fit, inspect, save and hand to a belief or a player."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from battlebayes.errors import InputError
+from battlebayes.files import PathLike
+from battlebayes.game import Fleet, Rules
+from battlebayes.inference import FleetBelief, Mixture, display
+from battlebayes.priors import model as models
+from battlebayes.priors.history import CellCounts, Record, Sighting
+from battlebayes.priors.learning import Finding
+from battlebayes.priors.model import Model
+from battlebayes.priors.storage import fingerprint, load_model, save_model
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+BUILT_IN = {"human": Path(__file__).with_name("human.json")}
+
+
+class FleetPrior(BaseEstimator):
+    """A hider's habits, as a Bayesian mixture that includes having none.
+
+    A history is a list of fleets, sightings and cell counts, as `load_history` returns. `rules` defaults
+    to the history's own. `seed` drives the folds, and the draws that complete unfinished games.
+    """
+
+    def __init__(self, rules: Rules | PathLike | None = None, seed: int = 0) -> None:
+        self.rules = rules
+        self.seed = seed
+
+    def fit(self, history: Iterable[Record], y: None = None, *, progress: Callable[[int, int], None] | None = None) -> FleetPrior:
+        """Learn from games in no particular order. `progress` is told the rounds done and due.
+
+        Sets `held_out_gain_`: for cross-validated games, the log-likelihood over uniform, in nats.
+        """
+        records = list(history)
+        model = self._new_model(records)
+        games = _take(model, records)
+        self.held_out_gain_ = model.fit(games, np.random.default_rng(self.seed), progress or (lambda done, total: None)) if games else np.empty(0)
+        self.model_, self.credit_ = model, ""
+        return self
+
+    def partial_fit(self, history: Iterable[Record], y: None = None) -> FleetPrior:
+        """Learn from further games in the order played, following any change of habit."""
+        records = list(history)
+        if not hasattr(self, "model_"):
+            self.model_, self.credit_ = self._new_model(records), ""
+        for game in _take(self.model_, records):
+            self.model_.update(game, np.random.default_rng([self.seed, len(self.model_.layouts)]))
+        return self
+
+    def score_samples(self, history: Iterable[Record]) -> np.ndarray:
+        """The log-likelihood of each fleet, or of the answers in each sighting, in nats."""
+        check_is_fitted(self)
+        mixture, records = self.model_.mixture(), list(history)
+        if any(isinstance(record, CellCounts) for record in records):
+            raise InputError("cell counts hold no single games to score")
+        games = _take(self.model_, records)
+        by_habit = [[models.log_likelihood(habit, game) for game in games] for habit in mixture.habits]
+        return np.logaddexp.reduce(by_habit + mixture.shares.log_probability[:, None], axis=0)
+
+    def score(self, history: Iterable[Record], y: None = None) -> float:
+        """The mean log-likelihood of a game. Higher is better."""
+        return float(self.score_samples(history).mean())
+
+    def mixture(self, rules: Rules) -> Mixture:
+        check_is_fitted(self)
+        if not rules.hides_like(self.model_.rules):
+            raise InputError(_other_rules("the prior", self.model_.rules, rules))
+        return self.model_.mixture()
+
+    def belief(self) -> FleetBelief:
+        """The belief before the first shot."""
+        check_is_fitted(self)
+        return FleetBelief(self.model_.rules, self, seed=self.seed)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each cell: `cell, row, col, probability`, and the probability under `uniform` fleets."""
+        belief = self.belief()
+        return belief.to_frame().assign(uniform=FleetBelief(belief.rules).probabilities())
+
+    def habits(self) -> pd.DataFrame:
+        """A row for each habit in the mixture: the probability that the next fleet follows it."""
+        shares = self.belief().prior.shares.to_frame().rename(columns={"state": "habit"})
+        return shares.sort_values("probability", ascending=False, ignore_index=True)
+
+    def findings(self) -> pd.DataFrame:
+        """A row for each trait of those habits, with the probability that it is real."""
+        learned = [(name, self.model_.learned.get(name)) for name in self.habits().habit]
+        rows = [(name, *finding) for name, own in learned if own for finding in own.findings]
+        return pd.DataFrame(rows, columns=["habit", *Finding._fields])
+
+    def summary(self) -> str:
+        """The habits and findings in plain words."""
+        habits, lines = self.habits(), ["The next fleet will follow:"]
+        for name, share in habits.itertuples(index=False):
+            lines.append(f"{display.per_cent(share):>5}%  {name}")
+            learned = self.model_.learned.get(name)
+            lines += [f"{'':10}{_in_words(finding)}" for finding in (learned.findings if learned else ())]
+        return "\n".join([*lines, self.credit_]).rstrip()
+
+    def plot(self, ship: str | None = None, ax: Axes | None = None) -> Axes:
+        """A heat map of where the next fleet, or one of its ships, will lie."""
+        belief = self.belief()
+        title = "Where the next fleet will lie" if ship is None else f"Where the {belief.rules.ship(ship)} will lie"
+        return display.plot(belief.grid(ship), (), title, ax)
+
+    def save(self, path: PathLike) -> None:
+        check_is_fitted(self)
+        save_model(path, self.model_, self.credit_)
+
+    def fingerprint(self) -> str:
+        """A hash of all that has been learned. A run records it, to say which prior it started from."""
+        check_is_fitted(self)
+        return fingerprint(self.model_)
+
+    @classmethod
+    def load(cls, source: FleetPrior | PathLike) -> FleetPrior:
+        """A saved prior, or `"human"`: one fitted to 56,837 classic fleets that people placed."""
+        if isinstance(source, FleetPrior):
+            return source
+        model, credit = load_model(BUILT_IN.get(source.casefold(), source) if isinstance(source, str) else source)
+        prior = cls(model.rules)
+        prior.model_, prior.credit_ = model, credit
+        return prior
+
+    def _new_model(self, records: list[Record]) -> Model:
+        if self.rules is None and not records:
+            raise InputError("the history is empty, and no rules were given")
+        return Model.empty(Rules.load(self.rules or _checked(records[0]).rules))
+
+
+def _take(model: Model, records: list[Record]) -> list[models.Game]:
+    """Give any cell counts to the model, and return the games."""
+    for record in records:
+        if not _checked(record).rules.hides_like(model.rules):
+            raise InputError(_other_rules("the history", record.rules, model.rules))
+    if counts := [record.counts for record in records if isinstance(record, CellCounts)]:
+        model.add_counts(CellCounts(model.rules, np.sum(counts, axis=0)))
+    return [models.as_game(record) for record in records if not isinstance(record, CellCounts)]
+
+
+def _checked(record: object) -> Record:
+    if not isinstance(record, Fleet | Sighting | CellCounts):
+        raise InputError(f"a history is a list such as load_history returns; it cannot hold {record!r}")
+    return record
+
+
+def _other_rules(what: str, theirs: Rules, ours: Rules) -> str:
+    if str(theirs).rpartition(",")[0] == str(ours).rpartition(",")[0]:
+        return f"{what} is for the ships {', '.join(theirs.names)}, not {', '.join(ours.names)}"
+    return f"{what} is for other rules ({theirs}) than these ({ours})"
+
+
+def _in_words(finding: Finding) -> str:
+    rates = ""
+    if finding.seen is not None and finding.expected is not None:
+        rates = f": {display.per_cent(finding.seen)}% of the time, against {display.per_cent(finding.expected)}% by chance"
+    return f"{finding.who} {finding.what}{rates} ({display.per_cent(min(finding.probability, 0.999))}% sure)"

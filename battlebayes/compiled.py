@@ -3,9 +3,13 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+import numpy as np
 from numba import njit
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+integer = cast(Callable[[object], int], np.int64)
+"""Wrap a constant argument in this, or numba compiles the callee once more for that very value."""
 
 # Reordering sums lets loops vectorise. The other fast-math flags would break infinities.
 _OPTIONS = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "no_cfunc_wrapper": True}

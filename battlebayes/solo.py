@@ -98,7 +98,9 @@ def _play(shooter: Shooter, source: Hider | list[Fleet], numbers: range, seed: i
     shots = []
     for position, number in enumerate(numbers):
         hiding, shooting = (np.random.default_rng([seed, number, stream]) for stream in (1, 2))
-        moves = sink(shooter, source.hide(hiding) if isinstance(source, Hider) else source[position], shooting)
+        moves = sink(
+            shooter, source.hide(hiding) if isinstance(source, Hider) else source[position], shooting
+        )
         if isinstance(source, Hider):
             source.finish(moves)
         shots.append(len(moves))

@@ -33,7 +33,12 @@ class Battleship:
 
     def settings(self) -> dict[str, Any]:
         prior = self.prior and self.prior.fingerprint()
-        return {"game": GAME, "rules": self.rules.to_dict(), "prior": prior, "move_fields": ["cell", "result", "ship"]}
+        return {
+            "game": GAME,
+            "rules": self.rules.to_dict(),
+            "prior": prior,
+            "move_fields": ["cell", "result", "ship"],
+        }
 
     def player(self, spec: str) -> Player:
         return make_player(spec, self.rules, self.prior if split_spec(spec)[0] == "bayes" else None)
@@ -59,7 +64,10 @@ class Battleship:
         for seat, player in enumerate(players):
             player.shooter.finish(fleets[1 - seat] if self.rules.reveal else None)
             player.hider.finish(targets[1 - seat].moves)
-        return {"winner": int(targets[1].finished), **game_record(fleets, [target.moves for target in targets])}
+        return {
+            "winner": int(targets[1].finished),
+            **game_record(fleets, [target.moves for target in targets]),
+        }
 
 
 def run_tournament(

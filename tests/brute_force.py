@@ -28,7 +28,11 @@ def placements(rules, length):
 @cache
 def clash(touching, first, second):
     gaps = {(abs(a[0] - b[0]), abs(a[1] - b[1])) for a in first for b in second}
-    banned = {"allowed": {(0, 0)}, "corners": {(0, 0), (0, 1), (1, 0)}, "never": {(0, 0), (0, 1), (1, 0), (1, 1)}}
+    banned = {
+        "allowed": {(0, 0)},
+        "corners": {(0, 0), (0, 1), (1, 0)},
+        "never": {(0, 0), (0, 1), (1, 0), (1, 1)},
+    }
     return bool(gaps & banned[touching])
 
 
@@ -130,7 +134,9 @@ def positions(draw, most_ships=6):
 
 def random_position(rules, shots, rng):
     layouts = all_layouts(rules)
-    return list(answers(rules, layouts[rng.integers(len(layouts))][1], rng.permutation(rules.cells)[:shots].tolist()))
+    return list(
+        answers(rules, layouts[rng.integers(len(layouts))][1], rng.permutation(rules.cells)[:shots].tolist())
+    )
 
 
 def observed(belief, moves):

@@ -6,7 +6,10 @@ from battlebayes.tables import read_table, write_table
 
 
 def cells_and_results(path):
-    return [(row.values["cell"], row.values["result"]) for row in read_table(path, {"moves": ("cell", "result")})[1]]
+    return [
+        (row.values["cell"], row.values["result"])
+        for row in read_table(path, {"moves": ("cell", "result")})[1]
+    ]
 
 
 @pytest.mark.parametrize(

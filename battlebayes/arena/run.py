@@ -68,7 +68,7 @@ class Run:
 
     @cached_property
     def moves(self) -> pd.DataFrame:
-        """A row for each move in the order played: `match, game, turn, player`, and the game's own columns."""
+        """A row for each move in the order played: `match, game, turn, player` and the game's columns."""
         import pandas as pd
 
         fields, rows = self.settings.get("move_fields", ["move"]), []

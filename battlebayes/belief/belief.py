@@ -104,7 +104,10 @@ class Belief:
         return self._log_total - (self._origin or self)._log_total
 
     def condition(self, log_likelihood: ArrayLike) -> Belief:
-        """Bayes' rule. Raises Contradiction if some variable is left with no possible state."""
+        """Bayes' rule. Raises Contradiction if some variable is left with no possible state.
+
+        A stack of likelihoods on a single distribution gives a stack of posteriors.
+        """
         return self._with(self.log_weights + np.asarray(log_likelihood))
 
     def drift(self, toward: Belief, rate: float) -> Belief:
@@ -115,7 +118,8 @@ class Belief:
         return self._with(mixed + self._log_total[..., None])
 
     def _with(self, log_weights: np.ndarray) -> Belief:
-        updated = Belief(log_weights, self.states, self.variables)
+        variables = self.variables if log_weights.shape == self.shape else None
+        updated = Belief(log_weights, self.states, variables)
         updated._origin = self._origin or self
         return updated
 

@@ -25,4 +25,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except InputError as error:
         raise SystemExit(f"Error: {error}") from None
     except OSError as error:
-        raise SystemExit(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}") from None
+        raise SystemExit(
+            f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}"
+        ) from None

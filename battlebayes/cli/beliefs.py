@@ -13,14 +13,22 @@ BEST_SHOWN = 5
 
 
 def fit(
-    history: Annotated[list[Path], Argument(help="Run folders, and CSV files of layouts, moves or cell counts.")],
+    history: Annotated[
+        list[Path], Argument(help="Run folders, and CSV files of layouts, moves or cell counts.")
+    ],
     out: Annotated[Path, Option(metavar="FILE", help="Where to save the prior, as JSON.")],
     rules: Annotated[
         str | None,
-        Option("--rules", metavar="RULES", help="A preset or a TOML file.", show_default="the run's, or classic"),
+        Option(
+            "--rules", metavar="RULES", help="A preset or a TOML file.", show_default="the run's, or classic"
+        ),
     ] = None,
-    player: Annotated[str | None, Option(metavar="NAME", help="Only the fleets that this player hid.")] = None,
-    as_seen: Annotated[bool, Option("--as-seen", help="Use only what a run's shooters saw of each fleet.")] = False,
+    player: Annotated[
+        str | None, Option(metavar="NAME", help="Only the fleets that this player hid.")
+    ] = None,
+    as_seen: Annotated[
+        bool, Option("--as-seen", help="Use only what a run's shooters saw of each fleet.")
+    ] = False,
     plot: Plot = None,
     seed: Seed = 0,
     csv: Csv = None,
@@ -51,7 +59,9 @@ def fit(
 
 
 def belief(
-    moves: Annotated[Path | None, Argument(help="A CSV file of cell,result,ship. Without it, the empty board.")] = None,
+    moves: Annotated[
+        Path | None, Argument(help="A CSV file of cell,result,ship. Without it, the empty board.")
+    ] = None,
     rules: RulesName = "classic",
     prior: PriorName = None,
     plot: Plot = None,

@@ -20,7 +20,8 @@ def tournament(
     ] = None,
     games: Annotated[int, Option(metavar="N", help="Games for each pair of players.")] = 40,
     out: Annotated[
-        Path | None, Option(metavar="DIR", help="A new folder for the run.", show_default="runs/1, runs/2, ...")
+        Path | None,
+        Option(metavar="DIR", help="A new folder for the run.", show_default="runs/1, runs/2, ..."),
     ] = None,
     prior: PriorName = None,
     jobs: Jobs = None,
@@ -32,7 +33,9 @@ def tournament(
 
     output.check_outputs([csv], [rules, prior, out])
     with output.progress("Playing") as progress:
-        run = run_tournament(players, games, rules=rules, seed=seed, out=out, jobs=jobs, prior=prior, progress=progress)
+        run = run_tournament(
+            players, games, rules=rules, seed=seed, out=out, jobs=jobs, prior=prior, progress=progress
+        )
     table = run.standings
     output.show_table(
         {
@@ -40,7 +43,9 @@ def tournament(
             "games": table.games,
             "wins": table.wins,
             "won": [f"{rate:.1%}" for rate in table.win_rate],
-            "95% interval": [f"{low:.1%} to {high:.1%}" for low, high in zip(table.low, table.high, strict=True)],
+            "95% interval": [
+                f"{low:.1%} to {high:.1%}" for low, high in zip(table.low, table.high, strict=True)
+            ],
         }
     )
     output.say(f"\nSaved the run in {run.path}")
@@ -51,8 +56,12 @@ def solo(
     player: Annotated[str, Option(metavar="SHOOTER", help=f"One of {SHOOTERS}.")],
     rules: RulesName = "classic",
     games: Annotated[int | None, Option(metavar="N", help="Fleets to sink.", show_default="100")] = None,
-    hider: Annotated[str | None, Option(metavar="NAME", help=f"Who hides them: {HIDERS}.", show_default="uniform")] = None,
-    layouts: Annotated[Path | None, Option(metavar="FILE", help="Sink the fleets in this file instead.")] = None,
+    hider: Annotated[
+        str | None, Option(metavar="NAME", help=f"Who hides them: {HIDERS}.", show_default="uniform")
+    ] = None,
+    layouts: Annotated[
+        Path | None, Option(metavar="FILE", help="Sink the fleets in this file instead.")
+    ] = None,
     prior: PriorName = None,
     learn: Annotated[bool, Option(help="Whether bayes learns from game to game.")] = True,
     jobs: Jobs = None,

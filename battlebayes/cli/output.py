@@ -60,14 +60,18 @@ def show_board(grid: pd.DataFrame, moves: Sequence[Move] = ()) -> None:
     from battlebayes.inference import display
 
     say("  " + "".join(f"{col:>3} " for col in grid.columns))
-    for name, *row in zip(grid.index, display.labels(grid, moves), *display.colours(grid, moves), strict=True):
+    for name, *row in zip(
+        grid.index, display.labels(grid, moves), *display.colours(grid, moves), strict=True
+    ):
         cells = [(f"{label:>3} ", f"{ink} on {paper}") for label, paper, ink in zip(*row, strict=True)]
         say(Text.assemble(f"{name:<2}", *cells))
     say(display.legend(moves))
 
 
-def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | str | None], plot: Path | None = None) -> None:
-    """Refuse, before any long work, outputs that cannot be written or that would replace other files in use."""
+def check_outputs(
+    outputs: Iterable[Path | None], inputs: Iterable[Path | str | None], plot: Path | None = None
+) -> None:
+    """Refuse, before any long work, outputs that cannot be written or would replace files in use."""
     if plot:
         one_of("kind of picture", plot.suffix, PICTURES)
     in_use = {Path(path).resolve() for path in inputs if path}
@@ -76,7 +80,9 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | str | 
         if path.is_dir() or any(parent.is_file() for parent in path.parents):
             raise InputError(f"{path}: cannot write a file there")
         if path.resolve() in in_use:
-            raise InputError(f"{path} is in use by this command and would be overwritten; choose another name")
+            raise InputError(
+                f"{path} is in use by this command and would be overwritten; choose another name"
+            )
         in_use.add(path.resolve())
 
 

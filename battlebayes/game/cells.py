@@ -25,5 +25,7 @@ def parse_cell(text: str, rows: int, cols: int) -> int:
         raise InputError(f"{text!r} is not a cell; write a row letter and a column number, as in A1")
     letters, col = match[1], int(match[2]) - 1
     if letters not in ROW_NAMES[:rows] or not 0 <= col < cols:
-        raise InputError(f"{match[0]} is off the board, which runs from A1 to {cell_name(rows - 1, cols - 1)}")
+        raise InputError(
+            f"{match[0]} is off the board, which runs from A1 to {cell_name(rows - 1, cols - 1)}"
+        )
     return ROW_NAMES.index(letters) * cols + col

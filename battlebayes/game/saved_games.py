@@ -37,7 +37,9 @@ class Side(NamedTuple):
 
     def incoming(self) -> tuple[Move, ...]:
         with parsing(self.where, "game"):
-            return tuple(Move.parse(self.rules, *text.split(" ", 2)) for text in self.record["moves"][1 - self.seat])
+            return tuple(
+                Move.parse(self.rules, *text.split(" ", 2)) for text in self.record["moves"][1 - self.seat]
+            )
 
 
 class SavedRun(Run):

@@ -17,15 +17,17 @@ marginals of d and e. A ship that is absent stands in as one placement that clas
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from battlebayes.compiled import helper, kernel
+from battlebayes.compiled import helper, inlined, integer, kernel
 from battlebayes.inference.geometry import clashing
 
 A, B, C, D, E = range(5)
 ONE = np.uint64(1)
 LINKS = np.array([(A, B), (A, C), (B, C), (A, D), (A, E), (B, D), (B, E), (D, C), (E, C), (D, E)])
 A_TO_B, A_TO_C, B_TO_C, A_TO_D, A_TO_E, B_TO_D, B_TO_E, D_TO_C, E_TO_C, D_TO_E = range(len(LINKS))
-Items = tuple[np.ndarray, np.ndarray, np.ndarray, int, int, int]
-"""Weights; lists of the tally entries that each misses; the first of e; the first pair; c's placements."""
+Items = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, int, int, int]
+"""Weights; lists of the tally entries that c takes each from; each pair's d; the first e; the first pair;
+the number of c's placements. A pair lists only what its d does not, and pairs with one d are added together.
+"""
 
 
 @kernel
@@ -61,16 +63,16 @@ def count_five(
     near = np.empty(room + 1, np.uint32)
     _link(shape, boxes, ships, size, placement, index, rows, start, near)
 
-    n_pairs = np.int64(start[rows[D_TO_E + 1]]) - np.int64(start[rows[D_TO_E]])
+    n_pairs = integer(start[rows[D_TO_E + 1]]) - integer(start[rows[D_TO_E]])
     n_items = n_d + n_e + n_pairs
-    widest = _most_clashes(boxes, ships[D], ships[C], n_c) + _most_clashes(boxes, ships[E], ships[C], n_c)
+    widest = max(_most_clashes(boxes, ships[D], ships[C], n_c), _most_clashes(boxes, ships[E], ships[C], n_c))
     item_weight = np.empty(n_items)
     item_start = np.zeros(n_items + 1, np.uint32)
     item_near = np.empty(n_items * widest + 1, np.uint32)
     words = (n_items + 63) // 64
     containing = np.zeros((n_d + n_e, words), np.uint64)
     seen = np.zeros(n_c, np.int64)
-    items = (item_weight, item_start, item_near, n_d, n_d + n_e, n_c)
+    items = (item_weight, item_start, item_near, np.empty(n_items, np.int32), n_d, n_d + n_e, n_c)
     _list_items(weight, rows, start, near, items, containing, seen)
 
     # One row for each placement of a, then of b, then one for all items.
@@ -81,7 +83,9 @@ def count_five(
     item_slope = np.zeros(n_items)
     share = np.zeros((5, slots))
     scratch = np.zeros((5, max(3 * n_c + 3, n_b)))
-    total = _sweep(size, weight, rows, start, near, items, hit_by, tallies, slopes, item_slope, share, scratch)
+    total = _sweep(
+        size, weight, rows, start, near, items, hit_by, tallies, slopes, item_slope, share, scratch
+    )
     _share_out(size, rows, start, near, items, item_slope, share)
     for role in range(5):
         for slot in range(slots):
@@ -134,7 +138,7 @@ def _link(
     start: np.ndarray,
     near: np.ndarray,
 ) -> None:
-    end = np.int64(0)
+    end = integer(0)
     for link in range(len(LINKS)):
         source, target = LINKS[link, 0], LINKS[link, 1]
         for local in range(size[source]):
@@ -156,7 +160,7 @@ def _list_items(
     seen: np.ndarray,
 ) -> None:
     """Fill in the items, and for each placement of d and e the set of items that contain it."""
-    item_weight, item_start, item_near, n_d, singles, n_c = items
+    item_weight, item_start, item_near, item_d, n_d, singles, n_c = items
     end = 0
     for item in range(singles):
         is_e = item >= n_d
@@ -173,13 +177,10 @@ def _list_items(
         for entry in range(start[row_d], start[row_d + 1]):
             seen[near[entry]] = d + 1
         for pair in range(start[rows[D_TO_E] + d], start[rows[D_TO_E] + d + 1]):
-            e = np.int64(near[pair])
-            item_weight[item] = weight[D, d] * weight[E, e]
+            e = integer(near[pair])
+            item_weight[item], item_d[item] = weight[D, d] * weight[E, e], d
             containing[d, item >> 6] |= ONE << np.uint64(item & 63)
             containing[n_d + e, item >> 6] |= ONE << np.uint64(item & 63)
-            for entry in range(start[row_d], start[row_d + 1]):
-                item_near[end] = near[entry] + 2 * n_c
-                end += 1
             for entry in range(start[rows[E_TO_C] + e], start[rows[E_TO_C] + e + 1]):
                 item_near[end] = near[entry] + 2 * n_c
                 end += seen[near[entry]] != d + 1
@@ -213,32 +214,61 @@ def _mark_items(
 @helper
 def _tally(items: Items, first: np.ndarray, second: np.ndarray, sign: float, tally: np.ndarray) -> None:
     """Add the items in both sets. The last three entries hold D, E and Q; the rest what c takes away."""
-    item_weight, item_start, item_near, n_d, singles, n_c = items
+    item_weight, _, _, item_d, n_d, singles, n_c = items
+    lost_q, d, pending = tally[2 * n_c :], -1, 0.0
     for word in range(len(first)):
         bits = first[word] & second[word]
         while bits:
-            item = 64 * word + np.int64(trailing_zeros(bits))
+            item = 64 * word + integer(trailing_zeros(bits))
             bits &= bits - ONE
             added = sign * item_weight[item]
+            if item >= singles:
+                if item_d[item] != d:
+                    _add_along(items, d, pending, lost_q)
+                    d, pending = item_d[item], 0.0
+                pending += added
             tally[3 * n_c + (item >= n_d) + (item >= singles)] += added
-            for entry in range(item_start[item], item_start[item + 1]):
-                tally[item_near[entry]] += added
+            _add_along(items, item, added, tally)
+    _add_along(items, d, pending, lost_q)
+
+
+@inlined
+def _add_along(items: Items, item: int, added: float, tally: np.ndarray) -> None:
+    if item >= 0:
+        for entry in range(items[1][item], items[1][item + 1]):
+            tally[items[2][entry]] += added
+
+
+@inlined
+def _sum_along(items: Items, item: int, slope: np.ndarray) -> float:
+    total = 0.0
+    for entry in range(items[1][item], items[1][item + 1]):
+        total += slope[items[2][entry]]
+    return total
 
 
 @helper
 def _untally(
-    items: Items, first: np.ndarray, second: np.ndarray, sign: float, slope: np.ndarray, item_slope: np.ndarray
+    items: Items,
+    first: np.ndarray,
+    second: np.ndarray,
+    sign: float,
+    slope: np.ndarray,
+    item_slope: np.ndarray,
 ) -> None:
     """`_tally` backward: from the total's slope in each entry to its slope in each item's weight."""
-    _, item_start, item_near, n_d, singles, n_c = items
+    _, _, _, item_d, n_d, singles, n_c = items
+    slope_q, d, shared = slope[2 * n_c :], -1, 0.0
     for word in range(len(first)):
         bits = first[word] & second[word]
         while bits:
-            item = 64 * word + np.int64(trailing_zeros(bits))
+            item = 64 * word + integer(trailing_zeros(bits))
             bits &= bits - ONE
-            rise = slope[3 * n_c + (item >= n_d) + (item >= singles)]
-            for entry in range(item_start[item], item_start[item + 1]):
-                rise -= slope[item_near[entry]]
+            if item >= singles and item_d[item] != d:
+                d, shared = item_d[item], _sum_along(items, item_d[item], slope_q)
+            rise = (
+                slope[3 * n_c + (item >= n_d) + (item >= singles)] - shared - _sum_along(items, item, slope)
+            )
             item_slope[item] += sign * rise
 
 
@@ -335,7 +365,7 @@ def _share_out(
     share: np.ndarray,
 ) -> None:
     """Credit each item's part of the total to the placements of d and e in it."""
-    item_weight, _, _, n_d, item, _ = items
+    item_weight, _, _, _, n_d, item, _ = items
     for e in range(size[E]):
         share[E, e] = item_weight[n_d + e] * item_slope[n_d + e]
     for d in range(n_d):

@@ -73,4 +73,6 @@ class Evidence:
 
 
 def impossible(rules: Rules, move: Move) -> Contradiction:
-    return Contradiction(f"'{move.text(rules)}' is impossible: no fleet agrees with it and the moves before it")
+    return Contradiction(
+        f"'{move.text(rules)}' is impossible: no fleet agrees with it and the moves before it"
+    )

@@ -8,7 +8,7 @@ would lose precision: the count subtracts, and extreme weights can leave little 
 
 import numpy as np
 
-from battlebayes.compiled import helper, kernel
+from battlebayes.compiled import helper, integer, kernel
 from battlebayes.inference.counting import count_five
 from battlebayes.inference.geometry import cells_of, clashing, covering
 
@@ -17,7 +17,7 @@ OVER_BUDGET = -1.0
 LEAST_LEGAL_SHARE = 1e-4
 """A count is trusted if the legal layouts hold this share of the weight of all combinations."""
 ROUNDING = 1e-14
-CONTACT_COST = (1.0, 8.0, 15.0)
+CONTACT_COST = (1.0, 5.0, 8.0)
 """How much more a count costs under each touching rule."""
 Node = tuple[np.ndarray, np.ndarray, np.ndarray]
 """The placements alive, each ship's status, and the hits that no ship has claimed."""
@@ -55,7 +55,7 @@ def solve(
     counted = np.empty((5, slots))
     _start(boxes, weights, hits, len(listing) == 0, alive[0], unexplained[0], twin)
     copies[0] = 1.0
-    top = _push(stack, np.int64(0), (1, -1, 0, OPEN, 1))
+    top = _push(stack, integer(0), (1, -1, 0, OPEN, 1))
     total, listed = 0.0, 0
     while top:
         top -= 1
@@ -176,7 +176,10 @@ def _settle(
     first, last = _hit_span(cols, box, hits)
     for slot in range(alive.shape[1]):
         if alive[ship, slot] and slot != chosen:
-            alive[ship, slot] = change == CLAIMED and _hit_span(cols, boxes[ship, slot], hits) == (first, last)
+            alive[ship, slot] = change == CLAIMED and _hit_span(cols, boxes[ship, slot], hits) == (
+                first,
+                last,
+            )
     status[ship] = change
     taken = (box[0], box[1], box[2], box[3])
     if change == CLAIMED:
@@ -186,7 +189,7 @@ def _settle(
             unexplained[row * cols + col] = 0
     for other in range(len(alive)):
         if other != ship and status[other] != FIXED:
-            for entry in range(clashing(shape, taken, boxes[other, 0, 3] + 1, every, found, np.int64(0))):
+            for entry in range(clashing(shape, taken, boxes[other, 0, 3] + 1, every, found, integer(0))):
                 alive[other, found[entry]] = 0
 
 
@@ -216,7 +219,7 @@ def _propagate(
             if count == 0:
                 return False
             if count == 1:
-                _settle(shape, boxes, hits, node, ship, np.int64(last), np.int64(FIXED), every, found)
+                _settle(shape, boxes, hits, node, ship, integer(last), integer(FIXED), every, found)
                 changed = True
     return True
 

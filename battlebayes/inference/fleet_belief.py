@@ -75,7 +75,9 @@ class FleetBelief:
             if earlier == move:
                 return self
             if earlier.cell == move.cell:
-                raise Contradiction(f"that cell was shot before, with the answer '{earlier.text(self.rules)}'")
+                raise Contradiction(
+                    f"that cell was shot before, with the answer '{earlier.text(self.rules)}'"
+                )
         belief, rng = self.after(move), np.random.default_rng(self.seed)
         if not any(habit.allows(belief.evidence, rng) for habit in self.prior.habits):
             raise impossible(self.rules, move)
@@ -84,7 +86,12 @@ class FleetBelief:
     def after(self, move: Move) -> FleetBelief:
         """Add a move that a referee vouches for, without checking it."""
         belief = object.__new__(FleetBelief)
-        belief.rules, belief.prior, belief.seed, belief.effort = self.rules, self.prior, self.seed, self.effort
+        belief.rules, belief.prior, belief.seed, belief.effort = (
+            self.rules,
+            self.prior,
+            self.seed,
+            self.effort,
+        )
         belief.evidence = self.evidence.after(move)
         return belief
 
@@ -135,8 +142,13 @@ class FleetBelief:
         import pandas as pd
 
         row, col = np.divmod(np.arange(self.rules.cells), self.rules.cols)
-        columns = {"cell": self.rules.cell_names, "row": row, "col": col, "probability": self.probabilities(ship)}
-        if not self.exact and ship is None:
+        columns = {
+            "cell": self.rules.cell_names,
+            "row": row,
+            "col": col,
+            "probability": self.probabilities(ship),
+        }
+        if self.posterior.cell_error is not None and ship is None:
             columns["standard_error"] = self.posterior.cell_error
         return pd.DataFrame(columns)
 
@@ -145,7 +157,9 @@ class FleetBelief:
         import pandas as pd
 
         rows, cols = self.rules.rows, self.rules.cols
-        return pd.DataFrame(self.probabilities(ship).reshape(rows, cols), ROW_NAMES[:rows], range(1, cols + 1))
+        return pd.DataFrame(
+            self.probabilities(ship).reshape(rows, cols), ROW_NAMES[:rows], range(1, cols + 1)
+        )
 
     def ships(self) -> pd.DataFrame:
         """A row for each possible placement: `ship, cell, direction, probability`, likeliest first."""
@@ -235,4 +249,6 @@ def _as_mixture(rules: Rules, prior: Prior | Mixture | ArrayLike | None) -> Mixt
         return prior
     if isinstance(prior, str):
         raise InputError(f"a prior is not text; pass FleetPrior.load({prior!r})")
-    return prior.mixture(rules) if isinstance(prior, Prior) else Mixture.of([Habit.from_weights(rules, prior)])
+    return (
+        prior.mixture(rules) if isinstance(prior, Prior) else Mixture.of([Habit.from_weights(rules, prior)])
+    )

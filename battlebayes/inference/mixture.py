@@ -58,10 +58,12 @@ class Mixture:
             raise Contradiction("no fleet agrees with these moves")
         if len(parts) == 1:
             only = parts[0]
-            return MixedPosterior(self.shares, parts, only.placements, board.per_cell(only.placements), only.cell_error)
+            return MixedPosterior(
+                self.shares, parts, only.placements, board.per_cell(only.placements), only.cell_error
+            )
         habits = self.shares.condition(self._log_likelihoods(evidence, parts, effort, seed))
         shares = habits.probability
-        placements = sum(share * part.placements for share, part in zip(shares, parts, strict=True))
+        placements = np.tensordot(shares, [part.placements for part in parts], axes=1)
         cells = board.per_cell(placements)
         variances = []
         for share, habit, part in zip(shares, self.habits, parts, strict=True):
@@ -70,7 +72,9 @@ class Mixture:
             # An error in a habit's share moves each cell toward or away from that habit's answer.
             if share_error := np.hypot(part.total_error, habit.log_total[1]):
                 variances.append((share * share_error * (board.per_cell(part.placements) - cells)) ** 2)
-        return MixedPosterior(habits, parts, placements, cells, np.sqrt(sum(variances)) if variances else None)
+        return MixedPosterior(
+            habits, parts, placements, cells, np.sqrt(sum(variances)) if variances else None
+        )
 
     def log_probability(self, layouts: np.ndarray) -> np.ndarray:
         by_habit = np.array([habit.log_probability(layouts) for habit in self.habits])
@@ -80,10 +84,16 @@ class Mixture:
         """An unlikely habit adds little to the answer, so its error may be larger."""
         if len(self.habits) == 1:
             return [effort]
-        return [replace(effort, moves=int(effort.moves * max(share, 0.1))) for share in self.shares.probability]
+        return [
+            replace(effort, moves=int(effort.moves * max(share, 0.1))) for share in self.shares.probability
+        ]
 
-    def _log_likelihoods(self, evidence: Evidence, parts: list[Posterior], effort: Effort, seed: int) -> np.ndarray:
-        direct = np.array([part.log_total - habit.log_total[0] for part, habit in zip(parts, self.habits, strict=True)])
+    def _log_likelihoods(
+        self, evidence: Evidence, parts: list[Posterior], effort: Effort, seed: int
+    ) -> np.ndarray:
+        direct = np.array(
+            [part.log_total - habit.log_total[0] for part, habit in zip(parts, self.habits, strict=True)]
+        )
         if not np.isnan(direct).any():
             return direct
         # Some total was too hard to estimate. Ratios suffice, and draws from one posterior give them.

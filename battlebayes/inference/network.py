@@ -61,7 +61,7 @@ class _Builder:
 def build_network(prior: Mixture, evidence: Evidence, cells: Sequence[int]) -> Any:
     board, rules, builder = evidence.board, evidence.board.rules, _Builder()
     cases = _cases(prior, evidence)
-    domains = [np.flatnonzero(row) for row in sum(case.ships for case in cases)]
+    domains = [np.flatnonzero(row) for row in np.sum([case.ships for case in cases], axis=0)]
     spacings = list(dict.fromkeys(case.pairs for case in cases))
     entries = len(spacings) * sum(len(first) * len(second) for first, second in combinations(domains, 2))
     if entries > MAX_ENTRIES:
@@ -83,7 +83,10 @@ def build_network(prior: Mixture, evidence: Evidence, cells: Sequence[int]) -> A
         both = np.stack(np.meshgrid(domains[first], domains[second], indexing="ij"), axis=-1).reshape(-1, 2)
         relation = pair_counts(board.shape, board.boxes[[first, second]], both).argmax(axis=1)
         clear = np.pad(spacings, ((0, 0), (0, 1)))[:, relation]
-        node, parents = f"clear_{rules.names[first]}_{rules.names[second]}", [rules.names[first], rules.names[second]]
+        node, parents = (
+            f"clear_{rules.names[first]}_{rules.names[second]}",
+            [rules.names[first], rules.names[second]],
+        )
         builder.add(node, ["no", "yes"], spacing + parents, np.array([1 - clear, clear]))
         observed[node] = "yes"
 
@@ -102,10 +105,14 @@ def _cases(prior: Mixture, evidence: Evidence) -> list[_Case]:
     for habit, log_share in zip(prior.habits, prior.shares.log_probability, strict=True):
         log_weight = log_share - (habit.log_total[0] if len(prior.habits) > 1 else 0)
         if isinstance(habit, Favourites):
-            layouts, times = np.unique(habit.layouts[evidence.admits(habit.layouts)], axis=0, return_counts=True)
+            layouts, times = np.unique(
+                habit.layouts[evidence.admits(habit.layouts)], axis=0, return_counts=True
+            )
             for index, layout in enumerate(layouts):
                 certain = (np.arange(slots) == layout[:, None]).astype(float)
-                cases.append(_Case(f"{habit.name} {index + 1}", log_weight + np.log(times[index]), certain, neutral))
+                cases.append(
+                    _Case(f"{habit.name} {index + 1}", log_weight + np.log(times[index]), certain, neutral)
+                )
             continue
         problem, log_scale = habit.problem(evidence)
         totals = problem.weights.sum(axis=1, keepdims=True)

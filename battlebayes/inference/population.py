@@ -8,7 +8,7 @@ and rival explanations that no Markov chain could pass between still come out in
 
 import numpy as np
 
-from battlebayes.compiled import helper, kernel
+from battlebayes.compiled import helper, integer, kernel
 from battlebayes.inference.geometry import covering
 from battlebayes.inference.regrowth import (
     ABSENT,
@@ -34,7 +34,7 @@ def grow(tables: Tables, scratch: Scratch, size: int) -> tuple[np.ndarray, np.nd
     weights, child_weights = np.empty(size), np.empty(room)
     children = np.empty((room, 3), np.int32)
     copy(tables.fixed, layouts[0])
-    weights[0], count = 1.0, np.int64(1)
+    weights[0], count = 1.0, integer(1)
     for cell in tables.hit_cells:
         count = _branch(tables, scratch, layouts, weights, count, cell, children, child_weights)
         layouts, parents = parents, layouts
@@ -55,7 +55,9 @@ def grow(tables: Tables, scratch: Scratch, size: int) -> tuple[np.ndarray, np.nd
             if layouts[row, ship] != ABSENT:
                 weights[row] /= tables.favour[ship, layouts[row, ship]]
             elif weights[row] > 0:
-                weights[row] *= lay_free(tables, scratch, layouts[row], ship, np.int64(TRIES), np.int64(PROPOSE))
+                weights[row] *= lay_free(
+                    tables, scratch, layouts[row], ship, integer(TRIES), integer(PROPOSE)
+                )
         _shuffle_twins(tables, scratch, layouts[row])
     return layouts, weights
 

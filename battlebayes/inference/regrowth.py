@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from battlebayes.compiled import inlined, kernel
+from battlebayes.compiled import inlined, integer, kernel
 from battlebayes.inference.geometry import cells_of, clashing, covering, relation, squared_gap
 
 PROPOSE, RETRACE, REPAIR = range(3)
@@ -35,9 +35,11 @@ class Tables(NamedTuple):
     favour: np.ndarray
     """How much likelier a placement is proposed than its weight alone would make it."""
     free: np.ndarray
-    """The running total of the weights of each ship's placements that cover no hit."""
+    """The weight of each placement that covers no hit."""
+    running: np.ndarray
+    """For each ship, the running total of `free`."""
     guide: np.ndarray
-    """Where to start searching `free`, for each of as many equal slices of its total."""
+    """Where to start searching `running`, for each of as many equal slices of its total."""
     movable: np.ndarray
     """The ships with more than one placement."""
     fixed: np.ndarray
@@ -67,7 +69,7 @@ def drop_contact_with_hits(
         row, col = cell // shape[1], cell % shape[1]
         for ship in range(len(weights) * (hits[cell] > 0)):
             length = boxes[ship, 0, 3] + 1
-            for entry in range(clashing(shape, (row, col, row, col), length, every, found, np.int64(0))):
+            for entry in range(clashing(shape, (row, col, row, col), length, every, found, integer(0))):
                 box = boxes[ship, found[entry]]
                 if not (box[0] <= row <= box[2] and box[1] <= col <= box[3]):
                     weights[ship, found[entry]] = 0.0
@@ -90,7 +92,7 @@ def repair(tables: Tables, scratch: Scratch, steps: int, layout: np.ndarray) -> 
         bare = _bare_hits(tables, scratch, layout)
         for position in range(bare):
             _swap(scratch.bare, position, below(scratch.random, position + 1))
-        _regrow(tables, scratch, layout, lifted, bare, np.int64(20), np.int64(REPAIR))
+        _regrow(tables, scratch, layout, lifted, bare, integer(20), integer(REPAIR))
         new_faults = _bare_hits(tables, scratch, layout)
         for ship in range(len(layout)):
             new_faults += 2 * (layout[ship] == ABSENT)
@@ -103,24 +105,9 @@ def repair(tables: Tables, scratch: Scratch, steps: int, layout: np.ndarray) -> 
     return False
 
 
-@kernel
-def walk(
-    tables: Tables, scratch: Scratch, sweeps: int, layouts: np.ndarray, visits: np.ndarray, cells: np.ndarray
-) -> None:
-    """Advance each chain in `layouts`. After each sweep, count its placements and its cells."""
-    for chain in range(len(layouts)):
-        layout = layouts[chain]
-        for _ in range(sweeps):
-            for _ in range(len(tables.movable)):
-                _step(tables, scratch, layout)
-            for ship in range(len(layout)):
-                visits[ship, layout[ship]] += 1
-                for cell in cells_of(tables.shape[1], tables.boxes[ship, layout[ship]]):
-                    cells[cell] += 1
-
-
 @inlined
-def _step(tables: Tables, scratch: Scratch, layout: np.ndarray) -> None:
+def step(tables: Tables, scratch: Scratch, layout: np.ndarray) -> None:
+    """One move of the Markov chain."""
     lifted, bare = _choose(scratch), 0
     copy(layout, scratch.old)
     for position in range(lifted):
@@ -128,13 +115,13 @@ def _step(tables: Tables, scratch: Scratch, layout: np.ndarray) -> None:
         if tables.claim[ship, layout[ship]] > 0:
             for cell in cells_of(tables.shape[1], tables.boxes[ship, layout[ship]]):
                 if tables.hits[cell]:
-                    bare = _insert(scratch.bare, np.int64(bare), cell)
+                    bare = _insert(scratch.bare, integer(bare), cell)
         layout[ship] = ABSENT
     copy(layout, scratch.spare)
     tries = min(lifted, 3)
-    new = _regrow(tables, scratch, layout, lifted, bare, tries, np.int64(PROPOSE))
+    new = _regrow(tables, scratch, layout, lifted, bare, tries, integer(PROPOSE))
     if new > 0:
-        old = _regrow(tables, scratch, scratch.spare, lifted, bare, tries, np.int64(RETRACE))
+        old = _regrow(tables, scratch, scratch.spare, lifted, bare, tries, integer(RETRACE))
         if uniform(scratch.random) * old < new:
             return
     copy(scratch.old, layout)
@@ -186,18 +173,20 @@ def _cover(tables: Tables, scratch: Scratch, layout: np.ndarray, lifted: int, ce
 
 @inlined
 def lay_free(tables: Tables, scratch: Scratch, layout: np.ndarray, ship: int, tries: int, mode: int) -> float:
-    available, total, chosen = tables.free[ship, -1], 0.0, ABSENT
+    available, total, chosen = tables.running[ship, -1], 0.0, ABSENT
     for attempt in range(tries * (available > 0)):
         if mode == RETRACE and attempt == 0:
             slot = scratch.old[ship]
         else:
             point = uniform(scratch.random)
             slot = tables.guide[ship, int(point * tables.guide.shape[1])]
-            while tables.free[ship, slot] <= point * available:
+            while tables.running[ship, slot] <= point * available:
                 slot += 1
         weight = beside(tables, layout, ship, slot)
         total += weight
-        if weight > 0 and (chosen == ABSENT or (mode != RETRACE and uniform(scratch.random) * total < weight)):
+        if weight > 0 and (
+            chosen == ABSENT or (mode != RETRACE and uniform(scratch.random) * total < weight)
+        ):
             chosen = slot
     layout[ship] = chosen
     return available * total / tries

@@ -1,27 +1,27 @@
 """The posterior by sampling, for positions that are too large to count.
 
 A population grown hit by hit (`population`) gives starting layouts in the right proportions, and Markov
-chains (`regrowth`) move on from them. This is done in separate groups that never meet, so the spread
-between the groups gives honest standard errors, even where the chains fail to mix.
+chains (`chains`, `regrowth`) move on from them. This is done in separate groups that never meet, so the
+spread between the groups gives honest standard errors, even where the chains fail to mix.
 """
 
 import numpy as np
 
 from battlebayes.belief import Belief
 from battlebayes.game.board import Board
-from battlebayes.inference import population, regrowth
+from battlebayes.inference import chains, population, regrowth
 from battlebayes.inference.geometry import pair_counts
 from battlebayes.inference.posterior import Effort, Posterior, Problem
 
 GROUPS = 20
-FIRST_MOVES = 200_000
+FEWEST_MOVES = 30_000
 REPAIR_STEPS = 300_000
 SCALING_ROUNDS = 12
 HIT_BONUS = 1.4
 """On top of a hit's price: independent ships would often leave it bare, or cover it twice."""
 MOST_CHILDREN = 3_000_000
 WORST_TOTAL_ERROR = 0.7
-POPULATION_FOR_DRAWS, DRAWS_PER_GROUP, SWEEPS_FOR_DRAWS = 500, 20, 50
+POPULATION_FOR_DRAWS, DRAWS_PER_GROUP, WARM_UP_FOR_DRAWS = 500, 20, 25
 
 
 class Sampler:
@@ -38,7 +38,6 @@ class Sampler:
             old=np.zeros(ships, np.int64),
             spare=np.zeros(ships, np.int64),
         )
-        self._uncounted = np.zeros(self.board.fits.shape), np.zeros(self.board.rules.cells)
 
     def find(self, steps: int = REPAIR_STEPS) -> np.ndarray:
         """One layout from a local search, or none."""
@@ -48,7 +47,7 @@ class Sampler:
 
     def estimate(self, effort: Effort) -> Posterior:
         """Start small, and repeat on the scale that the error so far calls for."""
-        moves = min(effort.moves, FIRST_MOVES)
+        moves = min(effort.moves, max(effort.moves // 64, FEWEST_MOVES))
         while True:
             answer = self._estimate(moves)
             assert answer.cell_error is not None
@@ -65,33 +64,35 @@ class Sampler:
         """Layouts that are close to independent."""
         draws = [np.empty((0, len(self.tables.fixed)), np.int64)]
         for first in range(0, count, DRAWS_PER_GROUP):
-            chains, _ = self._start(POPULATION_FOR_DRAWS, min(count - first, DRAWS_PER_GROUP), REPAIR_STEPS)
-            self._mix(chains, SWEEPS_FOR_DRAWS)
-            draws.append(chains)
+            layouts, _ = self._start(POPULATION_FOR_DRAWS, min(count - first, DRAWS_PER_GROUP), REPAIR_STEPS)
+            chains.walk(self.tables, self.scratch, layouts, WARM_UP_FOR_DRAWS, 0)
+            draws.append(layouts)
         layouts = np.concatenate(draws)
         return layouts[np.arange(count) % len(layouts)] if len(layouts) else layouts
 
     def _estimate(self, moves: int) -> Posterior:
         movable, hits = max(len(self.tables.movable), 1), len(self.tables.hit_cells)
-        sweeps = max(moves // (2 * GROUPS * movable), 4)
+        looks = max(moves // (2 * GROUPS * movable * chains.SWEEPS_PER_LOOK), 2)
         size = max(moves // (GROUPS * (2 * movable + hits // 2)), 8)
-        chain_count = int(np.sqrt(sweeps) / 4) + 1
-        sweeps //= chain_count
+        chain_count = int(np.sqrt(looks) / 3) + 1
+        looks //= chain_count
         starts = [self._start(size, chain_count, min(moves // GROUPS, REPAIR_STEPS)) for _ in range(GROUPS)]
-        found = [(chains, total) for chains, total in starts if len(chains)]
+        found = [(layouts, total) for layouts, total in starts if len(layouts)]
         if len(found) < 2:
             found = [self._start(size, chain_count, REPAIR_STEPS) for _ in range(2)] + found
-            found = [(chains, total) for chains, total in found if len(chains)]
+            found = [(layouts, total) for layouts, total in found if len(layouts)]
         visits, cells = np.zeros(self.board.fits.shape), np.zeros((len(found), self.board.rules.cells))
         if not found:
             return Posterior(-np.inf, visits, np.zeros(self.board.rules.cells))
-        for group, (chains, _) in enumerate(found):
-            self._mix(chains, sweeps // 8)
-            regrowth.walk(self.tables, self.scratch, sweeps, chains, visits, cells[group])
-        cells /= chain_count * sweeps
+        for group, (layouts, _) in enumerate(found):
+            marginals = chains.walk(self.tables, self.scratch, layouts, looks // 8, looks) / (
+                chain_count * looks
+            )
+            cells[group] = self.board.per_cell(marginals)
+            visits += marginals
         log_total, total_error = self._log_mean(np.array([total for _, total in starts]))
         error = _standard_error(cells, np.array([total for _, total in found]))
-        return Posterior(log_total, visits / (len(found) * chain_count * sweeps), error, total_error)
+        return Posterior(log_total, visits / len(found), error, total_error)
 
     def _grow(self, size: int) -> tuple[np.ndarray, np.ndarray]:
         size = min(size, MOST_CHILDREN // len(self.scratch.sums))
@@ -104,9 +105,6 @@ class Sampler:
         if weights.any():
             return layouts[Belief.from_weights(weights).sample(self.rng, count)], weights.sum()
         return self.find(steps).repeat(count, axis=0), 0.0
-
-    def _mix(self, chains: np.ndarray, sweeps: int) -> None:
-        regrowth.walk(self.tables, self.scratch, sweeps, chains, *self._uncounted)
 
     def _log_mean(self, totals: np.ndarray) -> tuple[float, float]:
         error = (totals / totals.mean()).std(ddof=1) / np.sqrt(len(totals)) if totals.any() else np.inf
@@ -130,18 +128,21 @@ def _tables(problem: Problem) -> tuple[regrowth.Tables, float]:
     fixed = np.where(options == 1, weights.argmax(axis=1), regrowth.ABSENT)
     settled = np.flatnonzero(options == 1)
     bare = hits.astype(bool)
-    for ship in settled:
+    for ship in settled.tolist():
         bare[board.cells(ship, fixed[ship])] = False
     log_fixed = -np.inf
     if options.all():
         log_fixed = np.log(weights[settled, fixed[settled]]).sum()
         pairs = pair_counts(board.shape, board.boxes[settled], fixed[settled].reshape(1, -1))[0]
-        log_fixed += -np.inf if pairs[-1] else 0 if problem.pairs is None else pairs[:-1] @ np.log(problem.pairs)
+        log_fixed += (
+            -np.inf if pairs[-1] else 0 if problem.pairs is None else pairs[:-1] @ np.log(problem.pairs)
+        )
 
     covered = board.per_placement(hits)
-    free = (weights * (covered == 0)).cumsum(axis=1)
+    free = weights * (covered == 0)
+    running = free.cumsum(axis=1)
     slices = np.linspace(0, 1, 256, endpoint=False) * (1 - 1e-12)
-    guide = np.array([running.searchsorted(slices * running[-1]) for running in free])
+    guide = np.array([own.searchsorted(slices * own[-1]) for own in running])
     favour = _favour(board, weights * (options > 1)[:, None], bare)
     kinds = [(length, row.tobytes()) for length, row in zip(board.lengths, weights, strict=True)]
     tables = regrowth.Tables(
@@ -153,6 +154,7 @@ def _tables(problem: Problem) -> tuple[regrowth.Tables, float]:
         claim=weights * favour * (covered > 0),
         favour=favour,
         free=free,
+        running=running,
         guide=guide,
         movable=np.flatnonzero(options > 1),
         fixed=fixed,

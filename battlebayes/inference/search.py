@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from battlebayes.compiled import helper, inlined, kernel
+from battlebayes.compiled import helper, inlined, integer, kernel
 from battlebayes.game.board import Board
 from battlebayes.inference.geometry import cells_of
 
@@ -65,12 +65,15 @@ def plan(
     work: int = UNLIMITED,
     preference: np.ndarray | None = None,
 ) -> Plan | None:
-    """The best shot found, or None if `work` runs out: a unit takes about 2 ns. 
+    """The best shot found, or None if `work` runs out: a unit takes about 2 ns.
 
-    `unshot` lists the cells that may be shot; of two equal ones the earlier wins. `preference` scales each cell's probability where the search ranks cells while hunting.
+    `unshot` lists the cells that may be shot; of two equal ones the earlier wins. `preference`
+    scales each cell's probability where the search ranks cells while hunting.
     """
     ships = len(board.lengths)
-    cells, owner, numbering = _unshot_cells(board.shape[1], board.boxes, layouts, unshot.copy(), board.rules.cells)
+    cells, owner, numbering = _unshot_cells(
+        board.shape[1], board.boxes, layouts, unshot.copy(), board.rules.cells
+    )
     weight = np.ceil(weights * (TOTAL_WEIGHT / weights.sum())).astype(np.int64)
     size, depth = len(numbering), len(numbering) + 2
     tree = _Tree(
@@ -145,8 +148,16 @@ def _unshot_cells(
 
 @kernel
 def _search(tree: _Tree) -> int:
-    zero = np.int64(0)
-    return _misses(tree, zero, len(tree.order), zero, zero, np.int64(UNLIMITED), _weigh(tree, zero, len(tree.order), zero))
+    zero = integer(0)
+    return _misses(
+        tree,
+        zero,
+        len(tree.order),
+        zero,
+        zero,
+        integer(UNLIMITED),
+        _weigh(tree, zero, len(tree.order), zero),
+    )
 
 
 @helper
@@ -172,7 +183,11 @@ def _misses(tree: _Tree, first: int, end: int, depth: int, hits_key: int, limit:
         if cell < 0:
             return 0
         misses = total - mass[cell]
-        if limits[PLIES] > 1 and branching and misses + _least_misses(tree, depth, options, cell, misses) >= best:
+        if (
+            limits[PLIES] > 1
+            and branching
+            and misses + _least_misses(tree, depth, options, cell, misses) >= best
+        ):
             continue
         tree.shot[cell] = 1
         start = _split_off_hits(tree, first, end, depth, cell)
@@ -217,7 +232,10 @@ def _likeliest(tree: _Tree, depth: int, total: int) -> int:
             best, most = cell, mass[cell]
     if best >= 0 and most < HUNTING * total:
         for cell in range(len(mass)):
-            if mass[cell] * tree.preference[cell] > mass[best] * tree.preference[best] and not tree.shot[cell]:
+            if (
+                mass[cell] * tree.preference[cell] > mass[best] * tree.preference[best]
+                and not tree.shot[cell]
+            ):
                 best = cell
     return best
 
@@ -233,7 +251,9 @@ def _rank(tree: _Tree, depth: int, total: int) -> int:
             position = count
             while position:
                 other = ranked[position - 1]
-                if mass[other] >= mass[cell] * (tree.preference[cell] / tree.preference[other] if hunting else 1):
+                if mass[other] >= mass[cell] * (
+                    tree.preference[cell] / tree.preference[other] if hunting else 1
+                ):
                     break
                 ranked[position] = other
                 position -= 1
@@ -275,7 +295,7 @@ def _split_off_hits(tree: _Tree, first: int, end: int, depth: int, cell: int) ->
             other = tree.cells[layout, index]
             left[other] -= tree.weight[layout]
             sunk &= (tree.shot[other] > 0) | (tree.owner[other, layout] != owner[layout])
-        tree.heard[layout] = tree.answers[owner[layout], np.int64(sunk)]
+        tree.heard[layout] = tree.answers[owner[layout], integer(sunk)]
     return end
 
 

@@ -106,7 +106,9 @@ def _solve(problem: Problem, budget: float, listing: np.ndarray) -> tuple[float,
     return exact.solve(board.shape, board.boxes, problem.weights, problem.hits, float(budget), listing)
 
 
-def _draw_ship_by_ship(problem: Problem, answer: Posterior, size: int, rng: np.random.Generator) -> np.ndarray:
+def _draw_ship_by_ship(
+    problem: Problem, answer: Posterior, size: int, rng: np.random.Generator
+) -> np.ndarray:
     """Draw the first uncertain ship from its exact marginal, and the others given each placement drawn."""
     uncertain = np.flatnonzero(np.count_nonzero(answer.placements, axis=1) > 1)
     layouts = np.tile(answer.placements.argmax(axis=1), (size, 1))

@@ -25,7 +25,11 @@ class UniformLayouts:
 
     def draw(self, size: int, rng: np.random.Generator) -> np.ndarray:
         board, layouts = self.board, np.empty((size, len(self.counts)), np.int64)
-        found = _redraw(board.shape[2], board.boxes, self.choices, self.counts, rng, layouts) if self.counts.all() else 0
+        found = (
+            _redraw(board.shape[2], board.boxes, self.choices, self.counts, rng, layouts)
+            if self.counts.all()
+            else 0
+        )
         if found < size:
             # So crowded that luck will not do.
             problem = Problem(board, self.allowed.astype(float), np.zeros(board.rules.cells, np.uint8))

@@ -19,6 +19,8 @@ NOOK_POWER = 0.12
 """A placement that few other shots would find is worth more."""
 LATTICE_BONUS, OWN_LATTICE_BONUS, SPARSE_LATTICE_BONUS = 0.16, 0.25, 0.1
 SEARCH_BONUS = 0.25
+EASY_HUNT = 0.35
+"""If an unfound ship is this likely at some cell, the hunt will be too short for economy to pay."""
 CHASE_UNFOUND, CHASE_LATTICE = 0.9, 2.0
 """While chasing a wounded ship, the extra worth of what the same shot does for the hunt."""
 
@@ -41,10 +43,16 @@ def aim(belief: FleetBelief, unshot: np.ndarray) -> Aim:
     lattice = _cheapest_lattice(belief, hidden[0], smallest_cells)
     sparse = np.zeros(len(chances))
     if hidden[-1] >= 2 * hidden[0]:
-        sparse = lattice * _cheapest_lattice(belief, 2 * hidden[0], board.per_cell(unfound * (lengths >= 2 * hidden[0])))
+        sparse = lattice * _cheapest_lattice(
+            belief, 2 * hidden[0], board.per_cell(unfound * (lengths >= 2 * hidden[0]))
+        )
     preference = 1 + SEARCH_BONUS * lattice + SPARSE_LATTICE_BONUS * sparse
+    if unfound_cells.max() > EASY_HUNT:
+        return Aim(chances, preference)
     if chances[unshot].max() > HUNTING and (chances - unfound_cells)[unshot].max() > HUNTING / 2:
-        return Aim(chances + CHASE_UNFOUND * unfound_cells + CHASE_LATTICE * lattice * smallest_cells, preference)
+        return Aim(
+            chances + CHASE_UNFOUND * unfound_cells + CHASE_LATTICE * lattice * smallest_cells, preference
+        )
 
     exposure = board.per_placement(unfound_cells) / lengths + 1e-9
     worth = unfound * lengths**-SMALL_SHIP_POWER * exposure**-NOOK_POWER
@@ -54,7 +62,7 @@ def aim(belief: FleetBelief, unshot: np.ndarray) -> Aim:
 
 
 def _cheapest_lattice(belief: FleetBelief, length: int, chances: np.ndarray) -> np.ndarray:
-    """Of the diagonal lattices that every ship of this length crosses, the one with fewest cells left to try."""
+    """Of the diagonal lattices that catch every ship of this length, the one with fewest cells to try."""
     lattices = _lattices(belief.rules.rows, belief.rules.cols, int(length))
     lattices = np.roll(lattices, belief.seed % len(lattices), axis=0)  # Ties break differently in each game.
     return lattices[(lattices @ (chances > 0.05 * chances.max())).argmin()]
@@ -63,4 +71,6 @@ def _cheapest_lattice(belief: FleetBelief, length: int, chances: np.ndarray) -> 
 @lru_cache(maxsize=64)
 def _lattices(rows: int, cols: int, length: int) -> np.ndarray:
     row, col = np.divmod(np.arange(rows * cols), cols)
-    return np.array([(row + slope * col) % length == shift for slope in (1, -1) for shift in range(length)], float)
+    return np.array(
+        [(row + slope * col) % length == shift for slope in (1, -1) for shift in range(length)], float
+    )

@@ -10,11 +10,12 @@ from battlebayes.game.board import board_of
 from battlebayes.players.hiders import UniformHider
 
 CANDIDATES = 100
-FORGETTING = 0.03
+FORGETTING = 0.05
 STRENGTH = 3.0
-BOLDNESS = 10.0
+BOLDNESS = 30.0
+POWER = 3
+"""A game lasts until the last ship is found, so one safe ship is worth more than several middling ones."""
 HORIZON = 0.4
-POWER=1.0
 """A placement that survives hunting shots at this share of the board counts as wholly safe."""
 
 
@@ -33,7 +34,9 @@ class EvasiveHider(UniformHider):
         # Until shown otherwise, the opponent looks first where most placements lie.
         exposure = board.per_placement(board.per_cell(board.fits)) / board.lengths[:, None]
         early = 0.25 + 0.5 * exposure / exposure.max()
-        self.found = Counts(Belief.from_weights(np.stack([early, 1 - early], axis=-1), ("early", "late")), STRENGTH)
+        self.found = Counts(
+            Belief.from_weights(np.stack([early, 1 - early], axis=-1), ("early", "late")), STRENGTH
+        )
 
     def hide(self, rng: np.random.Generator) -> Fleet:
         candidates = self.layouts.draw(CANDIDATES, rng)

@@ -7,8 +7,8 @@ from battlebayes.inference import Effort, FleetBelief, Mixture
 from battlebayes.inference.solving import compile_kernels
 from battlebayes.players.base import Shooter, best_cell
 
-IN_PLAY = Effort(exact=1e7, moves=100_000, tolerance=0.005)
-FIVE_SHIPS_IN_PLAY = Effort(exact=1e8, moves=100_000, tolerance=0.005)
+IN_PLAY = Effort(exact=1e7, moves=100_000, tolerance=0.0025)
+FIVE_SHIPS_IN_PLAY = Effort(exact=1e8, moves=100_000, tolerance=0.0025)
 """Enough to count every position of five ships on 10x10, under any rules."""
 
 

@@ -12,7 +12,7 @@ from battlebayes.game.board import board_of
 from battlebayes.inference import Effort, FleetBelief
 from battlebayes.inference.uniform import UniformLayouts
 from battlebayes.players.base import Hider
-from battlebayes.priors.traits import along_rim
+from battlebayes.priors.traits import RIM, parts_of, wholly_in
 
 COLD_CANDIDATES = 100
 CLUSTER_ATTEMPTS = 200
@@ -34,7 +34,8 @@ class EdgesHider(UniformHider):
     """Every ship lies along the rim."""
 
     def __init__(self, rules: Rules) -> None:
-        self.rules, self.layouts = rules, UniformLayouts(board_of(rules), along_rim(board_of(rules)))
+        board = board_of(rules)
+        self.rules, self.layouts = rules, UniformLayouts(board, wholly_in(board, parts_of(rules)[RIM]))
 
 
 class SpreadHider(UniformHider):

@@ -20,7 +20,7 @@ def look_ahead(belief: FleetBelief, unshot: np.ndarray, preference: np.ndarray) 
     """The best of the `unshot` cells, earlier ones winning ties; None if the position is too large."""
     board, marginals = belief.evidence.board, belief.posterior.placements
     likely = marginals > (0 if belief.prior.is_uniform else NEGLIGIBLE * marginals.max(axis=1, keepdims=True))
-    cells = np.count_nonzero(belief.posterior.cells[unshot])
+    cells = int(np.count_nonzero(belief.posterior.cells[unshot]))
     most = min(MOST_LAYOUTS, ROLLOUT_WORK // (2 * cells))
     if np.sort(likely.sum(axis=1))[-3:].prod() > 4 * most:
         return None

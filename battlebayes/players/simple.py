@@ -37,7 +37,9 @@ class HuntShooter(RandomShooter):
             rows, cols = self.rules.rows, self.rules.cols
             row, col = divmod(move.cell, cols)
             sides = [(row - 1, col), (row + 1, col), (row, col - 1), (row, col + 1)]
-            neighbours = [down * cols + right for down, right in sides if 0 <= down < rows and 0 <= right < cols]
+            neighbours = [
+                down * cols + right for down, right in sides if 0 <= down < rows and 0 <= right < cols
+            ]
             self.rng.shuffle(neighbours)
             self.queue += neighbours
 

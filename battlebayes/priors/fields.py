@@ -18,8 +18,9 @@ MOST_BLOCKS = 12
 """On a side. Larger boards share one value among the cells of a block."""
 SMOOTHNESS = (0.01, 1.5)
 """How many blocks apart two values still go together."""
-AMPLITUDES = np.geomspace(0.03, 2, 10)
-NEWTON_STEPS = 4
+AMPLITUDES = np.geomspace(0.03, 4, 12)
+NEWTON_STEPS = 7
+LONGEST_STEP = 1.5
 MATCHING_STEPS = 60
 RIDGE = 1e-5
 """Keeps the values finite where counts sit on the edge of what fleets can do."""
@@ -38,16 +39,24 @@ def fit_field(rules: Rules, seen: np.ndarray, expected: np.ndarray) -> Field:
     games, base = seen.sum(axis=1, keepdims=True), Belief.from_weights(expected)
     values, log_factor = np.zeros(cover.shape[0]), 0.0
     for _ in range(NEWTON_STEPS):
-        chances = base.condition((values @ cover).reshape(seen.shape)).probability
+        log_weights = (values @ cover).reshape(seen.shape)
+        tilted = base.condition(log_weights)
+        chances = tilted.probability
         curvature = games[0] * _covariance(cover, chances)
         pull = cover @ (seen - games * chances).ravel() + curvature @ values
         options = [option for root in roots for option in _posteriors(root, curvature, pull)]
         best = max(options, key=lambda option: option[0])
-        log_factor = Belief.uniform(options).condition([option[0] for option in options]).log_evidence
+        log_factor = float(Belief.uniform(options).condition([option[0] for option in options]).log_evidence)
+        # The options measure from a flat field along a parabola; put the true likelihood in its place.
+        log_factor += (seen * log_weights).sum() - games[0, 0] * tilted.log_evidence.sum()
+        log_factor -= pull @ values - values @ curvature @ values / 2
         if log_factor < 0:
             break
-        values += np.clip(best[1] - values, -1, 1)
-    return Field((values @ cover).reshape(seen.shape), float(log_factor), values[blocks])
+        step = best[1] - values
+        values += step / max(1, abs(step).max() / LONGEST_STEP)
+        if abs(step).max() < 0.05:
+            break
+    return Field((values @ cover).reshape(seen.shape), log_factor, values[blocks])
 
 
 def match_cell_counts(counts: CellCounts, name: str) -> Habit:
@@ -72,7 +81,9 @@ def match_cell_counts(counts: CellCounts, name: str) -> Habit:
         values += step / max(1, abs(board.per_placement(step)).max() / 2)
     if abs(mismatch).max() > WORST_MISMATCH + 4 * belief.standard_error:
         worst = rules.cell_names[abs(mismatch).argmax()]
-        raise InputError(f"no fleets under these rules ({rules}) give such cell counts; {worst} is furthest off")
+        raise InputError(
+            f"no fleets under these rules ({rules}) give such cell counts; {worst} is furthest off"
+        )
     return habit
 
 
@@ -102,5 +113,8 @@ def _blocks(rules: Rules) -> tuple[np.ndarray, sparse.csr_array, list[np.ndarray
     cover = sparse.csr_array(np.eye(tall * wide)[:, blocks]) @ board_of(rules).cover
     places = np.array(np.divmod(np.arange(tall * wide), wide)).T
     squared = ((places[:, None] - places) ** 2).sum(axis=-1)
-    jitter = 1e-6 * np.eye(len(places))
-    return blocks, cover, [np.linalg.cholesky(np.exp(-squared / (2 * reach**2)) + jitter) for reach in SMOOTHNESS]
+    covariances = [np.exp(-squared / (2 * reach**2)) for reach in SMOOTHNESS]
+    # Many hiders treat all sides and corners alike, which leaves far fewer values to learn.
+    images = board_of(Rules(rows=tall, cols=wide, ships={"any": 1})).symmetries
+    covariances.append(covariances[-1][images].mean(axis=0) * 2)
+    return blocks, cover, [np.linalg.cholesky(own + 1e-6 * np.eye(len(own))) for own in covariances]

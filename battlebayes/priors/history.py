@@ -35,11 +35,13 @@ class CellCounts:
 
     def __post_init__(self) -> None:
         if np.shape(self.counts) != (self.rules.cells,) or np.min(self.counts) < 0 or not self.fleets > 0:
-            raise InputError(f"cell counts must be {self.rules.cells} numbers, none negative and not all zero")
+            raise InputError(
+                f"cell counts must be {self.rules.cells} numbers, none negative and not all zero"
+            )
         if self.counts.max() > 1.05 * self.fleets:
             raise InputError(
-                f"{self.rules.cell_names[self.counts.argmax()]} has a count of {self.counts.max():.0f}, but the "
-                f"counts add up to only {self.fleets:.1f} fleets of {sum(self.rules.lengths)} cells"
+                f"{self.rules.cell_names[self.counts.argmax()]} counts {self.counts.max():.0f}, but "
+                f"the counts add up to only {self.fleets:.1f} fleets of {sum(self.rules.lengths)} cells"
             )
 
     @property
@@ -84,7 +86,9 @@ def _from_run(run: SavedRun, rules: Rules, player: str | None, as_seen: bool) ->
         name = None if player is None else one_of("player", player, run.players)
     history: History = []
     for side in run.sides(name):
-        history.append(Sighting(run.rules, side.incoming()) if as_seen and not run.rules.reveal else side.fleet())
+        history.append(
+            Sighting(run.rules, side.incoming()) if as_seen and not run.rules.reveal else side.fleet()
+        )
     return history
 
 
@@ -95,7 +99,9 @@ def _from_file(path: PathLike, rules: Rules, player: str | None) -> History:
         with located(path):
             return [CellCounts(rules, counts)]
     games = records.by_game(rows, player)
-    return [records.parse_fleet(game, rules) if form == "layouts" else _sighting(game, rules) for game in games]
+    return [
+        records.parse_fleet(game, rules) if form == "layouts" else _sighting(game, rules) for game in games
+    ]
 
 
 def _sighting(rows: list[Row], rules: Rules) -> Sighting:

@@ -2,7 +2,8 @@
 
 Start from uniform. Ask of every trait whether it came up more or less often than the habit so far
 expects, and adopt the one with the best posterior odds; repeat while any is likelier real than not. Then
-let a field over the cells, and counts of each ship's own placements, take up what traits could not.
+let a field over the cells, and counts of each ship's own placements, take up what traits could not. Several
+traits can mimic one field, so the opposite order is tried too, and the better explanation wins.
 """
 
 from __future__ import annotations
@@ -35,6 +36,7 @@ TRAIT_STRENGTHS = np.array([1.5, 30.0])
 """A habit is either firm or a leaning."""
 SPOT_STRENGTHS = np.geomspace(0.3, 3000, 9)
 MOST_TRAITS = 12
+PAIR_STEPS = 3
 NEVER = np.log(0.03)
 """Contact that is rarer than this, relative to chance, counts as a rule. That keeps the posterior exact."""
 
@@ -52,6 +54,8 @@ class Finding(NamedTuple):
 class Learned(NamedTuple):
     habit: Habit
     findings: tuple[Finding, ...] = ()
+    log_odds: float = 0.0
+    """Of this habit against none, on the layouts that it was learned from."""
 
 
 @dataclass
@@ -74,11 +78,23 @@ def learn(rules: Rules, layouts: np.ndarray, name: str) -> Learned:
     """A layout that comes back counts once here: repeats are the business of Favourites."""
     if not len(layouts):
         return Learned(Habit(rules, name))
-    fit = _Fit(rules, np.unique(layouts, axis=0))
+    distinct = np.unique(layouts, axis=0)
+    fit = _Fit(rules, distinct)
     fit.adopt_traits()
     fit.adopt_field()
     fit.adopt_spots()
-    return Learned(fit.habit(name), (*(trait.finding for trait in fit.traits if trait.finding), *fit.findings))
+    if len(fit.traits) + len(fit.findings) > 1:
+        rival = _Fit(rules, distinct)
+        rival.adopt_spots(least_log_odds=len(distinct) / 2)
+        rival.adopt_field()
+        rival.adopt_traits()
+        rival.adopt_spots()
+        fit = max(fit, rival, key=lambda candidate: candidate.log_odds)
+    return Learned(
+        fit.habit(name),
+        (*(trait.finding for trait in fit.traits if trait.finding), *fit.findings),
+        float(fit.log_odds),
+    )
 
 
 def _weigh(seen: np.ndarray, expected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -103,51 +119,61 @@ class _Fit:
         self.log_weights, self.log_pairs = np.zeros(self.seen.shape), np.zeros(RELATIONS)
         self.traits: list[_Trait] = []
         self.findings: list[Finding] = []
+        self.log_odds = 0.0
+        # The pairs of a fleet are not independent: together they tell about as much as its ships less one.
+        self.pair_worth = 2 / len(self.seen)
         self._refresh()
 
     def adopt_traits(self) -> None:
         for _ in range(MOST_TRAITS):
-            candidate = self._best_candidate()
-            if candidate is None:
+            candidate, log_odds = self._best_candidate()
+            if log_odds <= 0 or any(
+                (candidate.who, candidate.what) == (own.who, own.what) for own in self.traits
+            ):
                 break
+            self.log_odds += log_odds
             self.traits.append(candidate)
-            self._reweigh([candidate, candidate])
+            self._reweigh([candidate] * (0 if candidate.of_pairs else 2))
             self._reweigh(self.traits)
         # A trait that later ones explain as well is dropped.
         for trait in [trait for trait in self.traits if trait.finding and trait.finding.probability < 0.5]:
             self.traits = [kept for kept in self.traits if kept is not trait]
             self._shift(trait, -trait.log_weight)
-        self._reweigh(self.traits * 2)
+        self._reweigh(self.traits)
 
     def adopt_field(self) -> None:
         field = fit_field(self.rules, self.seen, self.expected)
-        probability = expit(field.log_bayes_factor + np.log(FIELD_ODDS))
-        if probability > 0.5:
+        log_odds = field.log_bayes_factor + np.log(FIELD_ODDS)
+        if log_odds > 0:
+            self.log_odds += log_odds
             order = np.array(self.rules.cell_names)[field.cells.argsort(kind="stable")]
             what = f"favour {', '.join(order[:-4:-1])} and shun {', '.join(order[:3])}, among other cells"
-            self.findings.append(Finding("ships", what, float(probability)))
+            self.findings.append(Finding("ships", what, float(expit(log_odds))))
             self.log_weights += field.log_weights
             self._refresh()
 
-    def adopt_spots(self) -> None:
+    def adopt_spots(self, least_log_odds: float = 0) -> None:
         for ship, name in enumerate(self.rules.names):
             usable = self.expected[ship] > 0
             base = Belief.from_weights(np.tile(self.expected[ship, usable], (len(SPOT_STRENGTHS), 1)))
             counts = Counts(base, SPOT_STRENGTHS).add(self.seen[ship, usable])
             firmness = Belief.uniform(list(SPOT_STRENGTHS)).condition(counts.log_bayes_factor())
-            probability = expit(firmness.log_evidence + np.log(SPOTS_ODDS))
-            if probability > 0.5:
+            log_odds = firmness.log_evidence + np.log(SPOTS_ODDS)
+            if log_odds > least_log_odds:
+                self.log_odds += log_odds
                 predicted = firmness.expect(counts.predict().probability.T)
                 self.log_weights[ship, usable] += np.log(predicted) - base.log_probability[0]
-                what = f"has favourite spots, above all {self.board.names[self.seen[ship].argmax()]}"
-                self.findings.append(Finding(f"the {name}", what, float(probability)))
+                what = f"repeat, above all {self.board.names[self.seen[ship].argmax()]}"
+                self.findings.append(Finding(f"the {name}'s placements", what, float(expit(log_odds))))
                 self._refresh()
 
     def habit(self, name: str) -> Habit:
         log_pairs, touching = self.log_pairs.copy(), None
         for rule in range(self.board.shape[2] + 1, len(TOUCHING)):
             banned = slice(2 * self.board.shape[2], 2 * rule)
-            if (self.log_pairs[banned] < self.log_pairs.max() + NEVER).all() and self._has_room(TOUCHING[rule]):
+            if (self.log_pairs[banned] < self.log_pairs.max() + NEVER).all() and self._has_room(
+                TOUCHING[rule]
+            ):
                 touching, log_pairs[: 2 * rule] = TOUCHING[rule], log_pairs[2 * rule]
         has_weights = abs(self.log_weights).max() > 1e-9
         has_pairs = np.ptp(log_pairs[2 * self.board.shape[2] :]) > 1e-9
@@ -181,20 +207,40 @@ class _Fit:
         self.log_weights += change
         self.expected = self.expected * np.exp(change)
 
+    def _tables(self, trait: _Trait) -> tuple[np.ndarray, np.ndarray]:
+        """The counts of no and yes, seen and expected."""
+        tables = (self.seen_pairs, self.expected_pairs) if trait.of_pairs else (self.seen, self.expected)
+        worth = self.pair_worth if trait.of_pairs else 1
+        seen, expected = (
+            worth * _no_and_yes(own[trait.members].sum(), own[trait.scope].sum()) for own in tables
+        )
+        return seen, expected + 1e-9
+
     def _reweigh(self, traits: list[_Trait]) -> None:
+        """Judge each trait against the habit without it, and set its weight to give the rate believed."""
         for trait in traits:
-            tables = (self.seen_pairs, self.expected_pairs) if trait.of_pairs else (self.seen, self.expected)
-            seen, expected = (_no_and_yes(own[trait.members].sum(), own[trait.scope].sum()) for own in tables)
-            without = np.maximum(expected, 1e-9) * [1, np.exp(-trait.log_weight)]
+            if trait.of_pairs:
+                self._shift(trait, -trait.log_weight)
+            seen, expected = self._tables(trait)
+            without = expected * [1, np.exp(-trait.log_weight)]
             log_factor, rate = _weigh(seen, without)
-            chance = without[1] / without.sum()
-            self._shift(trait, float(np.clip(logit(rate) - logit(chance), -20, 20)) - trait.log_weight)
-            probability = float(expit(log_factor + trait.log_prior_odds))
-            trait.finding = Finding(trait.who, trait.what, probability, float(seen[1] / seen.sum()), float(chance))
+            chance, probability = without[1] / without.sum(), expit(log_factor + trait.log_prior_odds)
+            trait.finding = Finding(
+                trait.who, trait.what, float(probability), float(seen[1] / seen.sum()), float(chance)
+            )
+            wanted = float(np.clip(logit(rate) - logit(chance), -20, 20))
+            self._shift(trait, wanted - trait.log_weight)
+            # A ship is in several pairs at once, so a weight moves the rate by more than itself.
+            for _ in range(PAIR_STEPS * trait.of_pairs):
+                no, yes = self._tables(trait)[1]
+                reached = np.log(yes / no) - logit(chance)
+                if abs(reached - wanted) < 0.05 or reached * wanted <= 0:
+                    break
+                self._shift(trait, trait.log_weight * (np.clip(wanted / reached, 0.2, 2) - 1))
         if traits:
             self._refresh()
 
-    def _best_candidate(self) -> _Trait | None:
+    def _best_candidate(self) -> tuple[_Trait, float]:
         scopes, ships = scopes_of(self.rules), len(self.seen)
         in_scope = scopes.members.reshape(len(scopes.names), -1).astype(float)
         scope_odds = np.where(np.arange(len(in_scope)), NARROW_ODDS / (len(in_scope) - 1), 1)
@@ -203,7 +249,9 @@ class _Fit:
         for family in families_of(self.rules):
             width, counts = family.members.shape[1], []
             for values in (self.seen, self.expected):
-                by_group = np.bincount((groups * width + family.classes).ravel(), values.ravel(), 2 * ships * width)
+                by_group = np.bincount(
+                    (groups * width + family.classes).ravel(), values.ravel(), 2 * ships * width
+                )
                 by_scope = in_scope @ by_group.reshape(-1, width)
                 counts.append(_no_and_yes(by_scope @ family.members.T, by_scope.sum(axis=1, keepdims=True)))
             log_odds = np.log(FAMILY_ODDS / len(family.names) * scope_odds)
@@ -214,13 +262,15 @@ class _Fit:
             scope, trait = np.unravel_index(ranking.round(6).argmax(), ranking.shape)
             mask = np.repeat(scopes.members[scope], self.rules.cells, axis=1) & self.board.fits
             members = mask & family.members[trait][family.classes]
-            candidates.append(_Trait(scopes.names[scope], family.names[trait], mask, members, log_odds[scope]))
+            candidates.append(
+                _Trait(scopes.names[scope], family.names[trait], mask, members, float(log_odds[scope]))
+            )
             tables.append((seen[scope, trait], expected[scope, trait]))
         for what, members in PAIR_TRAITS.items():
-            candidates.append(_Trait("pairs of ships", what, np.ones(RELATIONS, bool), members, np.log(PAIR_ODDS)))
-            tables.append(tuple(_no_and_yes(own[members].sum(), own.sum()) for own in (self.seen_pairs, self.expected_pairs)))
+            candidates.append(
+                _Trait("pairs of ships", what, np.ones(RELATIONS, bool), members, np.log(PAIR_ODDS))
+            )
+            tables.append(self._tables(candidates[-1]))
         seen, expected = np.swapaxes(tables, 0, 1)
         log_odds = _weigh(seen, expected + 1e-9)[0] + [candidate.log_prior_odds for candidate in candidates]
-        best = candidates[log_odds.round(6).argmax()]
-        is_new = all((best.who, best.what) != (trait.who, trait.what) for trait in self.traits)
-        return best if log_odds.max() > 0 and is_new else None
+        return candidates[log_odds.round(6).argmax()], log_odds.max()

@@ -8,12 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 
 import numpy as np
 from scipy.special import logsumexp
 
-from battlebayes.belief import Belief, Counts
+from battlebayes.belief import Belief
 from battlebayes.game import Fleet, Rules
 from battlebayes.game.board import board_of
 from battlebayes.inference import Effort, Favourites, FleetBelief, Habit, Mixture
@@ -22,24 +21,24 @@ from battlebayes.inference.habit import NO_HABIT
 from battlebayes.priors.fields import match_cell_counts
 from battlebayes.priors.history import CellCounts, Sighting
 from battlebayes.priors.learning import Learned, learn
-from battlebayes.priors.traits import along_rim
+from battlebayes.priors.shares import estimate_shares
+from battlebayes.priors.stock import STOCK_SHARES, stock_habits
 
-RIM, COUNTED, LEARNED, EARLIER = "along the rim", "cell counts", "learned habit", "earlier habit"
+COUNTED, LEARNED, EARLIER = "cell counts", "learned habit", "earlier habit"
 REPEAT, TURNED, RECENT = "a favourite layout", "a favourite, turned or mirrored", "recent habit"
-FIRST_SHARES = {NO_HABIT: 0.81, RIM: 0.04, COUNTED: 0.0, LEARNED: 0.1, EARLIER: 0.02, REPEAT: 0.02, TURNED: 0.01}
+FIRST_SHARES = {**STOCK_SHARES, COUNTED: 0.0, LEARNED: 0.1, EARLIER: 0.02, REPEAT: 0.02, TURNED: 0.01}
 NAMES = list(FIRST_SHARES)
-LEAST_SHARE = 0.01
+LEAST_SHARE = 0.015
 """A habit with less is left out of the mixture, though it is still scored and can come back."""
-RIM_LOG_WEIGHT = 4.0
 CONVINCING_FLEETS = 10
 """Cell counts of this many fleets get half of the first shares."""
 
-FOLDS, EM_ROUNDS, SHARE_ROUNDS = 5, 8, 60
+FOLDS, EM_ROUNDS = 5, 8
 MOST_SCORED = 2000
 SCORE_MEMORY, SCORE_DISCOUNT = 100, 0.97
 RECENT_GAMES = 16
 ALARM = 9.0
-"""The hider has changed once a rival has foreseen the last games better by this many nats."""
+"""The hider may have changed once a rival has foreseen the last games better by this many nats."""
 REFIT_GROWTH = 1.06
 EFFORT = Effort(exact=2e7, moves=20_000)
 
@@ -82,12 +81,17 @@ class Model:
         if COUNTED in self.learned:
             earlier = FleetBelief(self.rules, Mixture.of([self.learned[COUNTED].habit])).probabilities()
             counts = CellCounts(self.rules, counts.counts + self.counted_fleets * earlier)
-        self.learned[COUNTED], self.counted_fleets = Learned(match_cell_counts(counts, COUNTED)), counts.fleets
+        self.learned[COUNTED], self.counted_fleets = (
+            Learned(match_cell_counts(counts, COUNTED)),
+            counts.fleets,
+        )
         self.shares = self._shares(self.scores, np.ones(len(self.scores)))
 
     def habits(self) -> dict[str, Habit | Favourites]:
-        habits: dict[str, Habit | Favourites] = {**_stock(self.rules)}
-        habits |= {name: learned.habit for name, learned in self.learned.items() if not learned.habit.is_uniform}
+        habits: dict[str, Habit | Favourites] = {**stock_habits(self.rules)}
+        habits |= {
+            name: learned.habit for name, learned in self.learned.items() if not learned.habit.is_uniform
+        }
         if len(layouts := self.layouts[self.start :]):
             images = board_of(self.rules).placement_symmetries[1:, np.arange(layouts.shape[1]), layouts]
             habits[REPEAT] = Favourites(self.rules, REPEAT, layouts)
@@ -98,22 +102,28 @@ class Model:
         """A habit that is absent, or too unlikely to be worth solving for, gives up its share."""
         habits, shares = self.habits(), dict(zip(NAMES, self.shares, strict=True))
         shares[NO_HABIT] += sum(share for name, share in shares.items() if name not in habits)
-        kept = [name for name in NAMES if name == NO_HABIT or (name in habits and shares[name] >= LEAST_SHARE)]
+        kept = [
+            name for name in NAMES if name == NO_HABIT or (name in habits and shares[name] >= LEAST_SHARE)
+        ]
         return Mixture.of([habits[name] for name in kept], [shares[name] for name in kept])
 
-    def fit(self, games: Sequence[Game], rng: np.random.Generator, progress: Callable[[int, int], None]) -> np.ndarray:
+    def fit(
+        self, games: Sequence[Game], rng: np.random.Generator, progress: Callable[[int, int], None]
+    ) -> np.ndarray:
         """Learn from games in no order. Return each held-out game's gain over no habit, in nats."""
         rounds = EM_ROUNDS if any(isinstance(game, Evidence) for game in games) else 1
         folds = np.array_split(rng.permutation(len(games)), min(FOLDS, len(games)))
         for done in range(1, rounds + 1):
             habit = self.learned.get(LEARNED, Learned(Habit(self.rules))).habit
-            guide = Mixture.of([_stock(self.rules)[NO_HABIT], habit], [LEAST_SHARE, 1])
+            guide = Mixture.of([stock_habits(self.rules)[NO_HABIT], habit], [LEAST_SHARE, 1])
             self.layouts = np.array([_complete(guide, game, rng) for game in games])
             self._refit()
             progress(done, rounds + len(folds))
         scores = []
         for held_out in folds:
-            rest = replace(self, layouts=np.delete(self.layouts, held_out, axis=0), learned=dict(self.learned))
+            rest = replace(
+                self, layouts=np.delete(self.layouts, held_out, axis=0), learned=dict(self.learned)
+            )
             rest._refit()
             habits = rest.habits()
             scores.append([_score(habits, games[game])[:-1] for game in held_out[: MOST_SCORED // FOLDS]])
@@ -137,7 +147,7 @@ class Model:
         self.alarms = np.where(lead[:, None] > 0, np.column_stack([lead, self.alarms[:, 1] + 1]), 0)
         games = len(self.layouts) - self.start
         if lead.max() > ALARM:
-            self._restart(int(self.alarms[lead.argmax(), 1]))
+            self._consider_change(int(self.alarms[lead.argmax(), 1]))
         elif games >= (self.fitted - self.start) * REFIT_GROWTH:
             self._refit()
         if games > RECENT_GAMES and games % 3 == 0:
@@ -148,38 +158,30 @@ class Model:
         self.learned[LEARNED] = learn(self.rules, self.layouts[self.start :], LEARNED)
         self.fitted = len(self.layouts)
 
-    def _restart(self, games_ago: int) -> None:
-        """Keep the old habit in case it comes back, and learn afresh from the games since the change."""
-        old = self.learned.get(LEARNED, Learned(Habit(self.rules)))
-        self.learned[EARLIER] = old._replace(habit=replace(old.habit, name=EARLIER))
-        self.learned.pop(RECENT, None)
-        self.start, self.alarms = len(self.layouts) - games_ago, np.zeros((2, 2))
-        self.scores = self.scores[:0]
+    def _consider_change(self, games_ago: int) -> None:
+        """If two habits explain the layouts better than one, learn afresh, and keep the old in reserve."""
+        change = max(len(self.layouts) - games_ago, self.start)
+        old = learn(self.rules, self.layouts[self.start : change], EARLIER)
+        new = learn(self.rules, self.layouts[change:], LEARNED)
         self._refit()
+        self.alarms = np.zeros((2, 2))
+        if old.log_odds + new.log_odds > self.learned[LEARNED].log_odds + ALARM:
+            self.learned |= {EARLIER: old, LEARNED: new}
+            self.learned.pop(RECENT, None)
+            self.start, self.scores = change, self.scores[:0]
 
     def _shares(self, scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """EM for the mixing proportions: each game is shared among the habits that could have made it."""
         trust = self.counted_fleets / (self.counted_fleets + CONVINCING_FLEETS)
         first = [trust if name == COUNTED else (1 - trust) * share for name, share in FIRST_SHARES.items()]
-        counts = Counts(Belief.from_weights(first, NAMES))
-        shares = Belief.from_weights(np.array(first) > 0, NAMES)
-        for _ in range(SHARE_ROUNDS):
-            blame = Belief(shares.log_weights + scores).probability
-            shares = counts.add(weights @ blame).predict()
-        return shares.probability
-
-
-@lru_cache(maxsize=8)
-def _stock(rules: Rules) -> dict[str, Habit]:
-    """The habits that need no history, so that the very first game can reveal one."""
-    rim = Habit(rules, RIM, RIM_LOG_WEIGHT * along_rim(board_of(rules)))
-    return {NO_HABIT: Habit(rules), RIM: rim}
+        return estimate_shares(Belief.from_weights(first, NAMES), scores, weights).probability
 
 
 def _score(habits: dict[str, Habit | Favourites], game: Game) -> np.ndarray:
     """For NAMES and then RECENT. An absent habit, or one too hard to score, ties with no habit."""
     uniform = log_likelihood(habits[NO_HABIT], game)
-    rivals = [log_likelihood(habits[name], game) if name in habits else uniform for name in (*NAMES[1:], RECENT)]
+    rivals = [
+        log_likelihood(habits[name], game) if name in habits else uniform for name in (*NAMES[1:], RECENT)
+    ]
     with np.errstate(invalid="ignore"):
         gains = np.array([uniform, *rivals]) - uniform
     return np.nan_to_num(gains, nan=0.0, neginf=-1000.0, posinf=0.0)

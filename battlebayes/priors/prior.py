@@ -38,7 +38,9 @@ class FleetPrior(BaseEstimator):
         self.rules = rules
         self.seed = seed
 
-    def fit(self, history: Iterable[Record], y: None = None, *, progress: Callable[[int, int], None] | None = None) -> FleetPrior:
+    def fit(
+        self, history: Iterable[Record], y: None = None, *, progress: Callable[[int, int], None] | None = None
+    ) -> FleetPrior:
         """Learn from games in no particular order. `progress` is told the rounds done and due.
 
         Sets `held_out_gain_`: for cross-validated games, the log-likelihood over uniform, in nats.
@@ -46,7 +48,11 @@ class FleetPrior(BaseEstimator):
         records = list(history)
         model = self._new_model(records)
         games = _take(model, records)
-        self.held_out_gain_ = model.fit(games, np.random.default_rng(self.seed), progress or (lambda done, total: None)) if games else np.empty(0)
+        self.held_out_gain_ = (
+            model.fit(games, np.random.default_rng(self.seed), progress or (lambda done, total: None))
+            if games
+            else np.empty(0)
+        )
         self.model_, self.credit_ = model, ""
         return self
 
@@ -112,7 +118,11 @@ class FleetPrior(BaseEstimator):
     def plot(self, ship: str | None = None, ax: Axes | None = None) -> Axes:
         """A heat map of where the next fleet, or one of its ships, will lie."""
         belief = self.belief()
-        title = "Where the next fleet will lie" if ship is None else f"Where the {belief.rules.ship(ship)} will lie"
+        title = (
+            "Where the next fleet will lie"
+            if ship is None
+            else f"Where the {belief.rules.ship(ship)} will lie"
+        )
         return display.plot(belief.grid(ship), (), title, ax)
 
     def save(self, path: PathLike) -> None:
@@ -129,7 +139,9 @@ class FleetPrior(BaseEstimator):
         """A saved prior, or `"human"`: one fitted to 56,837 classic fleets that people placed."""
         if isinstance(source, FleetPrior):
             return source
-        model, credit = load_model(BUILT_IN.get(source.casefold(), source) if isinstance(source, str) else source)
+        model, credit = load_model(
+            BUILT_IN.get(source.casefold(), source) if isinstance(source, str) else source
+        )
         prior = cls(model.rules)
         prior.model_, prior.credit_ = model, credit
         return prior
@@ -165,5 +177,6 @@ def _other_rules(what: str, theirs: Rules, ours: Rules) -> str:
 def _in_words(finding: Finding) -> str:
     rates = ""
     if finding.seen is not None and finding.expected is not None:
-        rates = f": {display.per_cent(finding.seen)}% of the time, against {display.per_cent(finding.expected)}% by chance"
+        seen, expected = display.per_cent(finding.seen), display.per_cent(finding.expected)
+        rates = f": {seen}% of the time, against {expected}% by chance"
     return f"{finding.who} {finding.what}{rates} ({display.per_cent(min(finding.probability, 0.999))}% sure)"

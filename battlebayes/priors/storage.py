@@ -49,11 +49,13 @@ def load_model(path: PathLike) -> tuple[Model, str]:
         model = Model(
             rules,
             layouts,
-            learned={name: _habit_from_dict(rules, name, saved) for name, saved in document["habits"].items()},
+            learned={
+                name: _habit_from_dict(rules, name, saved) for name, saved in document["habits"].items()
+            },
             counted_fleets=float(_numbers(document["counted_fleets"], ())),
             start=int(document["start"]),
             fitted=int(document["fitted"]),
-            scores=_numbers([document["scores"][name] for name in NAMES], (len(NAMES), -1)).T,
+            scores=_numbers([document["scores"][name] for name in NAMES], (len(NAMES), -1)).T.copy(),
             shares=_numbers([document["shares"][name] for name in NAMES], (len(NAMES),)),
             alarms=_numbers(document["alarms"], (2, 2)),
         )
@@ -66,6 +68,7 @@ def _habit_to_dict(learned: Learned) -> dict[str, Any]:
     habit = learned.habit
     return {
         "findings": [finding._asdict() for finding in learned.findings],
+        "log_odds": learned.log_odds,
         "touching": habit.touching,
         "log_pairs": None if habit.log_pairs is None else habit.log_pairs.tolist(),
         "log_weights": None if habit.log_weights is None else habit.log_weights.tolist(),
@@ -78,9 +81,12 @@ def _habit_from_dict(rules: Rules, name: str, saved: dict[str, Any]) -> Learned:
         name,
         None if saved["log_weights"] is None else _numbers(saved["log_weights"], board_of(rules).fits.shape),
         None if saved["log_pairs"] is None else _numbers(saved["log_pairs"], (RELATIONS,)),
-        saved["touching"] and one_of("touching rule", saved["touching"], TOUCHING[TOUCHING.index(rules.touching) :]),
+        saved["touching"]
+        and one_of("touching rule", saved["touching"], TOUCHING[TOUCHING.index(rules.touching) :]),
     )
-    return Learned(habit, tuple(Finding(**finding) for finding in saved["findings"]))
+    return Learned(
+        habit, tuple(Finding(**finding) for finding in saved["findings"]), float(saved["log_odds"])
+    )
 
 
 def _numbers(values: Any, shape: tuple[int, ...]) -> np.ndarray:

@@ -6,6 +6,7 @@ of those classes, so one pass over the placements counts thousands of traits.
 
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,11 @@ from battlebayes.game.cells import ROW_NAMES
 from battlebayes.inference.geometry import RELATIONS
 
 MOST_LEVELS = 20
+RIM = "the rim"
+HALVES = ("the top half", "the bottom half", "the left half", "the right half")
+QUARTERS = tuple(
+    f"the {vertical} {side} quarter" for vertical in ("top", "bottom") for side in ("left", "right")
+)
 
 
 class Family(NamedTuple):
@@ -57,7 +63,7 @@ def scopes_of(rules: Rules) -> Scopes:
         "ships that run down": (lengths > 1) & [False, True],
     }
     for ship, name in enumerate(rules.names):
-        scopes[f"the {name}"] = (np.arange(len(lengths))[:, None] == ship) & both
+        scopes[f"the {name}'s placements"] = (np.arange(len(lengths))[:, None] == ship) & both
     for length in np.unique(lengths):
         for words, members in (("or more", lengths >= length), ("or fewer", lengths <= length)):
             if 1 < members.sum() < len(lengths):
@@ -71,12 +77,7 @@ def families_of(rules: Rules) -> list[Family]:
     row, col = np.indices((rules.rows, rules.cols))
     depth = np.minimum(np.minimum(row, rules.rows - 1 - row), np.minimum(col, rules.cols - 1 - col))
     down, right = row - (rules.rows - 1) / 2, col - (rules.cols - 1) / 2
-    quarters = {
-        f"the {vertical} {horizontal} quarter": (up * down > 0) & (side * right > 0)
-        for up, vertical in ((-1, "top"), (1, "bottom"))
-        for side, horizontal in ((-1, "left"), (1, "right"))
-    }
-    halves = {"the top half": down < 0, "the bottom half": down > 0, "the left half": right < 0, "the right half": right > 0}
+    parts = parts_of(rules)
     corners = (abs(down) == abs(down).max()) & (abs(right) == abs(right).max())
     starts = {
         "start in an odd row": board.top % 2 == 0,
@@ -87,30 +88,42 @@ def families_of(rules: Rules) -> list[Family]:
     return [
         _questions({"run down": board.down == 1}),
         _questions(starts),
-        _regions(board, {"the rim": depth == 0}),
+        _regions(board, {RIM: parts[RIM]}),
         _regions(board, {"the corners": corners}),
-        _regions(board, halves),
-        _regions(board, quarters),
-        _bands(board, row, lambda low, high: f"rows {ROW_NAMES[low]} to {ROW_NAMES[high]}"),
-        _bands(board, col, lambda low, high: f"columns {low + 1} to {high + 1}"),
+        _regions(board, {name: parts[name] for name in HALVES}),
+        _regions(board, {name: parts[name] for name in QUARTERS}),
+        _bands(board, row, lambda low, high: _span("row", ROW_NAMES[low], ROW_NAMES[high])),
+        _bands(board, col, lambda low, high: _span("column", low + 1, high + 1)),
         _bands(board, depth, _distances("the rim")),
         _bands(board, np.hypot(down, right).round(), _distances("the centre")),
         _bands(board, np.minimum(abs(down), abs(right)), _distances("the middle lines")),
         _bands(board, abs(abs(down) - abs(right)), _distances("the diagonals")),
-        _bands(board, row + col, _distances("the top left corner, in steps")),
-        _bands(board, row + rules.cols - 1 - col, _distances("the top right corner, in steps")),
+        _bands(board, row + col, _distances("the top left corner")),
+        _bands(board, row + rules.cols - 1 - col, _distances("the top right corner")),
     ]
 
 
-def along_rim(board: Board) -> np.ndarray:
-    """The placements whose every cell is on the rim."""
-    rim = np.ones((board.rules.rows, board.rules.cols))
-    rim[1:-1, 1:-1] = 0
-    return board.per_placement(rim.ravel()) == board.lengths[:, None]
+def parts_of(rules: Rules) -> dict[str, np.ndarray]:
+    """The cells of the rim, of each half and of each quarter. A middle line belongs to both sides."""
+    row, col = np.indices((rules.rows, rules.cols))
+    top, bottom = 2 * row < rules.rows, 2 * row >= rules.rows - 1
+    left, right = 2 * col < rules.cols, 2 * col >= rules.cols - 1
+    rim = (row % max(rules.rows - 1, 1) == 0) | (col % max(rules.cols - 1, 1) == 0)
+    masks = rim, top, bottom, left, right, top & left, top & right, bottom & left, bottom & right
+    return dict(zip((RIM, *HALVES, *QUARTERS), masks, strict=True))
+
+
+def wholly_in(board: Board, cells: np.ndarray) -> np.ndarray:
+    """The placements whose every cell is in a mask."""
+    return board.per_placement(cells.ravel().astype(float)) == board.lengths[:, None]
 
 
 def _distances(origin: str) -> Callable[[int, int], str]:
-    return lambda low, high: f"the cells {low if low == high else f'{low} to {high}'} from {origin}"
+    return lambda low, high: f"the zone at {_span('distance', low, high)} from {origin}"
+
+
+def _span(unit: str, first: object, last: object) -> str:
+    return f"{unit} {first}" if first == last else f"{unit}s {first} to {last}"
 
 
 def _questions(answers: dict[str, np.ndarray]) -> Family:
@@ -123,9 +136,8 @@ def _questions(answers: dict[str, np.ndarray]) -> Family:
 def _regions(board: Board, regions: dict[str, np.ndarray]) -> Family:
     answers = {}
     for name, cells in regions.items():
-        inside = board.per_placement(cells.ravel().astype(float))
-        answers[f"lie wholly in {name}"] = inside == board.lengths[:, None]
-        answers[f"reach into {name}"] = inside > 0
+        answers[f"lie wholly in {name}"] = wholly_in(board, cells)
+        answers[f"reach into {name}"] = ~wholly_in(board, ~cells)
     return _questions(answers)
 
 
@@ -140,7 +152,7 @@ def _bands(board: Board, height: np.ndarray, describe: Callable[[int, int], str]
     np.maximum.at(highest, placements, level[cells])
     class_low, class_high = np.divmod(np.arange(levels**2), levels)
     names, members = [], []
-    for low, high in zip(*np.triu_indices(levels), strict=True):
+    for low, high in combinations_with_replacement(range(levels), 2):
         band = describe(low * step, min((high + 1) * step - 1, top))
         names += [f"lie wholly in {band}", f"reach into {band}"]
         members += [(class_low >= low) & (class_high <= high), (class_high >= low) & (class_low <= high)]

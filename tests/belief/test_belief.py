@@ -80,7 +80,9 @@ def test_the_evidence_of_counts_is_the_product_of_their_predictions(sequence, st
         log_probability += counts.predict().log_probability[state]
         counts = counts.add(np.eye(3)[state])
     assert counts.log_evidence() == pytest.approx(log_probability, abs=1e-9)
-    assert counts.log_bayes_factor() == pytest.approx(log_probability - base.log_probability[sequence].sum(), abs=1e-9)
+    assert counts.log_bayes_factor() == pytest.approx(
+        log_probability - base.log_probability[sequence].sum(), abs=1e-9
+    )
 
 
 def test_counts_tell_never_seen_from_seen_both_ways():

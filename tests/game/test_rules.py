@@ -57,11 +57,19 @@ def test_bad_rules_name_the_cause(write, text, message):
 )
 def test_a_fleet_that_cannot_fit_is_refused(side, touching, lengths):
     with pytest.raises(InputError, match="fit"):
-        Rules(rows=side, cols=side, touching=touching, ships={f"s{i}": length for i, length in enumerate(lengths)})
+        Rules(
+            rows=side,
+            cols=side,
+            touching=touching,
+            ships={f"s{i}": length for i, length in enumerate(lengths)},
+        )
 
 
 @given(
-    st.integers(1, 4), st.integers(1, 4), st.sampled_from(brute_force.TOUCHING), st.lists(st.integers(1, 4), min_size=1, max_size=4)
+    st.integers(1, 4),
+    st.integers(1, 4),
+    st.sampled_from(brute_force.TOUCHING),
+    st.lists(st.integers(1, 4), min_size=1, max_size=4),
 )
 def test_there_is_room_exactly_when_some_layout_exists(rows, cols, touching, lengths):
     unchecked = SimpleNamespace(rows=rows, cols=cols, touching=touching, lengths=lengths)

@@ -35,14 +35,23 @@ def test_the_posterior_equals_brute_force(position, spread, seed):
 @pytest.mark.parametrize("touching", brute_force.TOUCHING)
 @pytest.mark.parametrize("feedback", brute_force.FEEDBACK)
 def test_five_and_six_weighted_ships_under_every_rule(touching, feedback):
-    ships = {"a": 4, "b": 3, "c": 3, "d": 2, "e": 2, "f": 1} if touching == "allowed" else {"a": 3, "b": 2, "c": 2, "d": 1, "e": 1}
+    ships = (
+        {"a": 4, "b": 3, "c": 3, "d": 2, "e": 2, "f": 1}
+        if touching == "allowed"
+        else {"a": 3, "b": 2, "c": 2, "d": 1, "e": 1}
+    )
     rows, cols = 4, 4 if touching == "allowed" else 5
-    rules, rng = Rules(rows=rows, cols=cols, touching=touching, feedback=feedback, ships=ships), np.random.default_rng(1)
+    rules, rng = (
+        Rules(rows=rows, cols=cols, touching=touching, feedback=feedback, ships=ships),
+        np.random.default_rng(1),
+    )
     weights = rng.random((len(ships), 2 * rules.cells))
     for shots in (0, 3, 8):
         moves = brute_force.random_position(rules, shots, rng)
         expected = brute_force.posterior(rules, moves, product_of(weights))[2]
-        assert observed(FleetBelief(rules, weights), moves).placements.probability == pytest.approx(expected, abs=1e-9)
+        assert observed(FleetBelief(rules, weights), moves).placements.probability == pytest.approx(
+            expected, abs=1e-9
+        )
 
 
 def test_weights_that_pile_every_ship_on_one_spot():
@@ -59,7 +68,10 @@ def test_a_move_is_refused_exactly_when_no_layout_gives_it(position, data):
         return
     result = data.draw(st.sampled_from(["miss", "hit"] + ["sunk"] * (rules.feedback != "hit-miss")))
     named = result != "miss" and (rules.feedback == "named" or (rules.feedback, result) == ("sunk", "sunk"))
-    changed = [*moves[:-1], Move(moves[-1].cell, result, data.draw(st.sampled_from(rules.names)) if named else "")]
+    changed = [
+        *moves[:-1],
+        Move(moves[-1].cell, result, data.draw(st.sampled_from(rules.names)) if named else ""),
+    ]
     if layouts := brute_force.consistent(rules, changed):
         assert observed(FleetBelief(rules), changed).layouts == len(layouts)
     else:
@@ -68,7 +80,8 @@ def test_a_move_is_refused_exactly_when_no_layout_gives_it(position, data):
 
 
 @pytest.mark.parametrize(
-    ("touching", "layouts"), [("allowed", 30_093_975_536), ("corners", 5_797_542_752), ("never", 3_851_502_784)]
+    ("touching", "layouts"),
+    [("allowed", 30_093_975_536), ("corners", 5_797_542_752), ("never", 3_851_502_784)],
 )
 def test_the_known_counts(touching, layouts):
     assert FleetBelief(replace(Rules(), touching=touching)).layouts == layouts
@@ -102,9 +115,14 @@ def test_samples_are_exact():
     rules = Rules(rows=3, cols=3, ships={"a": 2, "b": 2, "c": 1})
     weights = np.random.default_rng(0).uniform(0.5, 2, (3, 18))
     layouts, _, _ = brute_force.posterior(rules, [Move(4, "hit")], product_of(weights))
-    drawn = Counter(fleet.layout for fleet in FleetBelief(rules, weights).observe("B2", "hit").sample(8000, seed=1))
+    drawn = Counter(
+        fleet.layout for fleet in FleetBelief(rules, weights).observe("B2", "hit").sample(8000, seed=1)
+    )
     assert set(drawn) <= set(layouts)
-    assert chisquare([drawn[layout] for layout in layouts], 8000 * np.array(list(layouts.values()))).pvalue > 0.001
+    assert (
+        chisquare([drawn[layout] for layout in layouts], 8000 * np.array(list(layouts.values()))).pvalue
+        > 0.001
+    )
 
 
 @pytest.mark.parametrize(

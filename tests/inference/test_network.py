@@ -23,15 +23,22 @@ def assert_same_answers(belief, cell):
     evidence = network.graph["evidence"]
     for ship, own in belief.ships().groupby("ship"):
         answer = {state: chance for state, chance in ask(network, ship, evidence).items() if chance > 1e-13}
-        assert answer == pytest.approx(dict(zip(own.cell + "_" + own.direction, own.probability, strict=True)))
+        assert answer == pytest.approx(
+            dict(zip(own.cell + "_" + own.direction, own.probability, strict=True))
+        )
     if f"cell_{cell}" not in evidence:
-        assert ask(network, f"cell_{cell}", evidence)["ship"] == pytest.approx(belief.probabilities()[belief.rules.cell(cell)])
+        assert ask(network, f"cell_{cell}", evidence)["ship"] == pytest.approx(
+            belief.probabilities()[belief.rules.cell(cell)]
+        )
 
 
 @pytest.mark.parametrize("touching", brute_force.TOUCHING)
 @pytest.mark.parametrize("feedback", brute_force.FEEDBACK)
 def test_pgmpy_agrees_with_the_solver(touching, feedback):
-    rules, rng = Rules(rows=4, cols=5, touching=touching, feedback=feedback, ships=SHIPS), np.random.default_rng(3)
+    rules, rng = (
+        Rules(rows=4, cols=5, touching=touching, feedback=feedback, ships=SHIPS),
+        np.random.default_rng(3),
+    )
     for shots in (4, 11):
         belief = FleetBelief(rules, rng.uniform(0.2, 1, (3, 40)))
         assert_same_answers(observed(belief, brute_force.random_position(rules, shots, rng)), "B3")

@@ -34,7 +34,10 @@ def test_touching_ships_and_many_unexplained_hits(feedback):
     rules, rng = Rules(rows=8, cols=8, feedback=feedback, ships=ships), np.random.default_rng(4)
     referee = Referee(make_hider("clustered", rules).hide(rng))
     moves = [referee.shoot(cell) for cell in rng.permutation(64)[:45].tolist()]
-    exact, sampled = observed(FleetBelief(rules), moves), observed(FleetBelief(rules, effort=Effort(exact=0)), moves)
+    exact, sampled = (
+        observed(FleetBelief(rules), moves),
+        observed(FleetBelief(rules, effort=Effort(exact=0)), moves),
+    )
     assert exact.exact
     assert sampled.probabilities() == pytest.approx(exact.probabilities(), abs=0.015)
 
@@ -73,11 +76,15 @@ def test_a_seed_fixes_a_sampled_belief():
 @pytest.mark.parametrize("feedback", ["hit-miss", "sunk-unnamed"])
 @pytest.mark.parametrize("shots", [1200, 2450])
 def test_the_largest_board_late_in_a_game(feedback, shots):
-    rules = Rules(rows=50, cols=50, feedback=feedback, ships={f"s{index}": 2 + index % 5 for index in range(30)})
+    rules = Rules(
+        rows=50, cols=50, feedback=feedback, ships={f"s{index}": 2 + index % 5 for index in range(30)}
+    )
     rng = np.random.default_rng(0)
     referee = Referee(fleet := make_hider("uniform", rules).hide(rng))
     moves = [referee.shoot(cell) for cell in rng.permutation(2500)[:shots].tolist()]
-    chances = reduce(FleetBelief.after, moves, FleetBelief(rules, effort=Effort(exact=1e7, moves=200_000))).probabilities()
+    chances = reduce(
+        FleetBelief.after, moves, FleetBelief(rules, effort=Effort(exact=1e7, moves=200_000))
+    ).probabilities()
     assert chances.sum() == pytest.approx(120)
     assert all(chances[move.cell] == pytest.approx(float(move.result != "miss")) for move in moves)
     unseen = list(set(fleet.ship_at()) - {move.cell for move in moves})
@@ -88,4 +95,6 @@ def test_an_impossible_move_is_caught_with_many_ships_afloat():
     with pytest.raises(Contradiction):
         FleetBelief("russian").observe("E5", "hit").observe("F6", "hit")
     with pytest.raises(Contradiction):
-        FleetBelief(replace(Rules.load("russian"), touching="allowed")).observe("A1", "hit").observe("A2", "miss").observe("B1", "miss")
+        FleetBelief(replace(Rules.load("russian"), touching="allowed")).observe("A1", "hit").observe(
+            "A2", "miss"
+        ).observe("B1", "miss")

@@ -1,0 +1,97 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from battlebayes.cli import main
+
+ROOT = Path(__file__).parents[2]
+MOVES, LAYOUTS = ROOT / "data" / "moves.csv", ROOT / "data" / "layouts.csv"
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Run a command line in an empty folder. Return what it printed, or the message that it failed with."""
+    monkeypatch.chdir(tmp_path)
+
+    def command(line):
+        with pytest.raises(SystemExit) as stop:
+            main(line.format(moves=MOVES, layouts=LAYOUTS).split())
+        return stop.value.code or capsys.readouterr().out
+
+    return command
+
+
+def test_from_a_tournament_to_a_heat_map(command):
+    assert "95% interval" in command(
+        "tournament --players hunt+edges,density --games 20 --jobs 1 --csv table.csv"
+    )
+    assert pd.read_csv("table.csv").columns[:3].tolist() == ["player", "games", "wins"]
+    fitted = command("fit runs/1 --player hunt+edges --out prior.json --plot prior.png")
+    assert "rim" in fitted
+    assert "Held-out gain over uniform" in fitted
+    assert "Likeliest cells: " in command("belief --prior prior.json --csv cells.csv --plot belief.png")
+    cells = pd.read_csv("cells.csv", index_col="cell")
+    assert cells.columns.tolist() == ["row", "col", "probability"]
+    assert cells.probability["A5"] > 10 * cells.probability["E5"]
+    assert Path("belief.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_solo_on_a_layouts_file(command):
+    assert "shots a game" in command(
+        "solo --player greedy --layouts {layouts} --prior human --jobs 1 --csv shots.csv"
+    )
+    assert pd.read_csv("shots.csv").game.tolist() == list(range(1, pd.read_csv(LAYOUTS).game.nunique() + 1))
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("tournament --players hunt,sniper", "unknown shooter 'sniper'"),
+        ("tournament --players hunt", "from 2 to"),
+        ("tournament --rules chess", "the presets are"),
+        ("tournament --out run --csv run/games.jsonl", "would be overwritten"),
+        ("solo --player hunt --prior human", "cannot use a prior"),
+        ("solo --player hunt --games 3 --layouts {layouts}", "not both"),
+        ("solo --player hunt+edges", "a shooter alone"),
+        ("belief missing.csv", "missing.csv: No such file"),
+        ("belief {moves} --csv {moves}", "would be overwritten"),
+        ("belief --plot map.doc", "unknown kind of picture"),
+        ("belief --rules russian --prior human", "other rules"),
+        ("belief --prior {moves}", "not a valid prior file"),
+        ("fit . --out prior.json", "not a run folder"),
+    ],
+)
+def test_a_mistake_gets_one_message_and_writes_nothing(command, line, message):
+    printed = command(line)
+    assert printed.startswith("Error: ")
+    assert message in printed
+    assert not list(Path().iterdir())
+
+
+def test_tournament_py_is_the_tournament_command(tmp_path):
+    arguments = [
+        sys.executable,
+        ROOT / "tournament.py",
+        "--players",
+        "random,hunt",
+        "--games",
+        "2",
+        "--jobs",
+        "1",
+    ]
+    assert (
+        "runs/1" in subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
+    )
+
+
+def test_help_loads_no_heavy_library():
+    code = (
+        "import sys, battlebayes.cli; print(*{'numba', 'pandas', 'sklearn', 'matplotlib'} & set(sys.modules))"
+    )
+    assert (
+        subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+        == "\n"
+    )

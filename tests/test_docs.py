@@ -1,0 +1,35 @@
+"""Every `sh`, `python` and `toml` example in the manual runs, in order, page by page."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from battlebayes import Rules
+from battlebayes.cli import main
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_examples_run_and_the_links_lead_somewhere(page, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "data", tmp_path / "data")
+    monkeypatch.chdir(tmp_path)
+    text, names = page.read_text(), {}
+    for language, code in re.findall(r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
+        if language == "python":
+            exec(code, names)
+        elif language == "toml":
+            Path("rules.toml").write_text(code)
+            Rules.load("rules.toml")
+        elif language == "sh":
+            for line in code.splitlines():
+                with pytest.raises(SystemExit) as stop:
+                    main(shlex.split(line)[1:])
+                assert not stop.value.code, line
+    for link in re.findall(r'(?:\]\(|src=")(?!http)([^)#"]+)', text):
+        assert (page.parent / link).exists(), link

@@ -13,7 +13,7 @@ from battlebayes.errors import InputError, whole_number
 from battlebayes.files import PathLike
 from battlebayes.game import Fleet, Move, Referee, Rules
 from battlebayes.game.records import read_layouts
-from battlebayes.players import Hider, Shooter, make_hider, make_player
+from battlebayes.players import Hider, Shooter, make_hider, make_player, shared
 from battlebayes.players.catalogue import split_spec
 from battlebayes.priors import FleetPrior
 
@@ -47,21 +47,17 @@ def run_solo(
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """A row for each game, `game, shots`, against a hider's fleets or against given `layouts`.
+    """A row for each game, `game, shots`, and `score` under 471, against a hider or given `layouts`.
 
     A seed gives every shooter the same fleets. A learner learns from game to game, and so uses one core.
     """
     import pandas as pd
 
     rules, seed, workers = Rules.load(rules), whole_number("the seed", seed, 0), job_count(jobs)
-    if "+" in player:
-        raise InputError(f"solo takes a shooter alone, not {player!r}; the hider that it faces is set apart")
-    if prior is not None and split_spec(player)[0] not in ("greedy", "bayes"):
-        raise InputError(f"{player} cannot use a prior; greedy and bayes can")
-    shooter = make_player(player, rules, None if prior is None else FleetPrior.load(prior), learn).shooter
+    shooter = _shooter(player, rules, None if prior is None else FleetPrior.load(prior), learn)
     source: Hider | list[Fleet]
     if layouts is None:
-        source = make_hider(hider or "uniform", rules)
+        source = make_hider(hider or (rules.points.generator if rules.points else "uniform"), rules)
         total = whole_number("games", DEFAULT_GAMES if games is None else games, 1, MAX_GAMES)
     elif games is not None or hider is not None:
         raise InputError("give either layouts, or a number of games and a hider; not both")
@@ -70,16 +66,26 @@ def run_solo(
         total = len(source)
 
     shooter.prepare()
-    in_sequence = shooter.learns or (isinstance(source, Hider) and source.learns)
+    in_sequence = shooter.learns or (isinstance(source, Hider) and source.learns and not rules.points)
     size = 1 if in_sequence else BATCH
     batches = (range(start, min(start + size, total)) for start in range(0, total, size))
     tasks = ((shooter, _part(source, numbers), numbers, seed) for numbers in batches)
-    shots: list[int] = []
+    rows: list[dict[str, int]] = []
     for batch in in_order(_play, tasks, 1 if in_sequence or total <= size else workers):
-        shots += batch
+        rows += batch
         if progress:
-            progress(len(shots), total)
-    return pd.DataFrame({"game": np.arange(1, total + 1), "shots": shots})
+            progress(len(rows), total)
+    return pd.DataFrame(rows)
+
+
+def _shooter(player: str, rules: Rules, prior: FleetPrior | None, learn: bool) -> Shooter | shared.Contestant:
+    if rules.points:
+        return shared.make_contestant(player, rules, prior, learn)
+    if "+" in player:
+        raise InputError(f"solo takes a shooter alone, not {player!r}; the hider that it faces is set apart")
+    if prior is not None and split_spec(player)[0] not in ("greedy", "bayes"):
+        raise InputError(f"{player} cannot use a prior; greedy and bayes can")
+    return make_player(player, rules, prior, learn).shooter
 
 
 def _given_fleets(layouts: Sequence[Fleet] | PathLike, rules: Rules) -> list[Fleet]:
@@ -94,14 +100,20 @@ def _part(source: Hider | list[Fleet], numbers: range) -> Hider | list[Fleet]:
     return source if isinstance(source, Hider) else source[numbers.start : numbers.stop]
 
 
-def _play(shooter: Shooter, source: Hider | list[Fleet], numbers: range, seed: int) -> list[int]:
-    shots = []
+def _play(
+    shooter: Shooter | shared.Contestant, source: Hider | list[Fleet], numbers: range, seed: int
+) -> list[dict[str, int]]:
+    rows = []
     for position, number in enumerate(numbers):
-        hiding, shooting = (np.random.default_rng([seed, number, stream]) for stream in (1, 2))
-        moves = sink(
-            shooter, source.hide(hiding) if isinstance(source, Hider) else source[position], shooting
-        )
+        hiding, shooting = (np.random.SeedSequence([seed, number, stream]) for stream in (1, 2))
+        fleet = source.hide(np.random.default_rng(hiding)) if isinstance(source, Hider) else source[position]
+        if isinstance(shooter, shared.Contestant):
+            referee = shared.play(fleet, [shooter], shooting)
+            shots = sum(entry.move.fired for entry in referee.log)
+            rows.append({"game": number + 1, "shots": shots, "score": referee.scores[0]})
+            continue
+        moves = sink(shooter, fleet, np.random.default_rng(shooting))
         if isinstance(source, Hider):
             source.finish(moves)
-        shots.append(len(moves))
-    return shots
+        rows.append({"game": number + 1, "shots": len(moves)})
+    return rows

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import cycle
 from typing import Any
 
@@ -15,33 +16,32 @@ from battlebayes.arena.store import unused_folder
 from battlebayes.errors import InputError
 from battlebayes.files import PathLike
 from battlebayes.game import Referee, Rules
-from battlebayes.game.saved_games import GAME, game_record
-from battlebayes.players import Player, make_player
-from battlebayes.players.catalogue import split_spec
+from battlebayes.game.saved_games import game_record, run_settings, shared_record
+from battlebayes.players import Hider, Player, make_hider, make_player, shared
 from battlebayes.priors import FleetPrior
 
-DEFAULT_FIELD = ("bayes", "greedy", "density+edges", "parity+cold", "hunt+clustered")
+CLASSIC_FIELD = ("bayes", "greedy", "density+edges", "parity+cold", "hunt+clustered")
+SHARED_FIELD = ("bayes", "peeker", "greedy", "copycat")
 DEFAULT_GAMES = 40
 
 
 @dataclass(frozen=True)
-class Battleship:
-    """The arena's `Game`. `prior` is where every `bayes` starts."""
+class _Variant:
+    """Half of the arena's `Game`. `prior` is where every `bayes` starts."""
 
     rules: Rules
     prior: FleetPrior | None = None
 
     def settings(self) -> dict[str, Any]:
-        prior = self.prior and self.prior.fingerprint()
-        return {
-            "game": GAME,
-            "rules": self.rules.to_dict(),
-            "prior": prior,
-            "move_fields": ["cell", "result", "ship"],
-        }
+        return {**run_settings(self.rules), "prior": self.prior and self.prior.fingerprint()}
 
+    def prior_for(self, spec: str) -> FleetPrior | None:
+        return self.prior if _is_bayes(spec) else None
+
+
+class Battleship(_Variant):
     def player(self, spec: str) -> Player:
-        return make_player(spec, self.rules, self.prior if split_spec(spec)[0] == "bayes" else None)
+        return make_player(spec, self.rules, self.prior_for(spec))
 
     def learns(self, player: Player) -> bool:
         return player.shooter.learns or player.hider.learns
@@ -69,12 +69,53 @@ class Battleship:
             **game_record(fleets, [target.moves for target in targets]),
         }
 
+    def default_field(self) -> list[str]:
+        """A player drops a habit that the rules leave no room for."""
+        field = []
+        for spec in CLASSIC_FIELD:
+            try:
+                self.player(spec)
+                field.append(spec)
+            except InputError:
+                field.append(spec.partition("+")[0])
+        return field
+
+
+class Battleship471(_Variant):
+    @cached_property
+    def generator(self) -> Hider:
+        assert self.rules.points
+        return make_hider(self.rules.points.generator, self.rules)
+
+    def player(self, spec: str) -> shared.Contestant:
+        _ = self.generator  # A generator that cannot play is refused before the run folder is made.
+        return shared.make_contestant(spec, self.rules, self.prior_for(spec))
+
+    def learns(self, player: shared.Contestant) -> bool:
+        return player.learns
+
+    def prepare(self, players: Sequence[shared.Contestant]) -> None:
+        for player in players:
+            player.prepare()
+
+    def play(self, players: Sequence[shared.Contestant], seed: np.random.SeedSequence) -> dict[str, Any]:
+        laying, playing = seed.spawn(2)
+        fleet = self.generator.hide(np.random.default_rng(laying))
+        referee = shared.play(fleet, players, playing)
+        first, second = referee.scores
+        record = shared_record(fleet, referee, [player.final_belief() for player in players])
+        return {"winner": None if first == second else int(second > first), **record}
+
+    def default_field(self) -> list[str]:
+        return list(SHARED_FIELD)
+
 
 def run_tournament(
     players: Sequence[str] | str | None = None,
     games: int = DEFAULT_GAMES,
     *,
     rules: Rules | PathLike = "classic",
+    hider: str | None = None,
     seed: int = 0,
     out: PathLike | None = None,
     jobs: int | None = None,
@@ -84,23 +125,24 @@ def run_tournament(
     """Play a round robin of `games` games for each pair, and save it in the new folder `out`.
 
     Without `out` the run goes to the first free one of `runs/1`, `runs/2` and so on. `jobs` defaults to
-    every core, and does not change the games.
+    every core, and does not change the games. Under 471, `hider` replaces the rules' board generator.
     """
-    game = Battleship(Rules.load(rules), None if prior is None else FleetPrior.load(prior))
+    rules = Rules.load(rules)
+    if hider is not None:
+        if rules.points is None:
+            raise InputError(f"each player has its own hider, as in hunt+{hider}; only 471 has one for all")
+        rules = replace(rules, points=replace(rules.points, generator=hider))
+    start = None if prior is None else FleetPrior.load(prior)
+    game = Battleship471(rules, start) if rules.points else Battleship(rules, start)
     if players is None:
-        players = [_playable(game, spec) for spec in DEFAULT_FIELD]
+        players = game.default_field()
     elif isinstance(players, str):
         players = [spec for spec in players.split(",") if spec.strip()]
     specs = ["".join(spec.split()).casefold() for spec in players]
-    if prior is not None and not any(split_spec(spec)[0] == "bayes" for spec in specs):
+    if prior is not None and not any(map(_is_bayes, specs)):
         raise InputError("in a tournament only bayes starts from a prior, and it is not among the players")
     return round_robin(game, specs, games, out or unused_folder(), seed=seed, jobs=jobs, progress=progress)
 
 
-def _playable(game: Battleship, spec: str) -> str:
-    """A player of the default field drops a habit that the rules leave no room for."""
-    try:
-        game.player(spec)
-    except InputError:
-        return split_spec(spec)[0]
-    return spec
+def _is_bayes(spec: str) -> bool:
+    return spec.partition("+")[0] == "bayes"

@@ -71,16 +71,28 @@ class Run:
         """A row for each move in the order played: `match, game, turn, player` and the game's columns."""
         import pandas as pd
 
-        fields, rows = self.settings.get("move_fields", ["move"]), []
+        fields, rows = self.settings.get("move_fields", {"move": "text"}), []
         for _, record in self.records():
-            for turn in range(max(map(len, record.get("moves", [[]])))):
-                for player, moves in zip(record["players"], record["moves"], strict=True):
-                    if turn < len(moves):
-                        values = moves[turn].split(" ", len(fields) - 1)
-                        values += [""] * (len(fields) - len(values))
-                        rows.append([record["match"], record["game"], turn + 1, player, *values])
-        frame = pd.DataFrame(rows, columns=["match", "game", "turn", "player", *fields])
-        return frame.sort_values(["match", "game"], kind="stable", ignore_index=True)
+            for seat, moves in enumerate(record.get("moves", [])):
+                for count, move in enumerate(moves, start=1):
+                    values = dict(
+                        zip(fields, move.split(" ", len(fields) - 1) + [""] * len(fields), strict=False)
+                    )
+                    turn = int(values.pop("turn", count))
+                    rows.append(
+                        [
+                            record["match"],
+                            record["game"],
+                            turn,
+                            seat,
+                            record["players"][seat],
+                            *values.values(),
+                        ]
+                    )
+        order, own = ["match", "game", "turn", "seat"], [name for name in fields if name != "turn"]
+        frame = pd.DataFrame(rows, columns=[*order, "player", *own])
+        frame = frame.assign(**{name: pd.to_numeric(frame[name]) for name in own if fields[name] == "number"})
+        return frame.sort_values(order, kind="stable", ignore_index=True).drop(columns="seat")
 
     def __repr__(self) -> str:
         return f"<Run {self.path}: {', '.join(self.players)}>"

@@ -77,8 +77,8 @@ def belief(
         position = position.observe_file(moves) if moves else position
         headline, table = position.describe(), position.to_frame()
     output.say(headline)
-    output.show_board(position.grid(), position.moves)
-    unshot = table.drop(index=[move.cell for move in position.moves]).round(9)
+    output.show_board(position.grid(), position.shots)
+    unshot = table.drop(index=[move.cell for move in position.shots]).round(9)
     best = unshot[unshot.probability > 0].nlargest(BEST_SHOWN, "probability")
     likeliest = ", ".join(f"{row.cell} {row.probability:.1%}" for row in best.itertuples())
     output.say(f"Likeliest cells: {likeliest}" if likeliest else "The whole fleet is sunk.")

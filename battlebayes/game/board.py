@@ -67,6 +67,15 @@ class Board:
         """For each placement, the sum of `values` over its cells."""
         return (self._cover_transposed @ values).reshape(self.fits.shape)
 
+    def alongside(self, values: np.ndarray) -> np.ndarray:
+        """For each placement, the sum of `values` over the cells that share a side with it."""
+        grid = np.pad(values.reshape(self.rules.rows, self.rules.cols), 1)
+        around = grid[:-2, 1:-1] + grid[2:, 1:-1] + grid[1:-1, :-2] + grid[1:-1, 2:]
+        last = np.where(self.fits, self.bottom * self.rules.cols + self.right, 0)
+        # Each of its own cells is a neighbour of two others, or of one at the ends.
+        own = 2 * self.per_placement(values) - values[self.top * self.rules.cols + self.left] - values[last]
+        return np.where(self.fits, self.per_placement(around.ravel()) - own, 0)
+
     def squared_gaps(self, box: Iterable[int]) -> np.ndarray:
         """From a box of cells to each placement: 0 for an overlap, 1 along a side, 2 at a corner."""
         top, left, bottom, right = box

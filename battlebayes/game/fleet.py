@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from battlebayes.errors import InputError, one_of
 from battlebayes.game.board import DIRECTIONS, board_of
 from battlebayes.game.rules import Rules
@@ -55,6 +57,10 @@ class Fleet:
         """The index of the ship on each occupied cell."""
         board = board_of(self.rules)
         return {cell: ship for ship, place in enumerate(self.layout) for cell in board.cells(ship, place)}
+
+    def occupancy(self) -> np.ndarray:
+        """1 for each cell that holds a ship, in reading order."""
+        return np.isin(np.arange(self.rules.cells), list(self.ship_at())).astype(float)
 
     def __str__(self) -> str:
         initials = {cell: self.rules.names[ship][0] for cell, ship in self.ship_at().items()}

@@ -8,7 +8,7 @@ import numpy as np
 from battlebayes.errors import InputError, located, one_of
 from battlebayes.files import PathLike
 from battlebayes.game.fleet import Fleet, add_ship, parse_placement
-from battlebayes.game.referee import Move
+from battlebayes.game.move import BLOCK, INVALID, RESULTS, UNSEEN, Move
 from battlebayes.game.rules import Rules
 from battlebayes.tables import Row, read_table
 
@@ -26,7 +26,7 @@ def _rows(path: PathLike, form: str) -> Iterator[Row]:
 
 def read_moves(path: PathLike, rules: Rules) -> Iterator[tuple[str, Move]]:
     """One game's moves, each with its file and line."""
-    games = by_game(_rows(path, "moves"))
+    games = moves_by_game(_rows(path, "moves"), rules)
     if len(games) > 1:
         raise InputError(f"{games[1][0].where}: a second game or player starts here; give the moves of one")
     return parse_moves(games[0] if games else [], rules)
@@ -59,10 +59,40 @@ def by_game(rows: Iterable[Row], player: str | None = None) -> list[list[Row]]:
     return [own for (_, key), own in games.items() if key == chosen]
 
 
-def parse_moves(rows: Iterable[Row], rules: Rules) -> Iterator[tuple[str, Move]]:
+def moves_by_game(rows: Iterable[Row], rules: Rules, player: str | None = None) -> list[list[Row]]:
+    """Under 471 a file's players share one board, so their rows stay together."""
+    if rules.points is None:
+        return by_game(rows, player)
+    acting = {row.where: row for row in rows}
+    games = by_game(Row(where, row.values | {"player": ""}) for where, row in acting.items())
+    return [[acting[row.where] for row in game] for game in games]
+
+
+def parse_moves(rows: list[Row], rules: Rules) -> Iterator[tuple[str, Move]]:
+    """Under 471, a row with no result is the opponent's, and an action on a blocked cell is invalid."""
+    blocks: dict[str, int] = {}
+    with_results = {
+        values.get("player", "").casefold() for _, values in rows if values["result"].casefold() in RESULTS
+    }
+    previous = None
     for where, values in rows:
+        player = values.get("player", "").casefold()
         with located(where):
-            move = Move.parse(rules, values["cell"], values["result"], values.get("ship"))
+            extras = (values.get(column) for column in ("ship", "action", "cost", "percent"))
+            move = Move.parse(rules, values["cell"], values["result"], *extras)
+            if player != previous:
+                blocks.pop(player, None)
+            if move.result == UNSEEN and any(
+                cell == move.cell for own, cell in blocks.items() if own != player
+            ):
+                move = move._replace(result=INVALID)
+            elif move.action == BLOCK and move.result == UNSEEN:
+                blocks[player] = move.cell
+            elif move.result == UNSEEN and player and player in with_results:
+                raise InputError(
+                    f"the result is missing, though {values['player']}'s other results are given"
+                )
+        previous = player
         yield where, move
 
 

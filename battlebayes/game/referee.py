@@ -1,39 +1,16 @@
-"""Shots, their answers, and the referee who gives them."""
+"""The referee of classic Battleship."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
-from battlebayes.errors import InputError, one_of
+from battlebayes.errors import InputError
 from battlebayes.game.fleet import Fleet
-from battlebayes.game.rules import Rules
-
-RESULTS = ("miss", "hit", "sunk")
-
-
-class Move(NamedTuple):
-    cell: int
-    result: str
-    ship: str = ""
-    """Empty where the answer named no ship."""
-
-    @classmethod
-    def parse(cls, rules: Rules, cell: str, result: str, ship: str | None = None) -> Move:
-        """From text as a person types it."""
-        name = rules.ship(ship) if ship else ""
-        move = cls(rules.cell(cell), one_of("result", result, RESULTS), name)
-        if move.result == "miss" and name:
-            raise InputError(f"a miss names no ship, but this one names {name}")
-        return move
-
-    def text(self, rules: Rules) -> str:
-        """As in `E5 miss` or `F6 sunk carrier`."""
-        return f"{rules.cell_names[self.cell]} {self.result} {self.ship}".rstrip()
+from battlebayes.game.move import Move
 
 
 class Referee:
     """Keeps one fleet and answers shots with no more than the rules reveal.
 
+    >>> from battlebayes import Rules
     >>> rules = Rules(rows=1, cols=3, ships={"tug": 2})
     >>> referee = Referee(Fleet.from_dict(rules, {"tug": "A2 across"}))
     >>> [referee.shoot(cell).text(rules) for cell in range(3)], referee.finished

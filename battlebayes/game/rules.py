@@ -13,6 +13,7 @@ from battlebayes.errors import InputError, located, one_of, whole_number
 from battlebayes.files import PathLike, read_text
 from battlebayes.game.cells import MAX_SIDE, cell_name, parse_cell
 from battlebayes.game.packing import require_room
+from battlebayes.game.points import Points
 
 TOUCHING = ("allowed", "corners", "never")
 FEEDBACK = ("sunk", "named", "sunk-unnamed", "hit-miss")
@@ -36,6 +37,8 @@ class Rules:
     reveal: bool = False
     """Whether the players see each other's fleets after a game."""
     ships: Mapping[str, int] = field(default_factory=lambda: Rules.load("classic").ships)
+    points: Points | None = None
+    """If set, the game is Battleship 471, in which every hit is named."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.reveal, bool):
@@ -47,6 +50,9 @@ class Rules:
             "feedback": one_of("feedback rule", self.feedback, FEEDBACK),
             "ships": _ships(self.ships),
         }
+        if self.points is not None:
+            points = self.points if isinstance(self.points, Points) else Points.from_dict(self.points)
+            cleaned |= {"points": points, "feedback": "named"}
         for name, value in cleaned.items():
             object.__setattr__(self, name, value)
         require_room(self.rows, self.cols, self.touching, self.lengths)
@@ -74,10 +80,15 @@ class Rules:
             raise InputError("holds no rules")
         if len(values) < len(settings):
             raise InputError("a key is given twice")
+        if (
+            "points" in values
+            and one_of("feedback rule", values.get("feedback", "named"), FEEDBACK) != "named"
+        ):
+            raise InputError("with [points] every hit is named; leave out feedback")
         return cls(**values)
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return {key: value for key, value in asdict(self).items() if value is not None}
 
     @property
     def cells(self) -> int:
@@ -110,10 +121,14 @@ class Rules:
     def _hiding(self) -> tuple[object, ...]:
         return self.rows, self.cols, self.touching, self.names, self.lengths
 
+    @cached_property
+    def _playing(self) -> tuple[object, ...]:
+        return self.feedback, self.reveal, self.points
+
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Rules):
             return NotImplemented
-        return self.hides_like(other) and (self.feedback, self.reveal) == (other.feedback, other.reveal)
+        return self.hides_like(other) and self._playing == other._playing
 
     def __hash__(self) -> int:
         return hash(self._hiding)

@@ -1,16 +1,36 @@
-"""How a game of Battleship is written in a run folder, and read back."""
+"""How games of Battleship are written in a run folder, and read back."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from battlebayes.arena import Run
 from battlebayes.errors import InputError
 from battlebayes.files import PathLike, parsing
 from battlebayes.game.fleet import Fleet
-from battlebayes.game.referee import Move
+from battlebayes.game.move import Move
 from battlebayes.game.rules import Rules
+from battlebayes.game.shared_board import Entry, SharedReferee
 
-GAME = "battleship"
+CLASSIC, SHARED = "battleship", "battleship 471"
+MOVE_FIELDS = {
+    CLASSIC: {"cell": "text", "result": "text", "ship": "text"},
+    SHARED: {
+        "turn": "number",
+        "action": "text",
+        "cell": "text",
+        "cost": "number",
+        "percent": "number",
+        "result": "text",
+        "ship": "text",
+    },
+}
+
+
+def run_settings(rules: Rules) -> dict[str, Any]:
+    game = SHARED if rules.points else CLASSIC
+    return {"game": game, "rules": rules.to_dict(), "move_fields": MOVE_FIELDS[game]}
 
 
 def game_record(fleets: Sequence[Fleet], moves: Sequence[Sequence[Move]]) -> dict[str, Any]:
@@ -23,23 +43,59 @@ def game_record(fleets: Sequence[Fleet], moves: Sequence[Sequence[Move]]) -> dic
     }
 
 
-class Side(NamedTuple):
-    """One player's half of a saved game."""
+def shared_record(
+    fleet: Fleet, referee: SharedReferee, beliefs: Sequence[np.ndarray | None]
+) -> dict[str, Any]:
+    """The one fleet, and for each seat its score, its actions and its final belief."""
+    moves: list[list[str]] = [[] for _ in beliefs]
+    for turn, seat, move in referee.log:
+        cell = fleet.rules.cell_names[move.cell] if 0 <= move.cell < fleet.rules.cells else None
+        values = turn, move.action, cell, move.cost, move.percent, move.result, move.ship
+        moves[seat].append(" ".join("" if value is None else str(value) for value in values).rstrip())
+    return {
+        "score": referee.scores,
+        "shots": [
+            sum(entry.move.fired for entry in referee.log if entry.seat == seat) for seat in range(len(moves))
+        ],
+        "sunk": referee.sunk,
+        "fleet": fleet.to_dict(),
+        "moves": moves,
+        "beliefs": [None if belief is None else belief.round(3).tolist() for belief in beliefs],
+    }
 
+
+class SavedGame(NamedTuple):
     rules: Rules
     where: str
     record: dict[str, Any]
-    seat: int
 
-    def fleet(self) -> Fleet:
+    def fleet(self, seat: int = 0) -> Fleet:
         with parsing(self.where, "game"):
-            return Fleet.from_dict(self.rules, self.record["fleets"][self.seat])
-
-    def incoming(self) -> tuple[Move, ...]:
-        with parsing(self.where, "game"):
-            return tuple(
-                Move.parse(self.rules, *text.split(" ", 2)) for text in self.record["moves"][1 - self.seat]
+            return Fleet.from_dict(
+                self.rules, self.record["fleet"] if self.rules.points else self.record["fleets"][seat]
             )
+
+    def shots(self, seat: int) -> tuple[Move, ...]:
+        """Under classic rules, what one seat fired."""
+        with parsing(self.where, "game"):
+            return tuple(Move.parse(self.rules, *text.split(" ", 2)) for text in self.record["moves"][seat])
+
+    def log(self) -> list[Entry]:
+        """Under 471, every action on the board, in order."""
+        entries = []
+        with parsing(self.where, "game"):
+            for seat, moves in enumerate(self.record["moves"]):
+                for text in moves:
+                    turn, action, cell, cost, percent, result, ship = (*text.split(" ", 6), *[""] * 6)[:7]
+                    if cell:
+                        move = Move.parse(self.rules, cell, result, ship, action, cost, percent)
+                        entries.append(Entry(int(turn), seat, move))
+        return sorted(entries, key=lambda entry: entry[:2])
+
+    def belief(self, seat: int) -> np.ndarray | None:
+        with parsing(self.where, "game"):
+            saved = self.record["beliefs"][seat]
+            return None if saved is None else np.array(saved, dtype=float).reshape(self.rules.cells)
 
 
 class SavedRun(Run):
@@ -48,12 +104,12 @@ class SavedRun(Run):
     def __init__(self, path: PathLike) -> None:
         super().__init__(path)
         with parsing(self.path, "run"):
-            if self.settings["game"] != GAME:
+            if self.settings["game"] not in MOVE_FIELDS:
                 raise InputError(f"holds games of {self.settings['game']}, not of Battleship")
             self.rules = Rules.from_dict(self.settings["rules"])
 
-    def sides(self, player: str | None = None) -> Iterator[Side]:
+    def saved_games(self, player: str | None = None) -> Iterator[tuple[SavedGame, list[int]]]:
+        """Each game that `player` played with its seat, or every game with both seats."""
         for where, record in self.records():
-            for seat, name in enumerate(record["players"]):
-                if player in (None, name):
-                    yield Side(self.rules, where, record, seat)
+            if seats := [seat for seat, name in enumerate(record["players"]) if player in (None, name)]:
+                yield SavedGame(self.rules, where, record), seats

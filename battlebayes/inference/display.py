@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from battlebayes.game import Move
+from battlebayes.game.move import UNSEEN
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-MARKS = {"miss": "o", "hit": "X", "sunk": "#"}
-SHOT_COLOURS = {"miss": "#d9dee3", "hit": "#3b6ea5", "sunk": "#16324f"}
+MARKS = {"miss": "o", "hit": "X", "sunk": "#", UNSEEN: "?"}
+SHOT_COLOURS = {"miss": "#d9dee3", "hit": "#3b6ea5", "sunk": "#16324f", UNSEEN: "#8f7fb0"}
 COLOUR_MAP = "YlOrRd"
 MOST_LABELLED = 20
 """On boards with a longer side, the plot leaves out the numbers."""
@@ -29,7 +30,10 @@ def per_cent(probability: float) -> str:
 
 
 def legend(moves: Sequence[Move]) -> str:
-    marks = "   ".join(f"{mark} {result}" for result, mark in MARKS.items())
+    shown = {move.result for move in moves}
+    marks = "   ".join(
+        f"{mark} {result or 'shot unseen'}" for result, mark in MARKS.items() if result in shown
+    )
     return "chance of a ship, in per cent" + f";  {marks}" * bool(moves)
 
 

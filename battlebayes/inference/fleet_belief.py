@@ -14,6 +14,7 @@ from battlebayes.files import PathLike
 from battlebayes.game import Fleet, Move, Rules
 from battlebayes.game.board import DIRECTIONS
 from battlebayes.game.cells import ROW_NAMES
+from battlebayes.game.move import PEEK
 from battlebayes.game.records import read_moves
 from battlebayes.inference import display, solving
 from battlebayes.inference.evidence import Evidence, impossible
@@ -57,9 +58,18 @@ class FleetBelief:
         self.seed, self.effort = seed, effort or Effort()
         self.evidence = Evidence.empty(self.rules)
 
-    def observe(self, cell: str, result: str, ship: str | None = None) -> FleetBelief:
-        """Add a shot and its answer. Raises Contradiction if no fleet could have given that answer."""
-        return self.checked(Move.parse(self.rules, cell, result, ship))
+    def observe(
+        self, cell: str, result: str | None, ship: str | None = None, *, percent: float | None = None
+    ) -> FleetBelief:
+        """Add a shot and its answer. Raises Contradiction if no fleet could have given that answer.
+
+        Under 471 a hit comes with `percent` destroyed, and the opponent's shot has the result None.
+        """
+        return self.checked(Move.parse(self.rules, cell, result, ship, percent=percent))
+
+    def peek(self, cell: str, ship: str | None, cost: int) -> FleetBelief:
+        """Under 471, add a peek that answered with a ship's name, or with nothing."""
+        return self.checked(Move.parse(self.rules, cell, "hit" if ship else "miss", ship, PEEK, cost))
 
     def observe_file(self, path: PathLike) -> FleetBelief:
         """Add the moves of a CSV file. An error names the first line at fault."""
@@ -71,8 +81,8 @@ class FleetBelief:
 
     def checked(self, move: Move) -> FleetBelief:
         """Add a move that may be wrong."""
-        for earlier in self.moves:
-            if earlier == move:
+        for earlier in self.shots if move.fired else ():
+            if move in (earlier, earlier.unseen()):
                 return self
             if earlier.cell == move.cell:
                 raise Contradiction(
@@ -85,6 +95,10 @@ class FleetBelief:
 
     def after(self, move: Move) -> FleetBelief:
         """Add a move that a referee vouches for, without checking it."""
+        return self.given(self.evidence.after(move))
+
+    def given(self, evidence: Evidence) -> FleetBelief:
+        """The belief under the same prior and other evidence."""
         belief = object.__new__(FleetBelief)
         belief.rules, belief.prior, belief.seed, belief.effort = (
             self.rules,
@@ -92,12 +106,17 @@ class FleetBelief:
             self.seed,
             self.effort,
         )
-        belief.evidence = self.evidence.after(move)
+        belief.evidence = evidence
         return belief
 
     @property
     def moves(self) -> tuple[Move, ...]:
         return self.evidence.moves
+
+    @property
+    def shots(self) -> list[Move]:
+        """The moves that were valid shots, by either player."""
+        return [move for move in self.moves if move.fired]
 
     @cached_property
     def posterior(self) -> MixedPosterior:
@@ -126,8 +145,9 @@ class FleetBelief:
     @cached_property
     def layouts(self) -> int | float:
         """How many layouts agree with the moves, whatever the prior: an int if counted, else an estimate."""
-        problem, _ = Habit(self.rules).problem(self.evidence)
-        return solving.number_of_layouts(problem, self.effort, np.random.default_rng(self.seed))
+        problems = [Habit(self.rules).problem(case)[0] for case in self.evidence.cases()]
+        rng = np.random.default_rng(self.seed)
+        return sum(solving.number_of_layouts(problem, self.effort, rng) for problem in problems)
 
     def probabilities(self, ship: str | None = None) -> np.ndarray:
         """For each cell in reading order, the chance that it holds a ship, or the named ship."""
@@ -185,11 +205,16 @@ class FleetBelief:
         """
         habit, part = self.prior.habits[0], self.posterior.parts[0]
         if len(self.prior.habits) == 1 and isinstance(habit, Habit) and habit.log_pairs is None:
-            log_weights = 0 if habit.log_weights is None else habit.log_weights
+            log_weights = self.evidence.placements.log_weights + (
+                0 if habit.log_weights is None else habit.log_weights
+            )
             nats = part.log_total - self.placements.expect(log_weights).sum()
         else:
             draws = self.draw(ENTROPY_DRAWS, np.random.default_rng(self.seed))
-            nats = self.log_evidence - self.prior.log_probability(draws).mean()
+            nats = (
+                self.log_evidence
+                - (self.prior.log_probability(draws) + self.evidence.log_likelihood(draws)).mean()
+            )
         return float(np.maximum(nats, 0) / np.log(2))
 
     @property
@@ -215,7 +240,7 @@ class FleetBelief:
     def plot(self, ship: str | None = None, ax: Axes | None = None) -> Axes:
         """A heat map with the shots marked."""
         title = self.describe() if ship is None else self.rules.ship(ship)
-        return display.plot(self.grid(ship), self.moves, title, ax)
+        return display.plot(self.grid(ship), self.shots, title, ax)
 
     def to_pgmpy(self, cells: tuple[str, ...] | list[str] = ()) -> Any:
         """The same model as a pgmpy network. Query it with `evidence=network.graph["evidence"]`.
@@ -228,7 +253,7 @@ class FleetBelief:
 
     def describe(self) -> str:
         """One line: the shots taken, the layouts left, and how exact the answer is."""
-        shots = f"{len(self.moves)} shot{'s' * (len(self.moves) != 1)}"
+        shots = f"{len(self.shots)} shot{'s' * (len(self.shots) != 1)}"
         method = "exact" if self.exact else f"sampled, standard error {self.standard_error:.2g}"
         if np.isnan(float(self.layouts)):
             return f"{shots}, {method}"
@@ -236,10 +261,10 @@ class FleetBelief:
         return f"{shots}, {layouts} layout{'s' * (self.layouts != 1)}, {method}"
 
     def __repr__(self) -> str:
-        return f"{self.describe()}\n{display.text(self.grid(), self.moves)}"
+        return f"{self.describe()}\n{display.text(self.grid(), self.shots)}"
 
     def _repr_html_(self) -> str:
-        return display.html(self.grid(), self.moves, self.describe())
+        return display.html(self.grid(), self.shots, self.describe())
 
 
 def _as_mixture(rules: Rules, prior: Prior | Mixture | ArrayLike | None) -> Mixture:

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from battlebayes.belief import Belief
 from battlebayes.belief.belief import log_of
 from battlebayes.errors import Contradiction, InputError
 from battlebayes.game import Rules
@@ -64,8 +65,12 @@ class Habit:
         return Problem(self._board, weights, evidence.hits, pairs), float(log_scale.sum())
 
     def posterior(self, evidence: Evidence, effort: Effort, seed: solving.Seed) -> Posterior:
-        problem, log_scale = self.problem(evidence)
-        answer = solving.posterior(problem, effort, seed, remember=evidence.afloat >= 4)
+        parts = [self._posterior(case, effort, seed) for case in evidence.cases()]
+        return parts[0] if len(parts) == 1 else solving.add_up(parts)
+
+    def _posterior(self, case: Evidence, effort: Effort, seed: solving.Seed) -> Posterior:
+        problem, log_scale = self.problem(case)
+        answer = solving.posterior(problem, effort, seed, remember=case.afloat >= 4)
         return answer._replace(log_total=answer.log_total + log_scale) if log_scale else answer
 
     @cached_property
@@ -83,10 +88,19 @@ class Habit:
         return solving.log_weights(problem, layouts) + log_scale - self.log_total[0]
 
     def allows(self, evidence: Evidence, rng: np.random.Generator) -> bool:
-        return solving.is_possible(self.problem(evidence)[0], rng)
+        return any(solving.is_possible(self.problem(case)[0], rng) for case in evidence.cases())
 
     def draw(self, evidence: Evidence, size: int, effort: Effort, rng: np.random.Generator) -> np.ndarray:
-        return solving.draw(self.problem(evidence)[0], size, effort, rng)
+        cases, sizes = evidence.cases(), np.array([size])
+        if len(cases) > 1:
+            shares = solving.shares_of([self._posterior(case, effort, rng) for case in cases])
+            sizes = rng.multinomial(size, shares)
+        drawn = [
+            solving.draw(self.problem(case)[0], own, effort, rng)
+            for case, own in zip(cases, sizes, strict=True)
+            if own
+        ]
+        return drawn[0] if len(drawn) == 1 else rng.permutation(np.concatenate(drawn))
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,8 +114,9 @@ class Favourites:
     is_uniform = False
 
     def posterior(self, evidence: Evidence, effort: Effort, seed: solving.Seed) -> Posterior:
-        left = self.layouts[evidence.admits(self.layouts)]
-        return solving.tally(evidence.board, left, np.zeros(len(left)))
+        log_likelihood = evidence.log_likelihood(self.layouts)
+        left = np.isfinite(log_likelihood)
+        return solving.tally(evidence.board, self.layouts[left], log_likelihood[left])
 
     @property
     def log_total(self) -> tuple[float, float]:
@@ -115,8 +130,7 @@ class Favourites:
         return log_of([self._times[tuple(layout)] for layout in layouts.tolist()]) - self.log_total[0]
 
     def allows(self, evidence: Evidence, rng: np.random.Generator) -> bool:
-        return bool(evidence.admits(self.layouts).any())
+        return bool(np.isfinite(evidence.log_likelihood(self.layouts)).any())
 
     def draw(self, evidence: Evidence, size: int, effort: Effort, rng: np.random.Generator) -> np.ndarray:
-        left = self.layouts[evidence.admits(self.layouts)]
-        return rng.choice(left, size) if len(left) else left
+        return self.layouts[Belief(evidence.log_likelihood(self.layouts)).sample(rng, size)]

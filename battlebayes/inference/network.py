@@ -6,7 +6,8 @@ clear_<a>_<b>       `no`, `yes`             the two ships; `spacing`, if habits 
 cell_<E5>           `empty`, `ship`         a chain of "or" nodes, one a ship, which keeps tables small
 
 What a move says about one ship alone is already in that ship's table. The rest is evidence: every
-`clear` node is `yes`, and every hit cell is `ship`.
+`clear` node is `yes`, and every hit cell is `ship`. Under 471, where the opponent's shots might have sunk the
+fleet unseen, a node `afloat` is `yes` while the game goes on.
 """
 
 import warnings
@@ -40,7 +41,7 @@ class _Case(NamedTuple):
     pairs: tuple[float, ...]
 
 
-class _Builder:
+class NetworkBuilder:
     def __init__(self) -> None:
         self.network = DiscreteBayesianNetwork()
         self.states: dict[str, list[str]] = {}
@@ -59,7 +60,7 @@ class _Builder:
 
 
 def build_network(prior: Mixture, evidence: Evidence, cells: Sequence[int]) -> Any:
-    board, rules, builder = evidence.board, evidence.board.rules, _Builder()
+    board, rules, builder = evidence.board, evidence.board.rules, NetworkBuilder()
     cases = _cases(prior, evidence)
     domains = [np.flatnonzero(row) for row in np.sum([case.ships for case in cases], axis=0)]
     spacings = list(dict.fromkeys(case.pairs for case in cases))
@@ -90,11 +91,20 @@ def build_network(prior: Mixture, evidence: Evidence, cells: Sequence[int]) -> A
         builder.add(node, ["no", "yes"], spacing + parents, np.array([1 - clear, clear]))
         observed[node] = "yes"
 
+    def by_ship(mask: np.ndarray) -> dict[str, np.ndarray]:
+        return {name: own[domain] for name, own, domain in zip(rules.names, mask, domains, strict=True)}
+
     hits = np.flatnonzero(evidence.hits).tolist()
     for cell in sorted({*hits, *cells}):
-        node = _add_cell(builder, evidence, domains, cell)
+        node = f"cell_{rules.cell_names[cell]}"
+        _add_any(
+            builder, node, ["empty", "ship"], by_ship(board.per_placement(np.arange(rules.cells) == cell) > 0)
+        )
         if cell in hits:
             observed[node] = "ship"
+    if evidence.wrecked is not None:
+        _add_any(builder, "afloat", ["no", "yes"], by_ship(~evidence.wrecked))
+        observed["afloat"] = "yes"
     builder.network.graph["evidence"] = observed
     return builder.network
 
@@ -105,14 +115,11 @@ def _cases(prior: Mixture, evidence: Evidence) -> list[_Case]:
     for habit, log_share in zip(prior.habits, prior.shares.log_probability, strict=True):
         log_weight = log_share - (habit.log_total[0] if len(prior.habits) > 1 else 0)
         if isinstance(habit, Favourites):
-            layouts, times = np.unique(
-                habit.layouts[evidence.admits(habit.layouts)], axis=0, return_counts=True
-            )
-            for index, layout in enumerate(layouts):
-                certain = (np.arange(slots) == layout[:, None]).astype(float)
-                cases.append(
-                    _Case(f"{habit.name} {index + 1}", log_weight + np.log(times[index]), certain, neutral)
-                )
+            layouts, times = np.unique(habit.layouts, axis=0, return_counts=True)
+            log_weights = log_weight + np.log(times) + evidence.log_likelihood(layouts)
+            for index in np.flatnonzero(np.isfinite(log_weights)):
+                certain = (np.arange(slots) == layouts[index, :, None]).astype(float)
+                cases.append(_Case(f"{habit.name} {index + 1}", log_weights[index], certain, neutral))
             continue
         problem, log_scale = habit.problem(evidence)
         totals = problem.weights.sum(axis=1, keepdims=True)
@@ -125,14 +132,11 @@ def _cases(prior: Mixture, evidence: Evidence) -> list[_Case]:
     return cases
 
 
-def _add_cell(builder: _Builder, evidence: Evidence, domains: list[np.ndarray], cell: int) -> str:
-    rules = evidence.board.rules
-    covers = evidence.board.per_placement(np.arange(rules.cells) == cell) > 0
-    last, previous = f"cell_{rules.cell_names[cell]}", list[str]()
-    for ship, name in enumerate(rules.names):
-        node = last if name == rules.names[-1] else f"{last}_up_to_{name}"
-        here = covers[ship, domains[ship]]
-        occupied = np.array([here, np.ones_like(here)]) if previous else here
-        builder.add(node, ["empty", "ship"], [*previous, name], np.array([~occupied, occupied], dtype=float))
+def _add_any(builder: NetworkBuilder, last: str, states: list[str], masks: dict[str, np.ndarray]) -> None:
+    """A node that is in its second state if any ship is on a placement in its mask."""
+    previous: list[str] = []
+    for position, (name, here) in enumerate(masks.items(), start=1):
+        node = last if position == len(masks) else f"{last}_up_to_{name}"
+        found = np.array([here, np.ones_like(here)]) if previous else here
+        builder.add(node, states, [*previous, name], np.array([~found, found], dtype=float))
         previous = [node]
-    return last

@@ -43,7 +43,8 @@ def count(problem: Problem, budget: float) -> Posterior | None:
 
 
 def number_of_layouts(problem: Problem, effort: Effort, rng: np.random.Generator) -> int | float:
-    """For weights of 0 and 1: an int if counted to the last digit, else a float, which may be NaN."""
+    """An int if counted to the last digit, else a float, which may be NaN."""
+    problem = problem._replace(weights=(problem.weights > 0).astype(float))
     total, _, _ = _solve(problem, effort.exact, np.empty((0, len(problem.weights)), np.int64))
     if total != exact.OVER_BUDGET:
         return round(total) if total < 2**52 else total
@@ -95,6 +96,30 @@ def tally(board: Board, layouts: np.ndarray, log_weight: np.ndarray) -> Posterio
     weights, log_scale = Belief(log_weight).relative_weights()
     marginals = np.array([np.bincount(column, weights, board.fits.shape[1]) for column in layouts.T])
     return Posterior(log_scale + np.log(weights.sum()), marginals / weights.sum())
+
+
+def add_up(parts: list[Posterior]) -> Posterior:
+    """The posterior over the union of sets of layouts that do not overlap."""
+    shares = shares_of(parts)
+    errors = [
+        share * part.cell_error
+        for share, part in zip(shares, parts, strict=True)
+        if part.cell_error is not None
+    ]
+    return Posterior(
+        np.logaddexp.reduce([part.log_total for part in parts]),
+        np.tensordot(shares, [part.placements for part in parts], axes=1),
+        np.linalg.norm(errors, axis=0) if errors else None,
+        float(np.linalg.norm(shares * [part.total_error for part in parts])),
+    )
+
+
+def shares_of(parts: list[Posterior]) -> np.ndarray:
+    """A total that is too hard to estimate counts as the largest of the others."""
+    totals = np.array([part.log_total for part in parts])
+    largest = max(totals[np.isfinite(totals)], default=0.0)
+    totals = np.nan_to_num(totals, nan=largest, neginf=-np.inf)
+    return Belief(totals).probability if np.isfinite(totals).any() else np.zeros(len(parts))
 
 
 def _room(effort: Effort) -> int:

@@ -1,7 +1,6 @@
 """The strongest shooter: it learns the opponent's habits, hunts economically and searches the endgame."""
 
 from copy import deepcopy
-from dataclasses import replace
 
 import numpy as np
 
@@ -13,8 +12,7 @@ from battlebayes.players.greedy import GreedyShooter
 from battlebayes.players.lookahead import look_ahead
 from battlebayes.priors import FleetPrior, Sighting
 
-FEW_SHIPS_MOVES = 24_000
-"""With five ships or fewer, the sampler is needed only for habits that weigh pairs of ships."""
+TINY = Rules(rows=1, cols=3, ships={"tug": 2})
 
 
 class BayesShooter(GreedyShooter):
@@ -24,8 +22,6 @@ class BayesShooter(GreedyShooter):
         super().__init__(rules, prior and prior.mixture(rules))
         self.learns = learns
         self.learner = deepcopy(prior) or FleetPrior(rules).partial_fit([])
-        if len(rules.ships) <= 5 and rules.cells <= 100:
-            self.effort = replace(self.effort, moves=FEW_SHIPS_MOVES)
 
     def start(self, rng: np.random.Generator) -> None:
         if self.learns:
@@ -43,9 +39,12 @@ class BayesShooter(GreedyShooter):
 
     def prepare(self) -> None:
         super().prepare()
-        tiny = Rules(rows=1, cols=3, ships={"tug": 2})
-        look_ahead(FleetBelief(tiny), np.arange(3), np.ones(3))
-        FleetPrior(tiny).partial_fit([Fleet(tiny, [0])])
+        compile_learner()
+        look_ahead(FleetBelief(TINY), np.arange(3), np.ones(3))
+
+
+def compile_learner() -> None:
+    FleetPrior(TINY).partial_fit([Fleet(TINY, [0])])
 
 
 def advise(belief: FleetBelief, unshot: np.ndarray, ties: np.ndarray, rng: np.random.Generator) -> int:

@@ -7,9 +7,13 @@ from battlebayes.inference import Effort, FleetBelief, Mixture
 from battlebayes.inference.solving import compile_kernels
 from battlebayes.players.base import Shooter, best_cell
 
-IN_PLAY = Effort(exact=1e7, moves=100_000, tolerance=0.0025)
-FIVE_SHIPS_IN_PLAY = Effort(exact=1e8, moves=100_000, tolerance=0.0025)
-"""Enough to count every position of five ships on 10x10, under any rules."""
+
+def effort_in_play(rules: Rules) -> Effort:
+    """Five ships on 10x10 are always counted, so there the sampler serves only habits that weigh pairs."""
+    few = len(rules.ships) <= 5
+    return Effort(
+        exact=1e8 if few else 1e7, moves=24_000 if few and rules.cells <= 100 else 100_000, tolerance=0.0025
+    )
 
 
 class GreedyShooter(Shooter):
@@ -18,7 +22,7 @@ class GreedyShooter(Shooter):
     def __init__(self, rules: Rules, prior: Mixture | None = None) -> None:
         super().__init__(rules)
         self.prior = prior
-        self.effort = FIVE_SHIPS_IN_PLAY if len(rules.ships) <= 5 else IN_PLAY
+        self.effort = effort_in_play(rules)
 
     def start(self, rng: np.random.Generator) -> None:
         self.rng, self.unshot = rng, np.ones(self.rules.cells, bool)

@@ -1,7 +1,9 @@
 """What is known of earlier fleets: whole layouts, the shots at them, or counts by cell."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import reduce
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +11,12 @@ import numpy as np
 from battlebayes.errors import InputError, located, one_of
 from battlebayes.files import PathLike
 from battlebayes.game import Fleet, Move, Rules, records
-from battlebayes.game.saved_games import SavedRun
+from battlebayes.game.move import INVALID
+from battlebayes.game.saved_games import SavedGame, SavedRun
+from battlebayes.game.shared_board import Entry
 from battlebayes.inference import FleetBelief
 from battlebayes.inference.evidence import Evidence
+from battlebayes.priors.conduct import Conduct, Tallies
 from battlebayes.tables import Row, read_table
 
 
@@ -21,9 +26,24 @@ class Sighting:
 
     rules: Rules
     moves: tuple[Move, ...]
+    sunk: bool | None = None
+    """Under 471, whether the fleet ended up sunk, which unseen shots can leave in doubt."""
 
     def evidence(self) -> Evidence:
-        return reduce(Evidence.after, self.moves, Evidence.empty(self.rules))
+        evidence = reduce(Evidence.after, self.moves, Evidence.empty(self.rules))
+        return evidence if self.sunk is None else evidence.all_sunk() if self.sunk else evidence.going_on()
+
+
+@dataclass(frozen=True, eq=False)
+class SharedGame:
+    """A game of 471: its board, and how each player that was watched behaved."""
+
+    board: Fleet | Sighting
+    conduct: dict[str, Tallies]
+
+    @property
+    def rules(self) -> Rules:
+        return self.board.rules
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +69,7 @@ class CellCounts:
         return float(self.counts.sum() / sum(self.rules.lengths))
 
 
-Record = Fleet | Sighting | CellCounts
+Record = Fleet | Sighting | SharedGame | CellCounts
 History = list[Record]
 
 
@@ -61,7 +81,8 @@ def load_history(
 ) -> History:
     """Read run folders and CSV files of layouts, moves or cell counts, in order.
 
-    `player` keeps the fleets that one player hid, in the sources that name players. `rules` defaults to
+    `player` keeps the fleets that one player hid, in the sources that name players; under 471,
+    the games that it played, with its conduct alone. `rules` defaults to
     those of the first run folder, or else to classic. With `as_seen`, a run gives only what each opponent
     saw of a fleet, not where it truly lay.
     """
@@ -84,12 +105,41 @@ def _from_run(run: SavedRun, rules: Rules, player: str | None, as_seen: bool) ->
         if not run.rules.hides_like(rules):
             raise InputError(f"played under other rules ({run.rules}) than the prior's ({rules})")
         name = None if player is None else one_of("player", player, run.players)
-    history: History = []
-    for side in run.sides(name):
-        history.append(
-            Sighting(run.rules, side.incoming()) if as_seen and not run.rules.reveal else side.fleet()
-        )
-    return history
+    hidden = as_seen and not run.rules.reveal
+    if run.rules.points:
+        return [_shared_game(game, seats, hidden) for game, seats in run.saved_games(name)]
+    return [
+        Sighting(run.rules, game.shots(1 - seat)) if hidden else game.fleet(seat)
+        for game, seats in run.saved_games(name)
+        for seat in seats
+    ]
+
+
+def _shared_game(game: SavedGame, seats: list[int], hidden: bool) -> SharedGame:
+    log, fleet = [entry for entry in game.log() if entry.move.result != INVALID], game.fleet()
+    conduct = {}
+    for seat in seats:
+        occupancy = game.belief(1 - seat) if hidden else fleet.occupancy()
+        if occupancy is not None:
+            conduct[game.record["players"][seat]] = _watched(game.rules, log, seat).tallies(occupancy)
+    if not hidden:
+        return SharedGame(fleet, conduct)
+    witness = 1 - seats[-1]
+    moves = tuple(move if seat == witness else move.unseen() for _, seat, move in log)
+    return SharedGame(Sighting(game.rules, moves, bool(game.record.get("sunk"))), conduct)
+
+
+def _watched(rules: Rules, log: list[Entry], watched: int) -> Conduct:
+    conduct, turns = Conduct(rules), defaultdict(list)
+    for turn, seat, move in log:
+        turns[turn, seat].append(move)
+    for turn, seat in product(range(1, log[-1].round + 1 if log else 0), (0, 1)):
+        if seat == watched and (turn, seat) <= log[-1][:2]:
+            conduct.theirs(turns[turn, seat])
+        elif seat != watched:
+            for move in turns[turn, seat]:
+                conduct.mine(move)
+    return conduct
 
 
 def _from_file(path: PathLike, rules: Rules, player: str | None) -> History:
@@ -98,10 +148,9 @@ def _from_file(path: PathLike, rules: Rules, player: str | None) -> History:
         counts = records.parse_cell_counts(rows, rules)
         with located(path):
             return [CellCounts(rules, counts)]
-    games = records.by_game(rows, player)
-    return [
-        records.parse_fleet(game, rules) if form == "layouts" else _sighting(game, rules) for game in games
-    ]
+    if form == "layouts":
+        return [records.parse_fleet(game, rules) for game in records.by_game(rows, player)]
+    return [_sighting(game, rules) for game in records.moves_by_game(rows, rules, player)]
 
 
 def _sighting(rows: list[Row], rules: Rules) -> Sighting:

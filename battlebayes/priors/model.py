@@ -6,7 +6,7 @@ the scores set its share of the mixture. So a habit that merely fits noise earns
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -18,6 +18,7 @@ from battlebayes.game.board import board_of
 from battlebayes.inference import Effort, Favourites, FleetBelief, Habit, Mixture
 from battlebayes.inference.evidence import Evidence
 from battlebayes.inference.habit import NO_HABIT
+from battlebayes.priors.conduct import Tallies
 from battlebayes.priors.fields import match_cell_counts
 from battlebayes.priors.history import CellCounts, Sighting
 from battlebayes.priors.learning import Learned, learn
@@ -72,6 +73,8 @@ class Model:
     shares: np.ndarray = field(default_factory=lambda: np.array(list(FIRST_SHARES.values())))
     alarms: np.ndarray = field(default_factory=lambda: np.zeros((2, 2)))
     """For no habit and for the recent one: its lead over the mixture, and for how many games it has led."""
+    opponents: dict[str, Tallies] = field(default_factory=dict)
+    """Under 471, how each named player behaved."""
 
     @classmethod
     def empty(cls, rules: Rules) -> Model:
@@ -86,6 +89,11 @@ class Model:
             counts.fleets,
         )
         self.shares = self._shares(self.scores, np.ones(len(self.scores)))
+
+    def add_conduct(self, conduct: Mapping[str, Tallies]) -> None:
+        for name, tallies in conduct.items():
+            earlier = self.opponents.get(name)
+            self.opponents[name] = tallies if earlier is None else Tallies(*map(np.add, earlier, tallies))
 
     def habits(self) -> dict[str, Habit | Favourites]:
         habits: dict[str, Habit | Favourites] = {**stock_habits(self.rules)}

@@ -13,12 +13,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from battlebayes.errors import InputError
 from battlebayes.files import PathLike
-from battlebayes.game import Fleet, Rules
+from battlebayes.game import Rules
 from battlebayes.inference import FleetBelief, Mixture, display
 from battlebayes.priors import model as models
-from battlebayes.priors.history import CellCounts, Record, Sighting
+from battlebayes.priors.history import CellCounts, Record, SharedGame
 from battlebayes.priors.learning import Finding
 from battlebayes.priors.model import Model
+from battlebayes.priors.opponent import OpponentModel
 from battlebayes.priors.storage import fingerprint, load_model, save_model
 
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ class FleetPrior(BaseEstimator):
         mixture, records = self.model_.mixture(), list(history)
         if any(isinstance(record, CellCounts) for record in records):
             raise InputError("cell counts hold no single games to score")
-        games = _take(self.model_, records)
+        games = _games(self.model_, records)
         by_habit = [[models.log_likelihood(habit, game) for game in games] for habit in mixture.habits]
         return np.logaddexp.reduce(by_habit + mixture.shares.log_probability[:, None], axis=0)
 
@@ -106,6 +107,11 @@ class FleetPrior(BaseEstimator):
         rows = [(name, *finding) for name, own in learned if own for finding in own.findings]
         return pd.DataFrame(rows, columns=["habit", *Finding._fields])
 
+    def opponent_model(self) -> OpponentModel:
+        """For 471: what the actions of each player in the history say about the board."""
+        check_is_fitted(self)
+        return OpponentModel(self.model_.opponents)
+
     def summary(self) -> str:
         """The habits and findings in plain words."""
         habits, lines = self.habits(), ["The next fleet will follow:"]
@@ -113,6 +119,8 @@ class FleetPrior(BaseEstimator):
             lines.append(f"{display.per_cent(share):>5}%  {name}")
             learned = self.model_.learned.get(name)
             lines += [f"{'':10}{_in_words(finding)}" for finding in (learned.findings if learned else ())]
+        if self.model_.opponents:
+            lines.append(f"Opponents studied: {', '.join(self.model_.opponents)}")
         return "\n".join([*lines, self.credit_]).rstrip()
 
     def plot(self, ship: str | None = None, ax: Axes | None = None) -> Axes:
@@ -153,17 +161,26 @@ class FleetPrior(BaseEstimator):
 
 
 def _take(model: Model, records: list[Record]) -> list[models.Game]:
-    """Give any cell counts to the model, and return the games."""
+    """Give any cell counts and conduct to the model, and return the games."""
+    games = _games(model, records)
+    if counts := [record.counts for record in records if isinstance(record, CellCounts)]:
+        model.add_counts(CellCounts(model.rules, np.sum(counts, axis=0)))
+    for record in records:
+        if isinstance(record, SharedGame):
+            model.add_conduct(record.conduct)
+    return games
+
+
+def _games(model: Model, records: list[Record]) -> list[models.Game]:
     for record in records:
         if not _checked(record).rules.hides_like(model.rules):
             raise InputError(_other_rules("the history", record.rules, model.rules))
-    if counts := [record.counts for record in records if isinstance(record, CellCounts)]:
-        model.add_counts(CellCounts(model.rules, np.sum(counts, axis=0)))
-    return [models.as_game(record) for record in records if not isinstance(record, CellCounts)]
+    boards = [record.board if isinstance(record, SharedGame) else record for record in records]
+    return [models.as_game(board) for board in boards if not isinstance(board, CellCounts)]
 
 
 def _checked(record: object) -> Record:
-    if not isinstance(record, Fleet | Sighting | CellCounts):
+    if not isinstance(record, Record):
         raise InputError(f"a history is a list such as load_history returns; it cannot hold {record!r}")
     return record
 

@@ -13,8 +13,10 @@ from battlebayes.game.board import board_of
 from battlebayes.game.rules import TOUCHING
 from battlebayes.inference import Habit
 from battlebayes.inference.geometry import RELATIONS, pair_counts
+from battlebayes.priors.conduct import Tallies
 from battlebayes.priors.learning import Finding, Learned
 from battlebayes.priors.model import NAMES, Model
+from battlebayes.priors.opponent import NO_TALLIES
 
 VERSION = 1
 
@@ -37,6 +39,10 @@ def _model_to_dict(model: Model) -> dict[str, Any]:
         "alarms": model.alarms.tolist(),
         "habits": {name: _habit_to_dict(learned) for name, learned in model.learned.items()},
         "scores": dict(zip(NAMES, model.scores.T.tolist(), strict=True)),
+        "opponents": {
+            name: {"patterns": own.patterns.tolist(), "lures": own.lures.tolist()}
+            for name, own in model.opponents.items()
+        },
         "layouts": model.layouts.tolist(),
     }
 
@@ -58,6 +64,7 @@ def load_model(path: PathLike) -> tuple[Model, str]:
             scores=_numbers([document["scores"][name] for name in NAMES], (len(NAMES), -1)).T.copy(),
             shares=_numbers([document["shares"][name] for name in NAMES], (len(NAMES),)),
             alarms=_numbers(document["alarms"], (2, 2)),
+            opponents={name: _tallies(saved) for name, saved in document["opponents"].items()},
         )
         if model.shares.min() < 0 or not np.isclose(model.shares.sum(), 1):
             raise InputError("the shares of the habits do not add up to 1")
@@ -87,6 +94,13 @@ def _habit_from_dict(rules: Rules, name: str, saved: dict[str, Any]) -> Learned:
     return Learned(
         habit, tuple(Finding(**finding) for finding in saved["findings"]), float(saved["log_odds"])
     )
+
+
+def _tallies(saved: dict[str, Any]) -> Tallies:
+    tallies = Tallies(*(_numbers(saved[name], empty.shape) for name, empty in NO_TALLIES._asdict().items()))
+    if min(counts.min() for counts in tallies) < 0:
+        raise InputError("holds a negative count")
+    return tallies
 
 
 def _numbers(values: Any, shape: tuple[int, ...]) -> np.ndarray:

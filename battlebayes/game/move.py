@@ -1,0 +1,104 @@
+"""An action with its answer."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from battlebayes.errors import InputError, one_of
+from battlebayes.game.rules import Rules
+
+RESULTS = ("miss", "hit", "sunk")
+UNSEEN, INVALID = "", "invalid"
+SHOOT, PEEK, BLOCK = ACTIONS = ("shoot", "peek", "block")
+
+
+class Move(NamedTuple):
+    cell: int
+    result: str = UNSEEN
+    """One of RESULTS. Under 471 also UNSEEN or INVALID; a peek is a `hit` if it names a ship."""
+    ship: str = ""
+    """Empty where the answer named no ship."""
+    action: str = SHOOT
+    cost: int | None = None
+    """Of a peek."""
+    percent: int | None = None
+    """Of the ship that is destroyed, after a hit under 471."""
+
+    @classmethod
+    def parse(
+        cls,
+        rules: Rules,
+        cell: str,
+        result: str | None,
+        ship: str | None = None,
+        action: str | None = None,
+        cost: str | float | None = None,
+        percent: str | float | None = None,
+    ) -> Move:
+        """From text as a person types it."""
+        kind = one_of("action", action or SHOOT, (*ACTIONS, "shot")).replace("shot", SHOOT)
+        number, name, answer = rules.cell(cell), rules.ship(ship) if ship else "", (result or "").strip()
+        if rules.points is None and (kind != SHOOT or percent not in (None, "")):
+            raise InputError("peeks, blocks and per cent destroyed belong to the rules 471")
+        if rules.points and (answer.casefold() == INVALID or kind == BLOCK or not (answer or name)):
+            return cls(number, INVALID if answer.casefold() == INVALID else UNSEEN, action=kind)
+        if kind == PEEK:
+            return _peek(rules, number, answer, name, cost)
+        move = cls(number, one_of("result", answer, RESULTS), name)
+        if move.result == "miss":
+            if name:
+                raise InputError(f"a miss names no ship, but this one names {name}")
+            return move
+        return (
+            move
+            if percent is None or percent == ""
+            else move._replace(percent=_percent(rules, name, percent))
+        )
+
+    @property
+    def fired(self) -> bool:
+        """Whether it was a shot that landed, by either player."""
+        return self.action == SHOOT and self.result != INVALID
+
+    def unseen(self) -> Move:
+        """As the other player sees it."""
+        return Move(self.cell, action=self.action, cost=self.cost)
+
+    def text(self, rules: Rules) -> str:
+        """As in `E5 miss` or `F6 sunk carrier`."""
+        text = f"{rules.cell_names[self.cell]} {self.result} {self.ship}".rstrip()
+        return text if self.percent is None else f"{text} {self.percent}%"
+
+
+def percent_destroyed(damage: int, length: int) -> int:
+    return round(100 * damage / length)
+
+
+def _number(what: str, text: str | float | None) -> float:
+    try:
+        return float(str(text).rstrip("% ").replace(",", "."))
+    except ValueError:
+        raise InputError(f"{what} must be a number, not {text or ''!r}") from None
+
+
+def _peek(rules: Rules, cell: int, answer: str, name: str, cost: str | float | None) -> Move:
+    assert rules.points
+    answer = one_of("answer to a peek", answer or "hit", ("hit", "miss", "nothing", *rules.names))
+    name = name or (answer if answer in rules.names else "")
+    if (answer in ("miss", "nothing")) == bool(name) or (answer in rules.names and answer != name):
+        raise InputError("a peek answers either miss, or hit with one ship's name")
+    paid = _number("the cost of a peek", cost)
+    if paid not in rules.points.peek_costs:
+        raise InputError(f"a peek costs one of {', '.join(map(str, rules.points.peek_costs))}, not {paid:g}")
+    return Move(cell, "hit" if name else "miss", name, PEEK, int(paid))
+
+
+def _percent(rules: Rules, name: str, text: str | float) -> int:
+    """Rounded either way, so 66 and 66.7 both mean two cells of three."""
+    if not name:
+        raise InputError("a per cent destroyed needs its ship's name")
+    given, length = _number("percent", text), rules.ships[name]
+    for damage in range(1, length + 1):
+        if abs(100 * damage / length - given) < 1:
+            return percent_destroyed(damage, length)
+    raise InputError(f"{name} has {length} cells, so it cannot be {given:g}% destroyed")

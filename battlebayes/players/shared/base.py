@@ -1,0 +1,121 @@
+"""What a player of 471 is, and how a game between such players runs."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from battlebayes.game import Fleet, Move, Rules
+from battlebayes.game.move import ACTIONS, INVALID
+from battlebayes.game.shared_board import SharedReferee, Table
+from battlebayes.inference import FleetBelief, Mixture
+from battlebayes.inference.solving import compile_kernels
+from battlebayes.players.greedy import effort_in_play
+
+ME, OPPONENT = 0, 1
+
+
+class Contestant(ABC):
+    """It keeps the public state of the game in `table`, and sees no result but its own."""
+
+    learns = False
+
+    def __init__(self, rules: Rules) -> None:
+        assert rules.points
+        self.rules, self.points = rules, rules.points
+
+    def start(self, rng: np.random.Generator, alone: bool) -> None:
+        self.rng, self.alone, self.table, self.round = rng, alone, Table(self.rules), 0
+
+    def watch(self, actions: Sequence[Move]) -> list[Move]:
+        """See the opponent's last turn, without its results. Return the actions that were valid."""
+        self.table.begin_turn(OPPONENT)
+        return [action for action in actions if self.table.take(action)]
+
+    def begin_turn(self) -> None:
+        self.table.begin_turn(ME)
+        self.round += 1
+
+    @abstractmethod
+    def actions(self) -> Iterator[Move]:
+        """This turn's actions. `observe` is called with each result before the next is asked for."""
+
+    def observe(self, move: Move) -> None:
+        self.table.take(move)
+
+    def finish(self, sunk: bool, revealed: Fleet | None) -> None:
+        """The game is over, with the fleet sunk or not. It is shown only if the rules say so."""
+
+    def final_belief(self) -> np.ndarray | None:
+        """Each cell's chance of holding a ship, to be saved with the game."""
+        return None
+
+    def prepare(self) -> None:
+        """Compile any kernels, so that worker processes find them ready."""
+
+    def open_cells(self) -> np.ndarray:
+        """A mask of the cells that can be shot now."""
+        return self.table.unshot & (np.arange(self.rules.cells) != self.table.blocked)
+
+    def blockable_cells(self) -> np.ndarray:
+        return self.open_cells() & (np.arange(self.rules.cells) != self.table.last_block)
+
+
+class Believer(Contestant):
+    """A contestant with the exact posterior, given its own results and where the opponent has shot."""
+
+    prior: Mixture | None = None
+
+    def start(self, rng: np.random.Generator, alone: bool) -> None:
+        super().start(rng, alone)
+        seed = int(rng.integers(2**31))
+        self.belief = FleetBelief(self.rules, self.prior, seed=seed, effort=effort_in_play(self.rules))
+
+    def watch(self, actions: Sequence[Move]) -> list[Move]:
+        valid = super().watch(actions)
+        for move in valid:
+            if move.fired:
+                self.belief = self.belief.after(move)
+        return valid
+
+    def begin_turn(self) -> None:
+        super().begin_turn()
+        if (evidence := self.belief.evidence.going_on()).wrecked is not None:
+            self.belief = self.belief.given(evidence)
+
+    def observe(self, move: Move) -> None:
+        super().observe(move)
+        if move.result and move.result != INVALID:
+            self.belief = self.belief.after(move)
+
+    def finish(self, sunk: bool, revealed: Fleet | None) -> None:
+        evidence = self.belief.evidence
+        self.belief = self.belief.given(evidence.all_sunk() if sunk else evidence.going_on())
+
+    def final_belief(self) -> np.ndarray:
+        return self.belief.probabilities()
+
+    def prepare(self) -> None:
+        compile_kernels()
+
+
+def play(fleet: Fleet, players: Sequence[Contestant], seed: np.random.SeedSequence) -> SharedReferee:
+    """One game for one or two players."""
+    noise, *streams = (np.random.default_rng(child) for child in seed.spawn(1 + len(players)))
+    referee = SharedReferee(fleet, len(players), noise)
+    for player, rng in zip(players, streams, strict=True):
+        player.start(rng, alone=len(players) == 1)
+    while (seat := referee.next_turn()) is not None:
+        player, seen = players[seat], []
+        player.begin_turn()
+        for _, action in zip(ACTIONS, player.actions(), strict=False):
+            player.observe(referee.act(action))
+            seen.append(action.unseen())
+            if referee.sunk:
+                break
+        for other in players:
+            if other is not player:
+                other.watch(seen)
+    for player in players:
+        player.finish(referee.sunk, fleet if fleet.rules.reveal else None)
+    return referee

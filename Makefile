@@ -17,7 +17,7 @@ lint: .venv/installed-lint
 	$(BIN)/lint-imports
 
 bench: .venv/installed .venv/kernels
-	for script in solver sampler speed shots learning matches calibration; do \
+	for script in solver sampler speed shots learning matches calibration points; do \
 		$(BIN)/python benchmarks/$$script.py || exit 1; \
 	done
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -40,7 +40,7 @@ def run_solo(
     *,
     rules: Rules | PathLike = "classic",
     hider: str | None = None,
-    layouts: Sequence[Fleet] | PathLike | None = None,
+    layouts: Iterable[Fleet] | PathLike | None = None,
     prior: FleetPrior | PathLike | None = None,
     learn: bool = True,
     seed: int = 0,
@@ -56,13 +56,14 @@ def run_solo(
     rules, seed, workers = Rules.load(rules), whole_number("the seed", seed, 0), job_count(jobs)
     shooter = _shooter(player, rules, None if prior is None else FleetPrior.load(prior), learn)
     source: Hider | list[Fleet]
+    names = None
     if layouts is None:
         source = make_hider(hider or (rules.points.generator if rules.points else "uniform"), rules)
         total = whole_number("games", DEFAULT_GAMES if games is None else games, 1, MAX_GAMES)
     elif games is not None or hider is not None:
         raise InputError("give either layouts, or a number of games and a hider; not both")
     else:
-        source = _given_fleets(layouts, rules)
+        source, names = _given_fleets(layouts, rules)
         total = len(source)
 
     shooter.prepare()
@@ -75,7 +76,7 @@ def run_solo(
         rows += batch
         if progress:
             progress(len(rows), total)
-    return pd.DataFrame(rows)
+    return pd.DataFrame(rows) if names is None else pd.DataFrame(rows).assign(game=names)
 
 
 def _shooter(player: str, rules: Rules, prior: FleetPrior | None, learn: bool) -> Shooter | shared.Contestant:
@@ -88,12 +89,17 @@ def _shooter(player: str, rules: Rules, prior: FleetPrior | None, learn: bool) -
     return make_player(player, rules, prior, learn).shooter
 
 
-def _given_fleets(layouts: Sequence[Fleet] | PathLike, rules: Rules) -> list[Fleet]:
+def _given_fleets(
+    layouts: Iterable[Fleet] | PathLike, rules: Rules
+) -> tuple[list[Fleet], list[int | str] | None]:
+    """The fleets, and their games' names if they come from a file."""
     if isinstance(layouts, str) or not isinstance(layouts, Iterable):
-        return read_layouts(layouts, rules)
-    if not all(fleet.rules.hides_like(rules) for fleet in layouts):
-        raise InputError(f"the layouts are for other rules than these ({rules})")
-    return [Fleet(rules, fleet.layout) for fleet in layouts]
+        named = read_layouts(layouts, rules)
+        return [fleet for _, fleet in named], [int(name) if name.isdecimal() else name for name, _ in named]
+    fleets = list(layouts)
+    if not fleets or not all(isinstance(fleet, Fleet) and fleet.rules.hides_like(rules) for fleet in fleets):
+        raise InputError(f"layouts must be one or more fleets for these rules ({rules})")
+    return [Fleet(rules, fleet.layout) for fleet in fleets], None
 
 
 def _part(source: Hider | list[Fleet], numbers: range) -> Hider | list[Fleet]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -137,7 +138,7 @@ def run_tournament(
     if players is None:
         players = game.default_field()
     elif isinstance(players, str):
-        players = [spec for spec in players.split(",") if spec.strip()]
+        players = re.findall(r"[^,\s]+", re.sub(r"\s*\+\s*", "+", players))
     specs = ["".join(spec.split()).casefold() for spec in players]
     if prior is not None and not any(map(_is_bayes, specs)):
         raise InputError("in a tournament only bayes starts from a prior, and it is not among the players")

@@ -53,6 +53,20 @@ def other_board(board: str, rules: Rules, name: str, games: int) -> list[object]
     return [board, name, scaled(games), mean_interval(costs / shots), mean_interval(shots)]
 
 
+def largest_board(name: str) -> list[object]:
+    """A whole game takes minutes, so time a move after every hundredth shot of one that density plays."""
+    fleet = make_hider("uniform", LARGEST).hide(rng := np.random.default_rng(0))
+    shooter, costs = make_player(name, LARGEST, learns=False).shooter, []
+    shooter.start(rng)
+    for turn, move in enumerate(sink(make_player("density", LARGEST).shooter, fleet, rng)):
+        if turn % 100 == 0:
+            start = time.process_time()
+            shooter.shoot()
+            costs.append(1000 * (time.process_time() - start))
+        shooter.observe(move)
+    return [name, mean_interval(costs), f"{max(costs):.0f}"]
+
+
 if __name__ == "__main__":
     threadpool_limits(1)
     runs = [("greedy", 3000), ("density", 1000), ("bayes", 200)]
@@ -64,7 +78,6 @@ if __name__ == "__main__":
     boards = [
         ("russian", Rules.load("russian"), 20),
         ("20x20, 10 ships", LARGE, 6),
-        ("50x50, 30 ships", LARGEST, 2),
     ]
     rows = (
         other_board(board, rules, name, games)
@@ -72,3 +85,4 @@ if __name__ == "__main__":
         for name in ("density", "bayes")
     )
     show(["board", "shooter", "games", "ms a move", "shots"], rows)
+    show(["50x50, 30 ships", "ms a move", "slowest"], map(largest_board, ("density", "bayes")))

@@ -33,14 +33,19 @@ class Run:
 
     @cached_property
     def standings(self) -> pd.DataFrame:
-        """Best first: `player, games, wins, draws, win_rate`, and the rate's 95% interval `low, high`."""
+        """Best first: `player, games, wins, draws, win_rate`, and the rate's 95% interval `low, high`.
+
+        If the game keeps a `score`, its mean follows.
+        """
         import pandas as pd
 
         games: Counter[str] = Counter()
         wins: Counter[str] = Counter()
         draws: Counter[str] = Counter()
+        scores: Counter[str] = Counter()
         for _, record in self.records():
             games.update(record["players"])
+            scores.update(dict(zip(record["players"], record.get("score", ()), strict=False)))
             if record["winner"] is None:
                 draws.update(record["players"])
             else:
@@ -49,8 +54,10 @@ class Run:
         table = pd.DataFrame(rows, columns=["player", "games", "wins", "draws"])
         points = table.wins + table.draws / 2
         low, high = rate_interval(points, table.games)
-        table = table.assign(win_rate=points / table.games, low=low, high=high).round(4)
-        return table.sort_values("win_rate", ascending=False, kind="stable", ignore_index=True)
+        table = table.assign(win_rate=points / table.games, low=low, high=high)
+        if scores:
+            table["score"] = [scores[name] for name in self.players] / table.games
+        return table.round(4).sort_values("win_rate", ascending=False, kind="stable", ignore_index=True)
 
     @cached_property
     def games(self) -> pd.DataFrame:

@@ -43,6 +43,8 @@ class RunWriter:
 
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
         self._games.close()
+        if error:
+            error.add_note(f"The games finished so far are in {self.folder}.")
 
 
 def read_settings(folder: Path) -> dict[str, Any]:

@@ -10,18 +10,25 @@ from battlebayes.cli.options import Csv, Jobs, PriorName, RulesName, Seed
 
 SHOOTERS = "random, hunt, parity, density, greedy, bayes"
 HIDERS = "uniform, edges, spread, clustered, cold, evasive"
+UNDER_471 = "Under 471: bayes, greedy, peeker, copycat, bluffer, random."
 
 
 def tournament(
     rules: RulesName = "classic",
     players: Annotated[
         str | None,
-        Option(metavar="A,B,C", help=f"Each a shooter ({SHOOTERS}), optionally with +hider ({HIDERS})."),
+        Option(
+            metavar="A,B,C",
+            help=f"Each a shooter ({SHOOTERS}), optionally with +hider ({HIDERS}). {UNDER_471}",
+        ),
     ] = None,
     games: Annotated[int, Option(metavar="N", help="Games for each pair of players.")] = 40,
     out: Annotated[
         Path | None,
         Option(metavar="DIR", help="A new folder for the run.", show_default="runs/1, runs/2, ..."),
+    ] = None,
+    hider: Annotated[
+        str | None, Option(metavar="NAME", help="Under 471, the hider that lays every board.")
     ] = None,
     prior: PriorName = None,
     jobs: Jobs = None,
@@ -34,7 +41,15 @@ def tournament(
     output.check_outputs([csv], [rules, prior, out])
     with output.progress("Playing") as progress:
         run = run_tournament(
-            players, games, rules=rules, seed=seed, out=out, jobs=jobs, prior=prior, progress=progress
+            players,
+            games,
+            rules=rules,
+            hider=hider,
+            seed=seed,
+            out=out,
+            jobs=jobs,
+            prior=prior,
+            progress=progress,
         )
     table = run.standings
     output.show_table(
@@ -42,10 +57,12 @@ def tournament(
             "player": table.player,
             "games": table.games,
             "wins": table.wins,
+            **({"draws": table.draws} if table.draws.any() else {}),
             "won": [f"{rate:.1%}" for rate in table.win_rate],
             "95% interval": [
                 f"{low:.1%} to {high:.1%}" for low, high in zip(table.low, table.high, strict=True)
             ],
+            **({"mean score": [f"{score:.0f}" for score in table.score]} if "score" in table else {}),
         }
     )
     output.say(f"\nSaved the run in {run.path}")
@@ -53,7 +70,7 @@ def tournament(
 
 
 def solo(
-    player: Annotated[str, Option(metavar="SHOOTER", help=f"One of {SHOOTERS}.")],
+    player: Annotated[str, Option(metavar="SHOOTER", help=f"One of {SHOOTERS}. {UNDER_471}")],
     rules: RulesName = "classic",
     games: Annotated[int | None, Option(metavar="N", help="Fleets to sink.", show_default="100")] = None,
     hider: Annotated[
@@ -68,7 +85,7 @@ def solo(
     seed: Seed = 0,
     csv: Csv = None,
 ) -> None:
-    """Count the shots that one shooter needs to sink a fleet."""
+    """Count the shots that one shooter needs to sink a fleet, or under 471 its points."""
     from battlebayes.intervals import mean_interval
     from battlebayes.solo import run_solo
 
@@ -86,7 +103,7 @@ def solo(
             jobs=jobs,
             progress=progress,
         )
-    shots = table.shots
-    output.say(f"{player}: {mean_interval(shots)} shots a game (mean and 95% interval of {len(shots):,})")
-    output.say(f"fewest {shots.min()}, median {shots.median():g}, most {shots.max()}")
+    values, unit = (table.score, "points") if "score" in table else (table.shots, "shots")
+    output.say(f"{player}: {mean_interval(values)} {unit} a game (mean and 95% interval of {len(values):,})")
+    output.say(f"least {values.min()}, median {values.median():g}, most {values.max()}")
     output.save_table(table, csv)

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 RulesName = Annotated[
-    str, Option("--rules", metavar="RULES", help="A preset (classic, russian) or a TOML file.")
+    str, Option("--rules", metavar="RULES", help="A preset (classic, russian, 471) or a TOML file.")
 ]
 Seed = Annotated[int, Option(min=0, metavar="N", help="The same seed gives the same result.")]
 Jobs = Annotated[int | None, Option(metavar="N", help="Worker processes.", show_default="all cores")]

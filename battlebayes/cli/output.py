@@ -44,7 +44,18 @@ def progress(what: str) -> Iterator[Callable[[int, int], None]]:
                 reported = 10 * done // total
                 console.print(f"{what}: {done:,} of {total:,}")
 
-        yield report
+        try:
+            yield report
+        except (KeyboardInterrupt, SystemError) as error:
+            if not _is_interrupt(error):
+                raise
+            console.print("Interrupted.", *getattr(error, "__notes__", ()), markup=False, soft_wrap=True)
+            raise SystemExit(130) from None
+
+
+def _is_interrupt(error: BaseException | None) -> bool:
+    """Ctrl-C while a kernel returns reaches Python as the cause of a SystemError."""
+    return error is not None and (isinstance(error, KeyboardInterrupt) or _is_interrupt(error.__cause__))
 
 
 def show_table(columns: Mapping[str, Iterable[object]]) -> None:
@@ -72,13 +83,16 @@ def check_outputs(
     outputs: Iterable[Path | None], inputs: Iterable[Path | str | None], plot: Path | None = None
 ) -> None:
     """Refuse, before any long work, outputs that cannot be written or would replace files in use."""
+    from battlebayes.arena.store import GAMES, SETTINGS, STANDINGS
+
     if plot:
         one_of("kind of picture", plot.suffix, PICTURES)
     in_use = {Path(path).resolve() for path in inputs if path}
-    in_use |= {folder / name for folder in in_use for name in ("run.json", "games.jsonl")}
     for path in filter(None, [*outputs, plot]):
         if path.is_dir() or any(parent.is_file() for parent in path.parents):
             raise InputError(f"{path}: cannot write a file there")
+        if path.name in (SETTINGS, GAMES) or (path.name == STANDINGS and path.with_name(SETTINGS).exists()):
+            raise InputError(f"{path} is part of a run and would be overwritten; choose another name")
         if path.resolve() in in_use:
             raise InputError(
                 f"{path} is in use by this command and would be overwritten; choose another name"

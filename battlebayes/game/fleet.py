@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from string import ascii_letters
 
 import numpy as np
 
@@ -63,7 +64,11 @@ class Fleet:
         return np.isin(np.arange(self.rules.cells), list(self.ship_at())).astype(float)
 
     def __str__(self) -> str:
-        initials = {cell: self.rules.names[ship][0] for cell, ship in self.ship_at().items()}
+        """Each ship as the first of its letters that no earlier ship has taken."""
+        marks: list[str] = []
+        for name in self.rules.names:
+            marks.append(next(mark for mark in name + ascii_letters if mark.isalnum() and mark not in marks))
+        initials = {cell: marks[ship] for cell, ship in self.ship_at().items()}
         rows, cols = range(self.rules.rows), range(self.rules.cols)
         return "\n".join(" ".join(initials.get(row * len(cols) + col, ".") for col in cols) for row in rows)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 from battlebayes.errors import InputError, one_of
@@ -36,6 +37,9 @@ class Move(NamedTuple):
         percent: str | float | None = None,
     ) -> Move:
         """From text as a person types it."""
+        # A DataFrame has NaN where its file had nothing.
+        result, ship = (text if isinstance(text, str) else None for text in (result, ship))
+        percent = None if isinstance(percent, float) and math.isnan(percent) else percent
         kind = one_of("action", action or SHOOT, (*ACTIONS, "shot")).replace("shot", SHOOT)
         number, name, answer = rules.cell(cell), rules.ship(ship) if ship else "", (result or "").strip()
         if rules.points is None and (kind != SHOOT or percent not in (None, "")):

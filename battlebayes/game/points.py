@@ -49,6 +49,6 @@ class Points:
         return cls(**{one_of("key of [points]", key, keys): value for key, value in settings.items()})
 
     def peek_table(self, cost: int, ships: int) -> np.ndarray:
-        """The chance of each answer (columns) for each content of the cell (rows): the ships, then nothing."""
+        """The chance of each answer (columns) for each content (rows): the ships, then nothing."""
         accuracy = self.peek_accuracies[self.peek_costs.index(cost)]
         return np.where(np.eye(ships + 1), accuracy, (1 - accuracy) / ships)

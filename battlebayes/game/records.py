@@ -32,8 +32,9 @@ def read_moves(path: PathLike, rules: Rules) -> Iterator[tuple[str, Move]]:
     return parse_moves(games[0] if games else [], rules)
 
 
-def read_layouts(path: PathLike, rules: Rules) -> list[Fleet]:
-    fleets = [parse_fleet(rows, rules) for rows in by_game(_rows(path, "layouts"))]
+def read_layouts(path: PathLike, rules: Rules) -> list[tuple[str, Fleet]]:
+    """Each fleet with the name of its game."""
+    fleets = [(rows[0].values["game"], parse_fleet(rows, rules)) for rows in by_game(_rows(path, "layouts"))]
     if not fleets:
         raise InputError(f"{path}: holds no layouts")
     return fleets
@@ -78,6 +79,8 @@ def parse_moves(rows: list[Row], rules: Rules) -> Iterator[tuple[str, Move]]:
     for where, values in rows:
         player = values.get("player", "").casefold()
         with located(where):
+            if "ship" not in values and (near := [column for column in values if "ship" in column]):
+                raise InputError(f"name the column {near[0]!r} just 'ship'")
             extras = (values.get(column) for column in ("ship", "action", "cost", "percent"))
             move = Move.parse(rules, values["cell"], values["result"], *extras)
             if player != previous:

@@ -33,7 +33,8 @@ class Table:
         self.rules, self.points = rules, rules.points
         self.unshot = np.ones(rules.cells, bool)
         self.blocks: dict[int, int | None] = {0: None, 1: None}
-        self.seat, self.last_block = 0, None
+        self.seat = 0
+        self.last_block: int | None = None
         self.used: set[str] = set()
 
     def begin_turn(self, seat: int) -> None:

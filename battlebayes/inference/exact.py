@@ -14,8 +14,8 @@ from battlebayes.inference.geometry import cells_of, clashing, covering
 
 OPEN, CLAIMED, FIXED = range(3)
 OVER_BUDGET = -1.0
-LEAST_LEGAL_SHARE = 1e-4
-"""A count is trusted if the legal layouts hold this share of the weight of all combinations."""
+LEAST_LEGAL_SHARE = 1e-5
+"""A count is trusted if the total is known to reach this share of the weight of all its combinations."""
 ROUNDING = 1e-14
 CONTACT_COST = (1.0, 5.0, 8.0)
 """How much more a count costs under each touching rule."""
@@ -56,7 +56,7 @@ def solve(
     _start(boxes, weights, hits, len(listing) == 0, alive[0], unexplained[0], twin)
     copies[0] = 1.0
     top = _push(stack, integer(0), (1, -1, 0, OPEN, 1))
-    total, listed = 0.0, 0
+    total, least_total, listed = 0.0, 0.0, 0
     while top:
         top -= 1
         level, ship, slot, change = stack[top, 0], stack[top, 1], stack[top, 2], stack[top, 3]
@@ -92,9 +92,12 @@ def solve(
                 legal = 1.0
                 if unsettled:
                     legal = count_five(shape, boxes, weights, node[0], order[-5:], scale, counted)
-                if legal >= LEAST_LEGAL_SHARE * ceiling:
+                noise = ROUNDING * scale * ceiling
+                least_total = max(least_total, total + scale * legal - noise)
+                if least_total >= LEAST_LEGAL_SHARE * scale * ceiling:
+                    legal *= scale * legal > noise
                     total += scale * legal
-                    _credit(node, order[-5:], counted, scale * legal, ROUNDING * scale * ceiling, marginals)
+                    _credit(node, order[-5:], counted, scale * legal, noise, marginals)
                     continue
         ship = order[len(order) - unsettled]
         for slot in range(slots):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
@@ -242,14 +244,15 @@ class FleetBelief:
         title = self.describe() if ship is None else self.rules.ship(ship)
         return display.plot(self.grid(ship), self.shots, title, ax)
 
-    def to_pgmpy(self, cells: tuple[str, ...] | list[str] = ()) -> Any:
+    def to_pgmpy(self, cells: Sequence[str] = ()) -> Any:
         """The same model as a pgmpy network. Query it with `evidence=network.graph["evidence"]`.
 
         Each of `cells` gets a node such as `cell_E5`, with the states `empty` and `ship`.
         """
         from battlebayes.inference.network import build_network
 
-        return build_network(self.prior, self.evidence, [self.rules.cell(cell) for cell in cells])
+        names = [cells] if isinstance(cells, str) else cells
+        return build_network(self.prior, self.evidence, [self.rules.cell(name) for name in names])
 
     def describe(self) -> str:
         """One line: the shots taken, the layouts left, and how exact the answer is."""
@@ -272,8 +275,8 @@ def _as_mixture(rules: Rules, prior: Prior | Mixture | ArrayLike | None) -> Mixt
         return Mixture.uniform(rules)
     if isinstance(prior, Mixture):
         return prior
-    if isinstance(prior, str):
-        raise InputError(f"a prior is not text; pass FleetPrior.load({prior!r})")
+    if isinstance(prior, str | os.PathLike):
+        raise InputError(f"load the prior first: FleetPrior.load({os.fspath(prior)!r})")
     return (
         prior.mixture(rules) if isinstance(prior, Prior) else Mixture.of([Habit.from_weights(rules, prior)])
     )

@@ -46,7 +46,7 @@ class NetworkBuilder:
         self.network = DiscreteBayesianNetwork()
         self.states: dict[str, list[str]] = {}
 
-    def add(self, node: str, states: Sequence[str], parents: Sequence[str], table: np.ndarray) -> None:
+    def add(self, node: str, states: Sequence[Any], parents: Sequence[str], table: np.ndarray) -> None:
         """`table` has an axis for the node, then one for each parent."""
         if node in self.states:
             raise InputError(f"the network needs the name {node!r} for itself; rename that ship")

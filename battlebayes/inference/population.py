@@ -4,6 +4,7 @@ At each hit, every partial layout that leaves it bare is replaced by all the way
 makes too many, the heavy ones are kept and the light ones are thinned without bias (Fearnhead and
 Clifford's resampling). So a position with few explanations is listed in full, each with its true weight,
 and rival explanations that no Markov chain could pass between still come out in the right proportions.
+The ships that cover no hit are then added one at a time, longest first, with resampling.
 """
 
 import numpy as np
@@ -28,7 +29,7 @@ TRIES = 4
 
 @kernel
 def grow(tables: Tables, scratch: Scratch, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """`size` layouts, and weights whose sum estimates the total. Failures weigh zero."""
+    """Up to `size` layouts, and weights whose sum estimates the total. Failures weigh zero."""
     ships, room = len(tables.fixed), size * len(scratch.sums) if len(tables.hit_cells) else size
     layouts, parents = np.empty((size, ships), np.int64), np.empty((size, ships), np.int64)
     weights, child_weights = np.empty(size), np.empty(room)
@@ -39,27 +40,57 @@ def grow(tables: Tables, scratch: Scratch, size: int) -> tuple[np.ndarray, np.nd
         count = _branch(tables, scratch, layouts, weights, count, cell, children, child_weights)
         layouts, parents = parents, layouts
         count = _thin(scratch, parents, children, child_weights, count, layouts, weights)
-    # Each survivor is completed several times over, in proportion to its weight, until there are `size`.
-    layouts, parents = parents, layouts
-    total = 0.0
     for row in range(count):
-        total += weights[row]
-        child_weights[row] = total
-    parent, offset = 0, uniform(scratch.random)
-    for row in range(size):
-        weights[row] = total / size
-        while parent < count - 1 and child_weights[parent] <= (row + offset) * total / size:
-            parent += 1
-        copy(parents[parent] if count else tables.fixed, layouts[row])
         for ship in tables.movable:
             if layouts[row, ship] != ABSENT:
                 weights[row] /= tables.favour[ship, layouts[row, ship]]
-            elif weights[row] > 0:
+    for ship in tables.movable:
+        if count < size or not _mostly_useful(weights):
+            layouts, parents = parents, layouts
+            _resample(tables, scratch, parents, count, weights, child_weights, layouts)
+            count = size
+        for row in range(size):
+            if layouts[row, ship] == ABSENT and weights[row] > 0:
                 weights[row] *= lay_free(
                     tables, scratch, layouts[row], ship, integer(TRIES), integer(PROPOSE)
                 )
+    for row in range(count):
         _shuffle_twins(tables, scratch, layouts[row])
-    return layouts, weights
+    return layouts[:count], weights[:count]
+
+
+@helper
+def _mostly_useful(weights: np.ndarray) -> bool:
+    """Whether the effective sample size is at least half the real one."""
+    total = squares = 0.0
+    for weight in weights:
+        total += weight
+    for weight in weights:
+        squares += (weight / total) ** 2
+    return squares * len(weights) <= 2
+
+
+@helper
+def _resample(
+    tables: Tables,
+    scratch: Scratch,
+    parents: np.ndarray,
+    count: int,
+    weights: np.ndarray,
+    running: np.ndarray,
+    layouts: np.ndarray,
+) -> None:
+    """Fill `layouts` with equally weighted copies of the first `count` parents, by systematic resampling."""
+    total = 0.0
+    for row in range(count):
+        total += weights[row]
+        running[row] = total
+    parent, offset = 0, uniform(scratch.random)
+    for row in range(len(layouts)):
+        weights[row] = total / len(layouts)
+        while parent < count - 1 and running[parent] <= (row + offset) * weights[row]:
+            parent += 1
+        copy(parents[parent] if count else tables.fixed, layouts[row])
 
 
 @helper

@@ -41,7 +41,7 @@ class Tables(NamedTuple):
     guide: np.ndarray
     """Where to start searching `running`, for each of as many equal slices of its total."""
     movable: np.ndarray
-    """The ships with more than one placement."""
+    """The ships with more than one placement, longest first."""
     fixed: np.ndarray
     """A layout of the other ships, with the movable ones absent."""
     twin: np.ndarray

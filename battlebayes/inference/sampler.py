@@ -145,6 +145,7 @@ def _tables(problem: Problem) -> tuple[regrowth.Tables, float]:
     guide = np.array([own.searchsorted(slices * own[-1]) for own in running])
     favour = _favour(board, weights * (options > 1)[:, None], bare)
     kinds = [(length, row.tobytes()) for length, row in zip(board.lengths, weights, strict=True)]
+    longest_first = np.argsort(-board.lengths, kind="stable")
     tables = regrowth.Tables(
         shape=board.shape,
         boxes=board.boxes,
@@ -156,7 +157,7 @@ def _tables(problem: Problem) -> tuple[regrowth.Tables, float]:
         free=free,
         running=running,
         guide=guide,
-        movable=np.flatnonzero(options > 1),
+        movable=longest_first[options[longest_first] > 1],
         fixed=fixed,
         twin=np.array([kinds.index(kind) for kind in kinds]),
     )

@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
+from scipy.special import logsumexp
 
 from battlebayes.belief import Belief
 from battlebayes.belief.belief import log_of
@@ -107,7 +108,7 @@ def add_up(parts: list[Posterior]) -> Posterior:
         if part.cell_error is not None
     ]
     return Posterior(
-        np.logaddexp.reduce([part.log_total for part in parts]),
+        logsumexp([part.log_total for part in parts]),
         np.tensordot(shares, [part.placements for part in parts], axes=1),
         np.linalg.norm(errors, axis=0) if errors else None,
         float(np.linalg.norm(shares * [part.total_error for part in parts])),

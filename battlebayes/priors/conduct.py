@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import binary_dilation
 
 from battlebayes.game import Move, Rules
-from battlebayes.game.move import BLOCK, PEEK
+from battlebayes.game.move import BLOCK, PEEK, SHOOT
 
 KINDS = ("peek", "peek and shot", "lone shot", "shot in a run", "block")
 PEEKED, PEEKED_AND_SHOT, LONE, RUN, BLOCKED = range(len(KINDS))
@@ -31,7 +30,7 @@ LURES = {
     "my last block": 0.03,
     "elsewhere": 0.015,
 }
-"""Where a ship's cell can be, first match first, and a first guess at the chance that it is shot next turn."""
+"""Where a ship's cell can be, first match first, with a guess at its chance of being shot next turn."""
 BESIDE_MY_SHOT = list(LURES).index("beside my last shot")
 RECENT = 4
 LONG_AGO = -100
@@ -59,7 +58,8 @@ class Conduct:
         self._lured = np.zeros((len(LURES), 2, rules.cells))
 
     def mine(self, move: Move) -> None:
-        {PEEK: self.my_peek, BLOCK: self.my_block}.get(move.action, self.my_shot)[move.cell] = self.turn
+        times = {PEEK: self.my_peek, BLOCK: self.my_block, SHOOT: self.my_shot}
+        times[move.action][move.cell] = self.turn
         self.unshot[move.cell] &= not move.fired
 
     def theirs(self, moves: Sequence[Move]) -> None:
@@ -140,7 +140,13 @@ class Conduct:
 
     def _beside(self, cells: np.ndarray) -> np.ndarray:
         """These cells and their neighbours."""
-        return binary_dilation(cells.reshape(self.shape)).ravel()
+        grid = cells.reshape(self.shape)
+        wider = grid.copy()
+        wider[1:] |= grid[:-1]
+        wider[:-1] |= grid[1:]
+        wider[:, 1:] |= grid[:, :-1]
+        wider[:, :-1] |= grid[:, 1:]
+        return wider.ravel()
 
 
 def contents(occupancy: np.ndarray, shape: tuple[int, int]) -> np.ndarray:

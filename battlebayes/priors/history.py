@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from battlebayes.arena import Run
 from battlebayes.errors import InputError, located, one_of
 from battlebayes.files import PathLike
 from battlebayes.game import Fleet, Move, Rules, records
@@ -74,7 +75,7 @@ History = list[Record]
 
 
 def load_history(
-    *sources: PathLike,
+    *sources: PathLike | Run,
     player: str | None = None,
     rules: Rules | PathLike | None = None,
     as_seen: bool = False,
@@ -86,10 +87,13 @@ def load_history(
     those of the first run folder, or else to classic. With `as_seen`, a run gives only what each opponent
     saw of a fleet, not where it truly lay.
     """
-    runs = {source: SavedRun(source) for source in sources if Path(source).is_dir()}
+    paths = [source.path if isinstance(source, Run) else source for source in sources]
+    runs = {source: SavedRun(source) for source in paths if Path(source).is_dir()}
+    if player is not None and not runs and not any(map(_names_players, paths)):
+        raise InputError(f"cannot pick out {player!r}: no file has a player column")
     rules = Rules.load(rules or next((run.rules for run in runs.values()), "classic"))
     history: History = []
-    for source in sources:
+    for source in paths:
         if source in runs:
             found = _from_run(runs[source], rules, player, as_seen)
         else:
@@ -140,6 +144,10 @@ def _watched(rules: Rules, log: list[Entry], watched: int) -> Conduct:
             for move in turns[turn, seat]:
                 conduct.mine(move)
     return conduct
+
+
+def _names_players(path: PathLike) -> bool:
+    return any(row.values.get("player") for row in read_table(path, records.COLUMNS)[1])
 
 
 def _from_file(path: PathLike, rules: Rules, player: str | None) -> History:

@@ -22,7 +22,7 @@ from battlebayes.priors.conduct import Tallies
 from battlebayes.priors.fields import match_cell_counts
 from battlebayes.priors.history import CellCounts, Sighting
 from battlebayes.priors.learning import Learned, learn
-from battlebayes.priors.shares import estimate_shares
+from battlebayes.priors.shares import estimate_shares, support
 from battlebayes.priors.stock import STOCK_SHARES, stock_habits
 
 COUNTED, LEARNED, EARLIER = "cell counts", "learned habit", "earlier habit"
@@ -34,7 +34,7 @@ LEAST_SHARE = 0.015
 CONVINCING_FLEETS = 10
 """Cell counts of this many fleets get half of the first shares."""
 
-FOLDS, EM_ROUNDS = 5, 8
+FOLDS, EM_ROUNDS = 5, 5
 MOST_SCORED = 2000
 SCORE_MEMORY, SCORE_DISCOUNT = 100, 0.97
 RECENT_GAMES = 16
@@ -119,23 +119,14 @@ class Model:
         self, games: Sequence[Game], rng: np.random.Generator, progress: Callable[[int, int], None]
     ) -> np.ndarray:
         """Learn from games in no order. Return each held-out game's gain over no habit, in nats."""
-        rounds = EM_ROUNDS if any(isinstance(game, Evidence) for game in games) else 1
-        folds = np.array_split(rng.permutation(len(games)), min(FOLDS, len(games)))
-        for done in range(1, rounds + 1):
-            habit = self.learned.get(LEARNED, Learned(Habit(self.rules))).habit
-            guide = Mixture.of([stock_habits(self.rules)[NO_HABIT], habit], [LEAST_SHARE, 1])
-            self.layouts = np.array([_complete(guide, game, rng) for game in games])
-            self._refit()
-            progress(done, rounds + len(folds))
-        scores = []
-        for held_out in folds:
-            rest = replace(
-                self, layouts=np.delete(self.layouts, held_out, axis=0), learned=dict(self.learned)
-            )
-            rest._refit()
+        folds, scores = np.array_split(rng.permutation(len(games)), min(FOLDS, len(games))), []
+        for done, held_out in enumerate(folds, start=1):
+            rest = replace(self, learned=dict(self.learned))
+            rest._learn([games[game] for game in np.delete(np.arange(len(games)), held_out).tolist()], rng)
             habits = rest.habits()
             scores.append([_score(habits, games[game])[:-1] for game in held_out[: MOST_SCORED // FOLDS]])
-            progress(rounds + len(scores), rounds + len(folds))
+            progress(done, len(folds) + 1)
+        self._learn(games, rng)
         everything, gains = np.concatenate(scores), []
         for fold, own in enumerate(scores):
             others = np.concatenate([everything[:0], *scores[:fold], *scores[fold + 1 :]])
@@ -161,6 +152,22 @@ class Model:
         if games > RECENT_GAMES and games % 3 == 0:
             self.learned[RECENT] = learn(self.rules, self.layouts[-RECENT_GAMES:], RECENT)
         self.shares = self._shares(self.scores, SCORE_DISCOUNT ** np.arange(len(self.scores))[::-1])
+
+    def support(self, name: str) -> float:
+        """The probability that a habit is real, judged by games that it was not fitted to."""
+        return support(FIRST_SHARES[name], self.scores[:, NAMES.index(name)])
+
+    def _learn(self, games: Sequence[Game], rng: np.random.Generator) -> None:
+        """Stochastic EM: complete the unfinished games under the habit so far, and learn it again."""
+        uniform = habit = stock_habits(self.rules)[NO_HABIT]
+        for _ in range(EM_ROUNDS if any(isinstance(game, Evidence) for game in games) else 1):
+            guide = Mixture.of([uniform, habit], [LEAST_SHARE, 1])
+            self.layouts = np.array([_complete(guide, game, rng) for game in games], np.int64).reshape(
+                -1, len(self.rules.ships)
+            )
+            self._refit()
+            if (habit := self.learned[LEARNED].habit).is_uniform:
+                break
 
     def _refit(self) -> None:
         self.learned[LEARNED] = learn(self.rules, self.layouts[self.start :], LEARNED)

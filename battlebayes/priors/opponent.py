@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SILENT, PRESENT = "tells nothing", "this opponent"
-PATTERN_STRENGTH, LURE_STRENGTH = 12.0, 5.0
+PATTERN_STRENGTH, LURE_STRENGTH = 5.0, 5.0
 FORGETTING, DRIFT = 0.005, 0.01
 TEMPERING = 0.5
 """Patterns on neighbouring cells overlap, so each counts for less in judging the type, and as a neighbour."""
@@ -62,7 +62,7 @@ class OpponentModel:
         return self.network.copy()
 
     def to_frame(self) -> pd.DataFrame:
-        """The network's main table, with each pattern's `ratio`: what it multiplies the odds against open water by."""
+        """The network's main table. `ratio` is what a pattern does to a content's odds against open water."""
         import pandas as pd
 
         rows = product(self.types.states, CONTEXTS, CONTENTS, PATTERNS)
@@ -70,7 +70,7 @@ class OpponentModel:
         return frame.assign(probability=self._tables.ravel(), ratio=np.exp(self._log_ratios).ravel())
 
     def hazard_frame(self) -> pd.DataFrame:
-        """For each type and place, the chance that a ship's cell there is shot in the opponent's next turn."""
+        """For each type and place, the chance that the opponent shoots a ship's cell there next turn."""
         import pandas as pd
 
         frame = pd.DataFrame(product(self.types.states, LURES), columns=["type", "place"])

@@ -46,7 +46,7 @@ class FleetPrior(BaseEstimator):
 
         Sets `held_out_gain_`: for cross-validated games, the log-likelihood over uniform, in nats.
         """
-        records = list(history)
+        records = _records(history)
         model = self._new_model(records)
         games = _take(model, records)
         self.held_out_gain_ = (
@@ -59,7 +59,7 @@ class FleetPrior(BaseEstimator):
 
     def partial_fit(self, history: Iterable[Record], y: None = None) -> FleetPrior:
         """Learn from further games in the order played, following any change of habit."""
-        records = list(history)
+        records = _records(history)
         if not hasattr(self, "model_"):
             self.model_, self.credit_ = self._new_model(records), ""
         for game in _take(self.model_, records):
@@ -69,7 +69,7 @@ class FleetPrior(BaseEstimator):
     def score_samples(self, history: Iterable[Record]) -> np.ndarray:
         """The log-likelihood of each fleet, or of the answers in each sighting, in nats."""
         check_is_fitted(self)
-        mixture, records = self.model_.mixture(), list(history)
+        mixture, records = self.model_.mixture(), _records(history)
         if any(isinstance(record, CellCounts) for record in records):
             raise InputError("cell counts hold no single games to score")
         games = _games(self.model_, records)
@@ -103,8 +103,7 @@ class FleetPrior(BaseEstimator):
 
     def findings(self) -> pd.DataFrame:
         """A row for each trait of those habits, with the probability that it is real."""
-        learned = [(name, self.model_.learned.get(name)) for name in self.habits().habit]
-        rows = [(name, *finding) for name, own in learned if own for finding in own.findings]
+        rows = [(name, *finding) for name in self.habits().habit for finding in self._findings(name)]
         return pd.DataFrame(rows, columns=["habit", *Finding._fields])
 
     def opponent_model(self) -> OpponentModel:
@@ -117,8 +116,7 @@ class FleetPrior(BaseEstimator):
         habits, lines = self.habits(), ["The next fleet will follow:"]
         for name, share in habits.itertuples(index=False):
             lines.append(f"{display.per_cent(share):>5}%  {name}")
-            learned = self.model_.learned.get(name)
-            lines += [f"{'':10}{_in_words(finding)}" for finding in (learned.findings if learned else ())]
+            lines += [f"{'':10}{_in_words(finding)}" for finding in self._findings(name)]
         if self.model_.opponents:
             lines.append(f"Opponents studied: {', '.join(self.model_.opponents)}")
         return "\n".join([*lines, self.credit_]).rstrip()
@@ -154,10 +152,25 @@ class FleetPrior(BaseEstimator):
         prior.model_, prior.credit_ = model, credit
         return prior
 
+    def _findings(self, name: str) -> list[Finding]:
+        """A finding is real only if its habit is."""
+        learned, support = self.model_.learned.get(name), self.model_.support(name)
+        findings = [
+            own._replace(probability=own.probability * support)
+            for own in (learned.findings if learned else ())
+        ]
+        return [finding for finding in findings if finding.probability > 0.5]
+
     def _new_model(self, records: list[Record]) -> Model:
         if self.rules is None and not records:
             raise InputError("the history is empty, and no rules were given")
         return Model.empty(Rules.load(self.rules or _checked(records[0]).rules))
+
+
+def _records(history: Iterable[Record]) -> list[Record]:
+    if isinstance(history, str) or not isinstance(history, Iterable):
+        raise InputError(f"a history is a list of games; pass load_history({history!r})")
+    return list(history)
 
 
 def _take(model: Model, records: list[Record]) -> list[models.Game]:

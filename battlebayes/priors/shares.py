@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import expit
 
 from battlebayes.belief import Belief, Counts
+from battlebayes.belief.belief import log_of
 
 ROUNDS, ROUNDS_WITHOUT = 60, 8
 FITTING_COST = 1.0
@@ -35,6 +36,14 @@ def estimate_shares(first: Belief, scores: np.ndarray, weights: np.ndarray) -> B
             )
             shares = needed * shares + (1 - needed) * without
     return Counts(first).add(weights.sum() * shares).predict()
+
+
+def support(first_share: float, gains: np.ndarray) -> float:
+    """The probability that a hider follows a habit at all, given each game's gain over no habit."""
+    rates = np.array([0, 0.25, 0.5, 0.75, 0.97])
+    prior = Belief.from_weights([1 - first_share, *[first_share / (len(rates) - 1)] * (len(rates) - 1)])
+    log_likelihood = np.logaddexp(log_of(1 - rates), log_of(rates) + gains[:, None]).sum(axis=0)
+    return float(1 - prior.condition(log_likelihood).probability[0])
 
 
 def _expectation_maximisation(

@@ -22,8 +22,10 @@ RIVAL_DELAY = 0.1
 """What a turn is worth when an opponent is taking ships too, in shots."""
 RIVAL_SHARE = 0.7
 """Of what is left to find, how much a search adds when the opponent would find some of it anyway."""
+LOOSE_END, WAIT = 0.3, 0.2
+"""A target waits while another cell is this likely but unsure, if firing gives away this many shots."""
 HURRY = 0.8
-"""Turns that a search by the cheapest peeks takes, for each such peek that the price of a find buys."""
+"""The turns that a search by cheap peeks takes, for each point in the price of a find."""
 
 
 class Bayes(Believer):
@@ -46,7 +48,8 @@ class Bayes(Believer):
         super().start(rng, alone)
         self.conduct, self._price = Conduct(self.rules), 0.0
         self._reading: np.ndarray | None = None
-        self._informed = (self.belief, self.belief)
+        self._informed = self.belief
+        self._informed_from: FleetBelief | None = None
 
     def watch(self, actions: Sequence[Move]) -> list[Move]:
         valid = super().watch(actions)
@@ -54,14 +57,12 @@ class Bayes(Believer):
         return valid
 
     def begin_turn(self) -> None:
-        latest = self._informed[1]
         super().begin_turn()
         if not self.alone:
             reading, self.hazards = self.opponent.read(
-                self.conduct, self.belief.evidence.board, latest.posterior.cells
+                self.conduct, self._informed.evidence.board, self._informed.posterior.cells
             )
-            self._reading = reading if MODEL in self.parts else None
-            self._informed = (latest, latest)
+            self._reading, self._informed_from = reading if MODEL in self.parts else None, None
 
     def observe(self, move: Move) -> None:
         super().observe(move)
@@ -71,11 +72,11 @@ class Bayes(Believer):
     @property
     def informed(self) -> FleetBelief:
         """The belief with what the opponent's actions suggest."""
-        if self._reading is None:
-            self._informed = (self.belief, self.belief)
-        elif self._informed[0] is not self.belief:
-            self._informed = (self.belief, self.belief.given(self.belief.evidence.weighed(self._reading)))
-        return self._informed[1]
+        if self._informed_from is not self.belief:
+            self._informed = self._informed_from = self.belief
+            if self._reading is not None:
+                self._informed = self.belief.given(self.belief.evidence.weighed(self._reading))
+        return self._informed
 
     def actions(self) -> Iterator[Move]:
         while (move := self._next_probe()) is not None:
@@ -117,7 +118,7 @@ class Bayes(Believer):
             return Move(target)
         probe = self._probe(stakes, cells & (stakes.chances <= SURE))
         if probe is not None and probe.action not in used and (target is None or probe.action == PEEK):
-            return probe
+            return probe  # Peek first: a doubtful target may then be sure, or gone.
         return None if target is None else Move(target)
 
     def _target(self, stakes: Stakes, cells: np.ndarray) -> int | None:
@@ -129,8 +130,8 @@ class Bayes(Believer):
         queue = stakes.queue(cells, self.table.unshot, self.hazards[BESIDE_MY_SHOT])
         if not queue:
             return None
-        loose_ends = (cells & (stakes.chances > HOLD) & (stakes.chances <= SURE)).any()
-        return None if loose_ends and queue[0].urgency > WAIT else queue[0].cell
+        loose_ends = (cells & (stakes.chances > LOOSE_END) & (stakes.chances <= SURE)).any()
+        return None if loose_ends and queue[0].delay > WAIT * self.points.shot_cost else queue[0].cell
 
     def _probe(self, stakes: Stakes, cells: np.ndarray) -> Move | None:
         """The best way to learn more, if what is left to find is worth it."""
@@ -138,8 +139,7 @@ class Bayes(Believer):
         if not cells.any():
             return None
         hunted = best_cell(aim(belief, cells).scores.clip(0), cells, self.rng)
-        costs = stakes.shot_costs() if BUFFER in self.parts else stakes.miss_costs
-        move, self._price = best_probe(belief, cells, hunted, costs, self._delay())
+        move, self._price = best_probe(belief, cells, hunted, self._delay())
         worth = self._worth(belief).sum() * (1 if self.alone else RIVAL_SHARE)
         return move if SEARCH_SHARE * self._price < worth else None
 
@@ -159,12 +159,6 @@ class Bayes(Believer):
     def _delay(self) -> float:
         """What a turn is worth: something against a rival, and more as the rounds run short."""
         rounds_left = self.points.rounds_per_cell * self.rules.cells - self.round + 1
-        needed = HURRY * self._price + self._worth_of_rounds()
+        needed = HURRY * self._price + (self.informed.posterior.cells * self.table.unshot).sum()
         shortage = min(max(needed / rounds_left - 1, 0), 8)
         return float(np.ceil(shortage)) + (0 if self.alone else RIVAL_DELAY * self.points.shot_cost)
-
-    def _worth_of_rounds(self) -> float:
-        return float((self.informed.posterior.cells * self.table.unshot).sum())
-
-
-HOLD, WAIT = 0.3, 0.5

@@ -11,11 +11,13 @@ SURE = 0.9
 """A cell this likely is a target even if nobody else wants it."""
 PATIENCE = 3
 """A cell that is left stays at risk for about this many turns."""
+BLOCK_WORTH = 0.5
+"""A block stops the worst threat, but only for a turn."""
 
 
 class Target(NamedTuple):
-    urgency: float
-    """Negated for the heap: the points expected to be saved by firing now, and not a turn later."""
+    delay: float
+    """The points expected to be gained by firing a turn later, and not now. The lowest goes first."""
     doubt: float
     cell: int
 
@@ -35,13 +37,10 @@ class Stakes:
         self.miss_costs = self.points.shot_cost * (1 - self.chances).clip(0)
         self.threats = self.gains.clip(0) * hazard
 
-    def shot_costs(self) -> np.ndarray:
-        """What a shot risks, less what it keeps from the opponent."""
-        return self.miss_costs - self.gains.clip(0) * (1 - (1 - self.hazard) ** PATIENCE)
-
     def queue(self, open_cells: np.ndarray, unshot: np.ndarray, exposure: float) -> list[Target]:
         """A heap. `exposure` is the hazard of a cell once I have shot beside it."""
-        wanted = open_cells & ((self.chances > SURE) | (self.shot_costs() < 0))
+        contested = self.gains * (1 - (1 - self.hazard) ** PATIENCE) > self.miss_costs
+        wanted = open_cells & ((self.chances > SURE) | contested)
         waiting = _unblocked(self.threats * unshot)
         targets = []
         for cell in np.flatnonzero(wanted).tolist():
@@ -64,8 +63,4 @@ class Stakes:
 
 
 def _unblocked(threats: np.ndarray) -> float:
-    """A block will stop the worst threat, but only for a turn."""
     return float(threats.sum() - BLOCK_WORTH * threats.max())
-
-
-BLOCK_WORTH = 0.5

@@ -4,8 +4,8 @@ While *hunting*, the likeliest cell is treated as a small gamble of its own: pay
 away, for a prize if it holds a ship. The least prize that makes the gamble worth starting is the *price of a
 find* (Gittins's index). It says which peek is the best buy, and whether the ships left are worth the search.
 
-While *chasing* a ship that is partly known, the aim is to pin down its placement. Then the best probe is the one
-with the most bits per point, where a shot costs only its risk of missing: hits have to be fired anyway.
+While *chasing* a ship that is partly known, the aim is to pin down its placement. Then the best probe is the
+one with the most bits per point, where a shot costs only its risk of missing: hits must be fired anyway.
 
 The constants were fitted by regression on simulated games under the default rules.
 """
@@ -26,7 +26,7 @@ CHASING = 0.45
 """A cell this likely starts a chase."""
 CHASE_CELLS = 10
 THRIFT, SHOT_WORTH, FOCUS = 1.18, 0.86, 0.2
-"""The power of the cost, the factor on a shot's bits, and the power of the cell's chance, in bits per point."""
+"""In bits per point: the power of the cost, the factor on a shot's bits, the power of the cell's chance."""
 FIND_BONUS = 2.5
 """What a find is worth beyond ending the search, in shots."""
 SEARCH_SHARE = 0.9
@@ -42,10 +42,8 @@ class Probe(NamedTuple):
     """Of a find, in points; 0 in a chase."""
 
 
-def best_probe(
-    belief: FleetBelief, open_cells: np.ndarray, hunted: int, shot_costs: np.ndarray, delay: float
-) -> Probe:
-    """`hunted` is the cell to try if there is no chase, and `delay` what the turn that a probe takes is worth."""
+def best_probe(belief: FleetBelief, open_cells: np.ndarray, hunted: int, delay: float) -> Probe:
+    """`hunted` is the cell to try if there is no chase. `delay` is what a peek's turn is worth."""
     chances = np.where(open_cells, belief.posterior.cells, 0)
     if chances.max() < CHASING:
         return _hunt(belief, hunted, delay)
@@ -53,7 +51,12 @@ def best_probe(
     points, contents = _points(belief), cell_contents(belief, cells)
     bits = contents.information_gain(_peek_tables(points, len(belief.rules.ships))[:, None])
     bits = np.vstack([bits, SHOT_WORTH * contents.entropy()])
-    costs = np.vstack([np.add.outer(points.peek_costs, np.zeros(len(cells))) + delay, shot_costs[cells]])
+    costs = np.vstack(
+        [
+            np.add.outer(points.peek_costs, np.zeros(len(cells))) + delay,
+            points.shot_cost * (1 - chances[cells]),
+        ]
+    )
     worth = bits / np.maximum(costs, 1e-6) ** THRIFT * chances[cells] ** FOCUS
     level, cell = np.unravel_index(worth.round(12).argmax(), worth.shape)
     return Probe(_move(points, int(cells[cell]), int(level)), 0.0)

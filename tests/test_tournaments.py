@@ -1,9 +1,21 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from battlebayes import Fleet, FleetPrior, InputError, Referee, Rules, load_history, run_solo, run_tournament
+from battlebayes import (
+    Fleet,
+    FleetPrior,
+    InputError,
+    Referee,
+    Rules,
+    load_history,
+    load_run,
+    run_solo,
+    run_tournament,
+)
 from battlebayes.players import Player, make_hider, make_player
 from battlebayes.players.simple import RandomShooter
 from battlebayes.tournaments import Battleship
@@ -70,3 +82,11 @@ def test_solo_is_the_same_for_any_number_of_workers():
     one, two = (run_solo("greedy", 50, rules=RULES, seed=3, jobs=jobs) for jobs in (1, 2))
     assert one.equals(two)
     assert list(one.game) == list(range(1, 51))
+
+
+@pytest.mark.parametrize(("game", "fleets"), [("classic", 4), ("471", 2)])
+def test_a_run_of_format_1_opens(game, fleets):
+    run = load_run(Path(__file__).with_name("runs_format1") / game)
+    assert run.standings.equals(pd.read_csv(run.path / "standings.csv"))
+    assert len(run.moves) == sum(len(moves) for _, record in run.records() for moves in record["moves"])
+    assert len(load_history(run)) == len(load_history(run, as_seen=True)) == fleets

@@ -61,6 +61,7 @@ def test_solo_on_a_layouts_file(command):
         ("belief --plot map.doc", "unknown kind of picture"),
         ("belief --rules russian --prior human", "other rules"),
         ("belief --prior {moves}", "not a valid prior file"),
+        ("fit {layouts} --player nobody --out prior.json", "no file has a player column"),
         ("fit . --out prior.json", "not a run folder"),
     ],
 )
@@ -95,3 +96,26 @@ def test_help_loads_no_heavy_library():
         subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
         == "\n"
     )
+
+
+def test_no_output_replaces_a_file_of_a_run(command):
+    command("tournament --players hunt,random --games 2 --jobs 1")
+    saved = {path: path.read_bytes() for path in Path("runs/1").iterdir()}
+    for path in saved:
+        assert "part of a run" in command(f"solo --player hunt --games 1 --csv {path}")
+    assert saved == {path: path.read_bytes() for path in saved}
+
+
+def test_ctrl_c_inside_a_kernel_says_where_the_games_are(command, monkeypatch, capsys):
+    def interrupted(*_):
+        raise SystemError("returned a result with an exception set") from KeyboardInterrupt()
+
+    monkeypatch.setattr("battlebayes.tournaments.Battleship.play", interrupted)
+    assert command("tournament --players hunt,random --jobs 1") == 130
+    assert "Interrupted. The games finished so far are in runs/1." in capsys.readouterr().err
+
+
+def test_solo_keeps_the_names_of_the_games(command):
+    Path("named.csv").write_text(LAYOUTS.read_text().replace("\n1,", "\nfinal,"))
+    command("solo --player hunt --layouts named.csv --jobs 1 --csv shots.csv")
+    assert pd.read_csv("shots.csv").game.tolist()[:2] == ["final", "2"]

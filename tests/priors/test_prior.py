@@ -200,3 +200,15 @@ def test_a_damaged_prior_gets_a_message(write, change, message):
     document = json.loads(Path(__file__).with_name("format1.json").read_text())
     with pytest.raises(InputError, match=message):
         FleetPrior.load(write(json.dumps(document | change), "prior.json"))
+
+
+@pytest.mark.parametrize("seed", [1, 15])
+def test_barely_begun_games_do_not_confirm_a_chance_trait(seed):
+    rules, rng = Rules(rows=8, cols=8, ships={"a": 4, "b": 3, "c": 3, "d": 2}), np.random.default_rng(seed)
+    hider, history = make_hider("uniform", rules), []
+    for _ in range(60):
+        referee = Referee(hider.hide(rng))
+        history.append(Sighting(rules, tuple(map(referee.shoot, rng.permutation(64)[:12].tolist()))))
+    prior = FleetPrior().fit(history)
+    assert shares(prior)["no habit"] > 0.9
+    assert prior.findings().empty

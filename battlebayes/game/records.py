@@ -17,6 +17,7 @@ COLUMNS = {
     "layouts": ("game", "ship", "cell", "direction"),
     "cell counts": ("cell", "count"),
 }
+_EXPONENT = re.compile(r"[0-9](\.[0-9]+)?[eE]\+?0?[0-9]")
 _WHOLE = re.compile(r"([0-9]{1,15}|[0-9]{1,3}(?:[, '\u00a0\u202f][0-9]{3}){1,4})(?:[.,]0{1,2})?")
 
 
@@ -115,10 +116,17 @@ def parse_cell_counts(rows: Iterable[Row], rules: Rules) -> np.ndarray:
     counts: dict[int, int] = {}
     for where, values in rows:
         with located(where):
-            cell, number = rules.cell(values["cell"]), _WHOLE.fullmatch(values["count"])
-            if not number:
-                raise InputError(f"a count is a whole number such as 1234, not {values['count']!r}")
+            cell, count = rules.cell(values["cell"]), _count(values["count"])
             if cell in counts:
                 raise InputError(f"{rules.cell_names[cell]} is counted twice")
-            counts[cell] = int(re.sub(r"\D", "", number[1]))
+            counts[cell] = count
     return np.array([counts.get(cell, 0) for cell in range(rules.cells)], dtype=float)
+
+
+def _count(text: str) -> int:
+    """`1.234` is refused: it is a thousand to some people and a fraction to others."""
+    if whole := _WHOLE.fullmatch(text):
+        return int(re.sub(r"\D", "", whole[1]))
+    if _EXPONENT.fullmatch(text):
+        return round(float(text))
+    raise InputError(f"a count is a whole number such as 1234, not {text!r}")

@@ -35,7 +35,7 @@ CONVINCING_FLEETS = 10
 """Cell counts of this many fleets get half of the first shares."""
 
 FOLDS, EM_ROUNDS = 5, 5
-MOST_SCORED = 2000
+MOST_SCORED, MOST_FAVOURITES = 2000, 2000
 SCORE_MEMORY, SCORE_DISCOUNT = 100, 0.97
 RECENT_GAMES = 16
 ALARM = 9.0
@@ -100,7 +100,7 @@ class Model:
         habits |= {
             name: learned.habit for name, learned in self.learned.items() if not learned.habit.is_uniform
         }
-        if len(layouts := self.layouts[self.start :]):
+        if len(layouts := self.layouts[self.start :][-MOST_FAVOURITES:]):
             images = board_of(self.rules).placement_symmetries[1:, np.arange(layouts.shape[1]), layouts]
             habits[REPEAT] = Favourites(self.rules, REPEAT, layouts)
             habits[TURNED] = Favourites(self.rules, TURNED, images.reshape(-1, layouts.shape[1]))

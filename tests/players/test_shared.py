@@ -74,6 +74,16 @@ def test_bayes_blocks_in_every_turn_that_it_can():
     assert blocked >= set(range(1, game.round))
 
 
+def test_bayes_keeps_the_game_alive_while_its_last_target_is_blocked():
+    player = make_contestant("bayes", Rules(rows=1, cols=3, ships={"tug": 2}, points={}))
+    player.start(np.random.default_rng(0), alone=False)
+    player.begin_turn()
+    player.observe(Move(0, "hit", "tug", percent=50))
+    player.watch([Move(1, action="block")])
+    player.begin_turn()
+    assert next(player.actions()).action == "peek"
+
+
 def test_the_buffer_puts_the_target_at_risk_first():
     belief = FleetBelief(RULES)
     for cell, ship, percent in (

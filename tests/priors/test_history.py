@@ -28,7 +28,7 @@ def test_moves_of_several_games(write):
 def test_counts_with_thousands_separators(write):
     rows = "".join(
         f"{cell};{count}\n"
-        for cell, count in zip(RULES.cell_names, ["1,200", "1 200", "1200.0", "1200"] * 5, strict=True)
+        for cell, count in zip(RULES.cell_names, ["1,200", "1 200", "1200.0", "1.2E+03"] * 5, strict=True)
     )
     assert load_history(write(f"cell;count\n{rows}"), rules=RULES)[0].counts.tolist() == [1200] * 20
 

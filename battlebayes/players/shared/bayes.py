@@ -48,12 +48,13 @@ class Bayes(Believer):
         super().start(rng, alone)
         self.conduct, self._price = Conduct(self.rules), 0.0
         self._reading: np.ndarray | None = None
-        self._informed = self.belief
+        self._informed, self._stalling = self.belief, False
         self._informed_from: FleetBelief | None = None
 
     def watch(self, actions: Sequence[Move]) -> list[Move]:
         valid = super().watch(actions)
         self.conduct.theirs(valid)
+        self._stalling = {move.action for move in valid} == {BLOCK}
         return valid
 
     def begin_turn(self) -> None:
@@ -81,6 +82,16 @@ class Bayes(Believer):
     def actions(self) -> Iterator[Move]:
         while (move := self._next_probe()) is not None:
             yield move
+        if (
+            self._stalling
+            and not self.table.used
+            and self.informed.posterior.cells[self.table.blocked] > SURE
+        ):
+            # Passing could end the game, and the block cannot be renewed.
+            elsewhere = best_cell(
+                self.informed.posterior.cells, np.arange(self.rules.cells) != self.table.blocked, self.rng
+            )
+            yield Move(elsewhere, action=PEEK, cost=min(self.points.peek_costs))
         if not self.alone and BLOCKS in self.parts and (cells := self.blockable_cells()).any():
             yield Move(best_cell(self._stakes().threats, cells, self.rng), action=BLOCK)
 

@@ -40,6 +40,8 @@ SCORE_MEMORY, SCORE_DISCOUNT = 100, 0.97
 RECENT_GAMES = 16
 ALARM = 9.0
 """The hider may have changed once a rival has foreseen the last games better by this many nats."""
+CHANGE_LAGS = (0, 5, 10)
+"""The recent habit takes some games to catch on, so the change may lie this far before its lead."""
 REFIT_GROWTH = 1.06
 EFFORT = Effort(exact=2e7, moves=20_000)
 
@@ -175,15 +177,22 @@ class Model:
 
     def _consider_change(self, games_ago: int) -> None:
         """If two habits explain the layouts better than one, learn afresh, and keep the old in reserve."""
-        change = max(len(self.layouts) - games_ago, self.start)
-        old = learn(self.rules, self.layouts[self.start : change], EARLIER)
-        new = learn(self.rules, self.layouts[change:], LEARNED)
+        splits = {}
+        for earlier in CHANGE_LAGS:
+            change = max(len(self.layouts) - games_ago - earlier, self.start)
+            before, after = self.layouts[self.start : change], self.layouts[change:]
+            splits[change] = learn(self.rules, before, EARLIER), learn(self.rules, after, LEARNED)
+        change = max(splits, key=lambda change: sum(part.log_odds for part in splits[change]))
+        old, new = splits[change]
         self._refit()
         self.alarms = np.zeros((2, 2))
         if old.log_odds + new.log_odds > self.learned[LEARNED].log_odds + ALARM:
             self.learned |= {EARLIER: old, LEARNED: new}
             self.learned.pop(RECENT, None)
-            self.start, self.scores = change, self.scores[:0]
+            # The old scores are of another hider. The new habit starts with the evidence that proved it.
+            games = min(len(self.layouts) - change, RECENT_GAMES)
+            gain = new.log_odds / (len(self.layouts) - change)
+            self.start, self.scores = change, np.tile(gain * (np.array(NAMES) == LEARNED), (games, 1))
 
     def _shares(self, scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
         trust = self.counted_fleets / (self.counted_fleets + CONVINCING_FLEETS)

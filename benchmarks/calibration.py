@@ -21,7 +21,7 @@ def tallies(hider_name: str, lessons: int) -> np.ndarray:
     """For each game and bin: the unshot cells met before each shot, their summed chances, and their ships."""
     rng, hider = np.random.default_rng(1), make_hider(hider_name, RULES)
     prior = FleetPrior(RULES).fit([hider.hide(rng) for _ in range(lessons)]) if lessons else None
-    shooter, games = GreedyShooter(RULES, FleetBelief(RULES, prior).prior), np.zeros((scaled(1000), 3, BINS))
+    shooter, games = GreedyShooter(RULES, FleetBelief(RULES, prior).prior), np.zeros((scaled(400), 3, BINS))
     for tally in games:
         referee = Referee(fleet := hider.hide(rng))
         occupied = np.isin(np.arange(RULES.cells), list(fleet.ship_at()))

@@ -18,7 +18,7 @@ def wins(player: str, seed: int) -> int:
 
 
 def row(player: str) -> list[object]:
-    won = on_all_cores(wins, [(player, seed) for seed in range(scaled(6))])
+    won = on_all_cores(wins, [(player, seed) for seed in range(scaled(4))])
     low, high = rate_interval(sum(won), GAMES * len(won))
     return [
         player,

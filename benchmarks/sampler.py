@@ -39,7 +39,7 @@ def tangles() -> list[tuple[Rules, list[Move]]]:
 
 def summarise(name: str, positions: list[tuple[Rules, list[Move]]]) -> list[object]:
     results = on_all_cores(
-        compare, [(*position, seed) for position in positions for seed in range(scaled(3))]
+        compare, [(*position, seed) for position in positions for seed in range(scaled(2))]
     )
     scores = np.concatenate([score for _, score in results])
     return [

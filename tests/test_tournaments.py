@@ -41,7 +41,7 @@ def test_saved_games_replay_and_end_as_recorded(tmp_path):
         }
         for move in moves.itertuples():
             assert not any(target.finished for target in targets.values())
-            assert targets[move.player].shoot(RULES.cell(move.cell))[1:] == (move.result, move.ship)
+            assert targets[move.player].shoot(RULES.cell(move.cell))[1:3] == (move.result, move.ship)
         assert targets[record["players"][record["winner"]]].finished
 
 

@@ -21,7 +21,7 @@ LISTING_COST = 400
 """The units of work that it takes to list and weigh one layout."""
 MOST_LISTED = 200_000
 COUNTING_PROPOSALS = 100_000
-QUICK_SEARCH, LONG_SEARCH = 3e6, 5e8
+QUICK_SEARCH, LONG_SEARCH, LAST_RESORT = 3e6, 5e8, 5e9
 
 Seed = np.random.Generator | tuple[int, ...]
 
@@ -32,7 +32,13 @@ def posterior(problem: Problem, effort: Effort, seed: Seed, remember: bool = Fal
     else:
         layouts = list_layouts(problem, _room(effort))
         answer = None if layouts is None else tally(problem.board, layouts, log_weights(problem, layouts))
-    return answer or Sampler(problem, np.random.default_rng(seed)).estimate(effort)
+    if answer:
+        return answer
+    answer = Sampler(problem, np.random.default_rng(seed)).estimate(effort)
+    if answer.log_total == -np.inf and problem.pairs is None:
+        # Finding no layout proves nothing: under extreme weights the legal ones are never proposed.
+        return count(problem, LAST_RESORT) or answer
+    return answer
 
 
 def count(problem: Problem, budget: float) -> Posterior | None:

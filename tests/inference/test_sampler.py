@@ -67,6 +67,12 @@ def test_the_sampler_takes_over_by_itself_and_counts_russian_fleets():
     assert "standard error" in belief.describe()
 
 
+def test_a_sampler_that_finds_no_layout_is_not_taken_for_a_contradiction():
+    rules = Rules(rows=3, cols=4, ships={"a": 2, "b": 2})
+    weights = np.where(np.arange(24) == 5, 1e15, 1.0)
+    assert FleetBelief(rules, weights, effort=SAMPLED).grid().equals(FleetBelief(rules, weights).grid())
+
+
 def test_a_seed_fixes_a_sampled_belief():
     first, again, other = (FleetBelief("russian", seed=seed, effort=Effort(moves=5000)) for seed in (1, 1, 2))
     assert first.grid().equals(again.grid())

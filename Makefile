@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-SOURCES := $(wildcard battlebayes/*.py battlebayes/*/*.py)
+PACKAGES := battlebayes learning sensors
+SOURCES := $(shell find $(PACKAGES) -name '*.py')
 
 .PHONY: run test lint bench
 
@@ -32,5 +33,5 @@ bench: .venv/installed .venv/kernels
 
 # numba's cache misses an edit to a kernel that lives in another file, so any edit clears it.
 .venv/kernels: $(SOURCES) | .venv/installed
-	rm -f battlebayes/*/__pycache__/*.nb[ci]
+	find $(PACKAGES) -name '*.nb[ci]' -delete
 	touch $@

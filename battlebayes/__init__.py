@@ -1,7 +1,8 @@
 """Exact beliefs, learned priors and tournaments for games of hidden information."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from battlebayes.lazy import lazy_names
 
 if TYPE_CHECKING:
     from battlebayes.arena import Run, load_run
@@ -30,16 +31,9 @@ __all__ = [
     "run_tournament",
 ]
 
-# Names load on first use: numba, pandas and scikit-learn take seconds to import. Lightest first.
-_MODULES = ("errors", "belief", "game", "arena", "inference", "priors", "solo", "tournaments")
-
-
-def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    modules = (import_module(f"{__name__}.{module}") for module in _MODULES)
-    globals()[name] = next(getattr(module, name) for module in modules if hasattr(module, name))
-    return globals()[name]
+__getattr__ = lazy_names(
+    __name__, __all__, ("errors", "belief", "game", "arena", "inference", "priors", "solo", "tournaments")
+)
 
 
 def __dir__() -> list[str]:

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import re
+import tomllib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from importlib.metadata import entry_points
 from itertools import cycle
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,8 +18,8 @@ import numpy as np
 from battlebayes.arena import Run, round_robin
 from battlebayes.arena.runner import Progress
 from battlebayes.arena.store import unused_folder
-from battlebayes.errors import InputError
-from battlebayes.files import PathLike
+from battlebayes.errors import InputError, located, one_of
+from battlebayes.files import PathLike, read_text
 from battlebayes.game import Referee, Rules
 from battlebayes.game.saved_games import game_record, run_settings, shared_record
 from battlebayes.players import Hider, Player, make_hider, make_player, shared
@@ -111,6 +115,25 @@ class Battleship471(_Variant):
         return list(SHARED_FIELD)
 
 
+def load_game(
+    rules: Rules | PathLike, hider: str | None = None, prior: FleetPrior | PathLike | None = None
+) -> Any:
+    plugins = {plugin.name: plugin for plugin in entry_points(group="battlebayes.games")}
+    if isinstance(rules, str) and rules.casefold() in plugins:
+        return plugins[rules.casefold()].load()({})
+    if not isinstance(rules, Rules) and Path(rules).is_file():
+        with suppress(tomllib.TOMLDecodeError), located(rules):
+            if "game" in (table := tomllib.loads(read_text(rules))):
+                return plugins[one_of("game", table.pop("game"), plugins)].load()(table)
+    rules = Rules.load(rules)
+    if hider is not None:
+        if rules.points is None:
+            raise InputError(f"each player has its own hider, as in hunt+{hider}; only 471 has one for all")
+        rules = replace(rules, points=replace(rules.points, generator=hider))
+    start = None if prior is None else FleetPrior.load(prior)
+    return Battleship471(rules, start) if rules.points else Battleship(rules, start)
+
+
 def run_tournament(
     players: Sequence[str] | str | None = None,
     games: int = DEFAULT_GAMES,
@@ -128,13 +151,7 @@ def run_tournament(
     Without `out` the run goes to the first free one of `runs/1`, `runs/2` and so on. `jobs` defaults to
     every core, and does not change the games. Under 471, `hider` replaces the rules' board generator.
     """
-    rules = Rules.load(rules)
-    if hider is not None:
-        if rules.points is None:
-            raise InputError(f"each player has its own hider, as in hunt+{hider}; only 471 has one for all")
-        rules = replace(rules, points=replace(rules.points, generator=hider))
-    start = None if prior is None else FleetPrior.load(prior)
-    game = Battleship471(rules, start) if rules.points else Battleship(rules, start)
+    game = load_game(rules, hider, prior)
     if players is None:
         players = game.default_field()
     elif isinstance(players, str):

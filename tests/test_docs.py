@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from battlebayes import Rules
 from battlebayes.cli import main
+from battlebayes.tournaments import load_game
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -25,7 +25,7 @@ def test_the_examples_run_and_the_links_lead_somewhere(page, tmp_path, monkeypat
             exec(code, names)
         elif language == "toml":
             Path("rules.toml").write_text(code)
-            Rules.load("rules.toml")
+            load_game("rules.toml")
         elif language == "sh":
             for line in code.splitlines():
                 with pytest.raises(SystemExit) as stop:

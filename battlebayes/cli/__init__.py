@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from importlib.metadata import entry_points
 
 import typer
 
@@ -16,6 +17,8 @@ app = typer.Typer(
 )
 for command in (contests.tournament, contests.solo, beliefs.fit, beliefs.belief):
     app.command()(command)
+for plugin in entry_points(group="battlebayes.commands"):
+    app.add_typer(plugin.load())
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

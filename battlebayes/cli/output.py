@@ -18,7 +18,6 @@ from battlebayes.tables import write_table
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.axes import Axes
 
     from battlebayes.game import Move
 
@@ -106,7 +105,7 @@ def save_table(frame: pd.DataFrame, path: Path | None) -> None:
         say(f"Wrote {path}")
 
 
-def save_plot(draw: Callable[[], Axes], path: Path | None) -> None:
+def save_plot(draw: Callable[[], object], path: Path | None) -> None:
     if path:
         from matplotlib import pyplot
 

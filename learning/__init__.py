@@ -1,0 +1,1 @@
+"""Learning how opponents move and how games work."""

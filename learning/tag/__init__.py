@@ -1,0 +1,1 @@
+"""Freeze tag, and models of how the other side steers."""

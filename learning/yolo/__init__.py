@@ -1,0 +1,1 @@
+"""Learning the rules of a grid game from watching it."""

@@ -1,0 +1,1 @@
+"""Occupancy maps from noisy rays, and agents that explore."""

@@ -17,8 +17,8 @@ lint: .venv/installed-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/installed .venv/kernels
-	for script in solver sampler speed shots learning matches calibration points; do \
+bench: .venv/installed-bench .venv/kernels
+	for script in solver sampler speed shots learning matches calibration points arena ratings; do \
 		$(BIN)/python benchmarks/$$script.py || exit 1; \
 	done
 

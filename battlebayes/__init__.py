@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from battlebayes.inference import FleetBelief
     from battlebayes.priors import FleetPrior, load_history
     from battlebayes.solo import run_solo
-    from battlebayes.tournaments import run_tournament
+    from battlebayes.tournaments import run_tournament, write_report
 
 __all__ = [
     "Belief",
@@ -29,10 +29,11 @@ __all__ = [
     "load_run",
     "run_solo",
     "run_tournament",
+    "write_report",
 ]
 
 __getattr__ = lazy_names(
-    __name__, __all__, ("errors", "belief", "game", "arena", "inference", "priors", "solo", "tournaments")
+    __name__, __all__, ("errors", "belief", "game", "arena.run", "inference", "priors", "solo", "tournaments")
 )
 
 

@@ -57,14 +57,15 @@ def parsing(where: object, what: str) -> Iterator[None]:
 
 
 def read_document(path: PathLike, kind: str, version: int) -> dict[str, Any]:
+    """`version` is the newest known. The caller brings an older document up to date."""
     text = read_text(path)
     with parsing(path, f"{kind} file"):
         document = json.loads(text)
         if document.get("format") != f"battlebayes {kind}":
             raise InputError(f"not a battlebayes {kind} file")
-        if document["version"] != version:
+        if document["version"] not in range(1, version + 1):
             raise InputError(
                 f"{kind} format {document['version']} is unknown to this release, which reads "
-                f"format {version}; upgrade battlebayes"
+                f"up to format {version}; upgrade battlebayes"
             )
     return document

@@ -64,12 +64,17 @@ def _rows(header: list[str], records: Iterator[tuple[str, list[str]]]) -> Iterat
             yield Row(where, dict(zip(header, fields + [""] * len(header), strict=False)))
 
 
-def write_table(frame: pd.DataFrame, path: PathLike) -> None:
-    """Save a frame as CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+def table_text(frame: pd.DataFrame) -> str:
+    """A frame as CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
 
     def as_text(value: object) -> object:
         risky = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
         return f"'{value}" if risky else value
 
+    texts = {name: column.map(as_text) for name, column in frame.items() if column.dtype.kind == "O"}
+    return str(frame.assign(**texts).to_csv(index=False, lineterminator="\n"))
+
+
+def write_table(frame: pd.DataFrame, path: PathLike) -> None:
     Path(path).parent.mkdir(parents=True, exist_ok=True)
-    frame.map(as_text).to_csv(path, index=False, lineterminator="\n")
+    Path(path).write_text(table_text(frame), encoding="utf-8", newline="")

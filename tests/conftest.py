@@ -1,9 +1,14 @@
+import io
 import os
+import shlex
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from battlebayes.cli import main
+
+DATA = Path(__file__).parents[1] / "data"
 os.environ["MPLBACKEND"] = "agg"
 settings.register_profile(
     "quick",
@@ -23,6 +28,21 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the reference data is not at ../shared/data")
     return folder
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Run a command line in an empty folder. Return what it printed, or the message that it failed with."""
+    monkeypatch.chdir(tmp_path)
+
+    def command(line, typed=""):
+        monkeypatch.setattr("sys.stdin", io.StringIO(typed))
+        with pytest.raises(SystemExit) as stop:
+            main(shlex.split(line.format(moves=DATA / "moves.csv", layouts=DATA / "layouts.csv")))
+        printed = capsys.readouterr().out
+        return stop.value.code if isinstance(stop.value.code, str) else printed
+
+    return command
 
 
 @pytest.fixture

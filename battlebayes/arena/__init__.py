@@ -1,7 +1,23 @@
-"""Round robins of any two-player game. The arena knows a game only through the `Game` protocol."""
+"""Round robins of any two-player game. The arena knows a game only through the protocols in `game`.
 
-from battlebayes.arena.game import Game
-from battlebayes.arena.run import Run, load_run
-from battlebayes.arena.runner import round_robin
+entry    a player as the standings name it: built into the game, or an outside bot
+match    all the games between two entries
+pair     two games running, with the first move swapped
+batch    the games of a match that one worker plays at one go
+fault    a bot's failure, which costs it the game
+"""
 
-__all__ = ["Game", "Run", "load_run", "round_robin"]
+from typing import TYPE_CHECKING
+
+from battlebayes.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from battlebayes.arena.bots import Fault, Limits
+    from battlebayes.arena.game import Game
+    from battlebayes.arena.report import write_report
+    from battlebayes.arena.run import Run, load_run
+    from battlebayes.arena.runner import round_robin
+
+__all__ = ["Fault", "Game", "Limits", "Run", "load_run", "round_robin", "write_report"]
+
+__getattr__ = lazy_names(__name__, __all__, ("bots", "game", "run", "runner", "report"))

@@ -1,9 +1,16 @@
-"""What the arena needs of a game."""
+"""What the arena needs of a game, and what more a game may offer."""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
-import numpy as np
+if TYPE_CHECKING:
+    import numpy as np
+
+    from battlebayes.arena.process import BotProcess
+
+Record = dict[str, Any]
 
 
 class Game(Protocol):
@@ -21,8 +28,35 @@ class Game(Protocol):
     def prepare(self, players: Sequence[Any]) -> None:
         """Do once, before workers start, what each would otherwise repeat, such as compiling."""
 
-    def play(self, players: Sequence[Any], seed: np.random.SeedSequence) -> dict[str, Any]:
+    def play(self, players: Sequence[Any], seed: np.random.SeedSequence) -> Record:
         """Play one game, in which `players[0]` moves first, drawing all chance from `seed`.
 
         Return JSON with `winner`: 0, 1, or None for a draw. Other keys are saved with it.
         """
+
+
+@runtime_checkable
+class Recalls(Protocol):
+    """Without this, a resumed run brings its learners up to date by playing their saved games again."""
+
+    def recall(self, players: Sequence[Any], seed: np.random.SeedSequence, record: Record) -> None:
+        """Leave the players as `play` left them when it returned `record`."""
+
+
+@runtime_checkable
+class HostsBots(Protocol):
+    """A game that outside bots can play."""
+
+    interpreter: str
+    """`module:Class` of what turns the game's lines into calls on a Python bot; see `host`."""
+    sparring_partner: str
+    """A quick built-in player for `check`."""
+
+    def prepare_for_bots(self) -> None:
+        """Do once what a bot has no time for, such as compiling."""
+
+    def greeting(self) -> list[str]:
+        """The lines that tell a new process the rules."""
+
+    def seat(self, process: BotProcess) -> Any:
+        """A player that asks `process` for its moves. `play` may catch its Fault and return what it has."""

@@ -1,98 +1,149 @@
 """Play every match of a round robin and save each game.
 
-Matches advance side by side, a few games at a time. A match with a learner must be played in order, so
+Matches advance side by side, a batch at a time. A match with a built-in learner must be played in order, so
 its players travel to a worker and back with each batch. Results are saved in the order scheduled, which
-makes `games.jsonl` the same file for any number of workers.
+makes `games.jsonl` the same file for any number of workers, and after any interruption.
 """
 
-import json
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict
+from itertools import chain, islice
+from typing import Any
 
-from battlebayes.arena.game import Game
+from battlebayes.arena import store
+from battlebayes.arena.batch import play_batch, recall_batch
+from battlebayes.arena.bots import Limits
+from battlebayes.arena.field import MAX_PLAYERS, Field, read_field
+from battlebayes.arena.game import Game, HostsBots, Record
 from battlebayes.arena.run import Run
-from battlebayes.arena.schedule import Match, matches, name_entries
-from battlebayes.arena.store import STANDINGS, RunWriter
-from battlebayes.arena.workers import in_order, job_count
+from battlebayes.arena.schedule import Batch, Match, matches, waves
+from battlebayes.arena.workers import cluster, in_order, job_count
 from battlebayes.errors import InputError, whole_number
 from battlebayes.files import PathLike
 from battlebayes.tables import write_table
 
-LEARNER_BATCH, PLAIN_BATCH = 10, 50
-MAX_PLAYERS, MAX_GAMES = 500, 100_000_000
+MAX_GAMES = 100_000_000
+RECALLED_AT_ONCE = 2000
 
 Progress = Callable[[int, int], None]
 """Called with the work done and the work in all."""
 
 
-class Batch(NamedTuple):
-    match: int
-    lines: list[str]
-    learners: list[Any] | None
-
-
 def round_robin(
     game: Game,
-    players: Sequence[str],
+    players: Field,
     games: int,
     out: PathLike,
     *,
     seed: int = 0,
     jobs: int | None = None,
+    resume: bool = False,
+    limits: Limits | None = None,
+    scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Run:
-    """Play `games` games for each pair of players, into the new folder `out`."""
-    if not 2 <= len(players) <= MAX_PLAYERS:
-        raise InputError(f"a tournament needs from 2 to {MAX_PLAYERS} players, not {len(players)}")
+    """Play `games` games for each pair of players, into the new folder `out`.
+
+    With `resume`, go on with the run that is there. `scheduler` is the address of a Dask cluster.
+    """
+    entries, workers, limits = read_field(game, players), job_count(jobs), limits or Limits()
+    if len(entries) < 2:
+        raise InputError(f"a tournament needs from 2 to {MAX_PLAYERS} players, not {len(entries)}")
     games, seed = whole_number("games", games, 1, MAX_GAMES), whole_number("the seed", seed, 0)
-    entries, workers = name_entries(players), job_count(jobs)
-    samples = {spec: game.player(spec) for spec in players}
-    schedule = matches(entries, seed)
-    learners = {
-        match.number: [game.player(entry.spec) for entry in match.entries]
-        for match in schedule
-        if any(game.learns(samples[entry.spec]) for entry in match.entries)
+    samples = {spec: game.player(spec) for spec in {entry.spec for entry in entries if not entry.bot}}
+    learners = [entry.name for entry in entries if entry.bot or game.learns(samples[entry.spec])]
+    settings = {
+        **game.settings(),
+        "players": {entry.name: entry.spec for entry in entries},
+        "learners": learners,
+        "games": games,
+        "seed": seed,
     }
-    settings = {**game.settings(), "players": dict(entries), "games": games, "seed": seed}
-    with RunWriter(out, settings) as writer:
-        game.prepare(list(samples.values()))
-        done = 0
-        for wave in _waves(schedule, games, learners):
-            for batch in in_order(_play, ((game, *task) for task in wave), workers):
-                writer.append(batch.lines)
-                if batch.learners:
-                    learners[batch.match] = batch.learners
-                done += len(batch.lines)
-                if progress:
-                    progress(done, games * len(schedule))
-    run = Run(out)
-    write_table(run.standings, run.path / STANDINGS)
+    if bots := {entry.name: entry.bot.settings() for entry in entries if entry.bot}:
+        settings |= {"bots": bots, "limits": asdict(limits)}
+    with cluster(scheduler) as client, store.open_run(out, settings, resume) as writer:
+        try:
+            game.prepare(list(samples.values()))
+            if bots and isinstance(game, HostsBots):
+                game.prepare_for_bots()
+            runner = _Runner(game, limits, matches(entries, seed), games, set(learners), writer, progress)
+            runner.recall(workers, client)
+            runner.play(workers, client)
+            writer.save_totals()
+            run = Run(out)
+            run.tally = writer.tally
+            write_table(run.standings, run.path / store.STANDINGS)
+        except (KeyboardInterrupt, SystemError, OSError) as error:
+            error.add_note(f"The finished games are in {out}. To go on, add --resume to the same command.")
+            raise
     return run
 
 
-Task = tuple[Match, range, list[Any] | None]
+class _Runner:
+    def __init__(
+        self,
+        game: Game,
+        limits: Limits,
+        schedule: list[Match],
+        games: int,
+        learners: set[str],
+        writer: store.RunWriter,
+        progress: Progress | None,
+    ) -> None:
+        self.game, self.limits, self.schedule, self.games = game, limits, schedule, games
+        self.writer, self.progress, self.done = writer, progress, writer.tally.games
+        self.saved = [writer.tally.played([entry.name for entry in match.entries]) for match in schedule]
+        self.chained = {
+            match.number
+            for match in schedule
+            if not match.has_bot and any(entry.name in learners for entry in match.entries)
+        }
+        self.learners = {
+            number: [game.player(entry.spec) for entry in schedule[number].entries]
+            for number in self.chained
+            if self.saved[number] < games
+        }
 
+    def recall(self, jobs: int, client: Any) -> None:
+        """Bring the learners of unfinished matches to where the saved games left them."""
+        if not any(self.saved[number] for number in self.learners):
+            return
+        lessons = (own for _, own in store.read_games(self.writer.folder) if own["match"] in self.learners)
+        while records := list(islice(lessons, RECALLED_AT_ONCE)):
+            by_match: dict[int, list[Record]] = defaultdict(list)
+            for record in records:
+                by_match[record["match"]].append(record)
+            tasks = [
+                (self.game, self.schedule[number], own, self.learners[number])
+                for number, own in by_match.items()
+            ]
+            for played in in_order(recall_batch, tasks, jobs, client):
+                self.learners[played.match] = played.learners or []
 
-def _waves(schedule: list[Match], games: int, learners: dict[int, list[Any]]) -> Iterator[Iterator[Task]]:
-    """Sets of batches that can run side by side. Learners go first in each, as they take longest."""
-    wave = LEARNER_BATCH if learners else games
-    ordered = sorted(schedule, key=lambda match: match.number not in learners)
-    for start in range(0, games, wave):
-        end = min(start + wave, games)
-        yield (
-            (match, range(first, min(first + PLAIN_BATCH, end)), learners.get(match.number))
-            for first in range(start, end, PLAIN_BATCH)
-            for match in ordered
-        )
+    def play(self, jobs: int, client: Any) -> None:
+        for wave in waves(self.schedule, self.games, self.chained):
+            tasks = self._tasks(wave)
+            if not (ahead := list(islice(tasks, 2))):
+                continue
+            # In this process a batch can report each game, which matters where a batch is a whole match.
+            here = client is None and (jobs == 1 or len(ahead) == 1)
+            tasks = ((*task, self._advance if here else None) for task in chain(ahead, tasks))
+            for played in in_order(play_batch, tasks, 1 if here else jobs, client):
+                self.writer.append(played.lines, played.outcomes)
+                if played.learners:
+                    self.learners[played.match] = played.learners
+                if not here:
+                    self._advance(len(played.outcomes))
 
+    def _tasks(self, wave: Iterable[Batch]) -> Iterator[tuple[Any, ...]]:
+        for match, numbers in wave:
+            if (saved := self.saved[match.number]) < numbers.stop:
+                start = numbers.start if match.has_bot else max(numbers.start, saved)
+                learners = self.learners.get(match.number)
+                yield self.game, self.limits, match, range(start, numbers.stop), saved, learners
 
-def _play(game: Game, match: Match, numbers: range, learners: list[Any] | None) -> Batch:
-    players = learners or [game.player(entry.spec) for entry in match.entries]
-    lines = []
-    for number in numbers:
-        seats = (1, 0) if match.first_mover(number) else (0, 1)
-        result = game.play([players[seat] for seat in seats], match.game_seed(number))
-        names = [match.entries[seat].name for seat in seats]
-        record = {"match": match.number, "game": number, "players": names, **result}
-        lines.append(json.dumps(record, separators=(",", ":")))
-    return Batch(match.number, lines, learners)
+    def _advance(self, games: int = 1) -> None:
+        self.done += games
+        if self.progress:
+            self.progress(self.done, self.games * len(self.schedule))

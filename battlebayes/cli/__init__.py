@@ -6,7 +6,7 @@ from importlib.metadata import entry_points
 
 import typer
 
-from battlebayes.cli import beliefs, contests
+from battlebayes.cli import beliefs, contests, table
 from battlebayes.errors import InputError
 
 app = typer.Typer(
@@ -15,7 +15,16 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for command in (contests.tournament, contests.solo, beliefs.fit, beliefs.belief):
+for command in (
+    contests.tournament,
+    contests.report,
+    contests.check,
+    contests.solo,
+    beliefs.fit,
+    beliefs.belief,
+    table.advise,
+    table.play,
+):
     app.command()(command)
 for plugin in entry_points(group="battlebayes.commands"):
     app.add_typer(plugin.load())
@@ -28,6 +37,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except InputError as error:
         raise SystemExit(f"Error: {error}") from None
     except OSError as error:
-        raise SystemExit(
-            f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}"
-        ) from None
+        cause = f"{error.filename}: {error.strerror}" if error.filename else error
+        raise SystemExit("\n".join([f"Error: {cause}", *getattr(error, "__notes__", ())])) from None

@@ -9,8 +9,6 @@ from typer import Argument, Option
 from battlebayes.cli import output
 from battlebayes.cli.options import Csv, Plot, PriorName, RulesName, Seed
 
-BEST_SHOWN = 5
-
 
 def fit(
     history: Annotated[
@@ -75,12 +73,6 @@ def belief(
     with output.progress("Solving"):
         position = bb.FleetBelief(rules, None if prior is None else bb.FleetPrior.load(prior), seed=seed)
         position = position.observe_file(moves) if moves else position
-        headline, table = position.describe(), position.to_frame()
-    output.say(headline)
-    output.show_board(position.grid(), position.shots)
-    unshot = table.drop(index=[move.cell for move in position.shots]).round(9)
-    best = unshot[unshot.probability > 0].nlargest(BEST_SHOWN, "probability")
-    likeliest = ", ".join(f"{row.cell} {row.probability:.1%}" for row in best.itertuples())
-    output.say(f"Likeliest cells: {likeliest}" if likeliest else "The whole fleet is sunk.")
-    output.save_table(table, csv)
+    output.show_belief(position)
+    output.save_table(position.to_frame(), csv)
     output.save_plot(position.plot, plot)

@@ -20,8 +20,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from battlebayes.game import Move
+    from battlebayes.inference import FleetBelief
 
 PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
+BEST_SHOWN = 5
 
 
 def say(text: str | Text | Table = "") -> None:
@@ -78,11 +80,32 @@ def show_board(grid: pd.DataFrame, moves: Sequence[Move] = ()) -> None:
     say(display.legend(moves))
 
 
+def show_belief(belief: FleetBelief) -> None:
+    with progress("Solving"):
+        headline, table = belief.describe(), belief.to_frame()
+    say(headline)
+    show_board(belief.grid(), belief.shots)
+    unshot = table.drop(index=[move.cell for move in belief.shots]).round(9)
+    best = unshot[unshot.probability > 0].nlargest(BEST_SHOWN, "probability")
+    likeliest = ", ".join(f"{row.cell} {row.probability:.1%}" for row in best.itertuples())
+    say(f"Likeliest cells: {likeliest}" if likeliest else "The whole fleet is sunk.")
+
+
+def prompt(question: str = "") -> str | None:
+    """A typed line, or None if the person leaves."""
+    try:
+        typed = input(f"{question}> ").strip()
+    except (EOFError, KeyboardInterrupt):
+        say()
+        return None
+    return None if typed.casefold() in ("quit", "q", "exit") else typed
+
+
 def check_outputs(
     outputs: Iterable[Path | None], inputs: Iterable[Path | str | None], plot: Path | None = None
 ) -> None:
     """Refuse, before any long work, outputs that cannot be written or would replace files in use."""
-    from battlebayes.arena.store import GAMES, SETTINGS, STANDINGS
+    from battlebayes.arena.store import GAMES, SETTINGS, STANDINGS, TOTALS
 
     if plot:
         one_of("kind of picture", plot.suffix, PICTURES)
@@ -90,7 +113,9 @@ def check_outputs(
     for path in filter(None, [*outputs, plot]):
         if path.is_dir() or any(parent.is_file() for parent in path.parents):
             raise InputError(f"{path}: cannot write a file there")
-        if path.name in (SETTINGS, GAMES) or (path.name == STANDINGS and path.with_name(SETTINGS).exists()):
+        if path.name in (SETTINGS, GAMES) or (
+            path.name in (STANDINGS, TOTALS) and path.with_name(SETTINGS).exists()
+        ):
             raise InputError(f"{path} is part of a run and would be overwritten; choose another name")
         if path.resolve() in in_use:
             raise InputError(

@@ -14,6 +14,11 @@ def cell_name(row: int, col: int) -> str:
     return f"{ROW_NAMES[row]}{col + 1}"
 
 
+def is_cell_name(text: str) -> bool:
+    """On a large enough board."""
+    return bool(_CELL.fullmatch(text.upper()))
+
+
 def parse_cell(text: str, rows: int, cols: int) -> int:
     """The number of a named cell.
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from battlebayes.errors import InputError
 from battlebayes.game.fleet import Fleet
 from battlebayes.game.move import Move
@@ -23,13 +25,13 @@ class Referee:
         self.finished = False
         self._ship_at = fleet.ship_at()
         self._intact = list(self.rules.lengths)
-        self._unshot = set(range(self.rules.cells))
+        self._unshot = _misses(self.rules.cells).copy()
 
     def shoot(self, cell: int) -> Move:
-        if cell not in self._unshot:
+        if (move := self._unshot.pop(cell, None)) is None:
             raise InputError(f"cell {cell} is off the board or has been shot before")
-        self._unshot.remove(cell)
-        move = self._damage(cell) if cell in self._ship_at else Move(cell, "miss")
+        if cell in self._ship_at:
+            move = self._damage(cell)
         self.moves.append(move)
         return move
 
@@ -40,3 +42,9 @@ class Referee:
         sunk = self._intact[ship] == 0 and feedback != "hit-miss"
         named = feedback == "named" or (sunk and feedback == "sunk")
         return Move(cell, "sunk" if sunk else "hit", self.rules.names[ship] if named else "")
+
+
+@cache
+def _misses(cells: int) -> dict[int, Move]:
+    """Made once, since most shots miss and making a Move is most of a shot's cost."""
+    return {cell: Move(cell, "miss") for cell in range(cells)}

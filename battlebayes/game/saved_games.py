@@ -1,6 +1,7 @@
 """How games of Battleship are written in a run folder, and read back."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +29,26 @@ MOVE_FIELDS = {
 }
 
 
+class _Memo(dict[Any, Any]):
+    """A run repeats a few hundred moves without end, and a plain lookup is the fastest way to convert one."""
+
+    def __init__(self, convert: Callable[[Any], Any]) -> None:
+        self.convert = convert
+
+    def __missing__(self, key: Any) -> Any:
+        return self.setdefault(key, self.convert(key))
+
+
+@lru_cache(maxsize=8)
+def _texts_by_shot(rules: Rules) -> _Memo:
+    return _Memo(lambda move: move.text(rules))
+
+
+@lru_cache(maxsize=8)
+def _shots_by_text(rules: Rules) -> _Memo:
+    return _Memo(lambda text: Move.parse(rules, *text.split(" ", 2)))
+
+
 def run_settings(rules: Rules) -> dict[str, Any]:
     game = SHARED if rules.points else CLASSIC
     return {"game": game, "rules": rules.to_dict(), "move_fields": MOVE_FIELDS[game]}
@@ -39,7 +60,7 @@ def game_record(fleets: Sequence[Fleet], moves: Sequence[Sequence[Move]]) -> dic
     return {
         "shots": [len(own) for own in moves],
         "fleets": [fleet.to_dict() for fleet in fleets],
-        "moves": [[move.text(rules) for move in own] for own in moves],
+        "moves": [list(map(_texts_by_shot(rules).__getitem__, own)) for own in moves],
     }
 
 
@@ -78,7 +99,7 @@ class SavedGame(NamedTuple):
     def shots(self, seat: int) -> tuple[Move, ...]:
         """Under classic rules, what one seat fired."""
         with parsing(self.where, "game"):
-            return tuple(Move.parse(self.rules, *text.split(" ", 2)) for text in self.record["moves"][seat])
+            return tuple(map(_shots_by_text(self.rules).__getitem__, self.record["moves"][seat]))
 
     def log(self) -> list[Entry]:
         """Under 471, every action on the board, in order."""
@@ -111,5 +132,6 @@ class SavedRun(Run):
     def saved_games(self, player: str | None = None) -> Iterator[tuple[SavedGame, list[int]]]:
         """Each game that `player` played with its seat, or every game with both seats."""
         for where, record in self.records():
-            if seats := [seat for seat, name in enumerate(record["players"]) if player in (None, name)]:
+            seats = [seat for seat, name in enumerate(record["players"]) if player in (None, name)]
+            if seats and ("moves" in record or not record.get("forfeit")):  # Else it never began.
                 yield SavedGame(self.rules, where, record), seats

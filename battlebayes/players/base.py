@@ -14,6 +14,8 @@ TIE = 1e-9
 class Shooter(ABC):
     learns = False
     """Whether it carries anything from one game to the next."""
+    first = True
+    """Whether it moves first in this game."""
 
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
@@ -45,6 +47,9 @@ class Hider(ABC):
     @abstractmethod
     def hide(self, rng: np.random.Generator) -> Fleet:
         """A fleet for the next game."""
+
+    def observe(self, move: Move) -> None:
+        """Hear a shot at the fleet."""
 
     def finish(self, incoming: Sequence[Move]) -> None:
         """The game is over, and these were the other side's shots."""

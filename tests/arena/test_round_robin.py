@@ -3,36 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from dice import Dice
 
 from battlebayes import InputError, load_run
 from battlebayes.arena import round_robin
-
-
-class Dice:
-    """A player is a number of sides; the higher roll wins. `grower` gains a side each game."""
-
-    def settings(self):
-        return {"game": "dice"}
-
-    def player(self, spec):
-        return {"sides": 1 if spec == "grower" else int(spec), "grows": spec == "grower"}
-
-    def learns(self, player):
-        return player["grows"]
-
-    def prepare(self, players):
-        pass
-
-    def play(self, players, seed):
-        rolls = np.random.default_rng(seed).integers([player["sides"] for player in players]).tolist()
-        sides = [player["sides"] for player in players]
-        for player in players:
-            player["sides"] += player["grows"]
-        return {
-            "winner": None if rolls[0] == rolls[1] else int(rolls[1] > rolls[0]),
-            "roll": rolls,
-            "sides": sides,
-        }
 
 
 def test_every_pair_plays_with_the_first_move_swapped(tmp_path):

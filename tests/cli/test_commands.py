@@ -5,23 +5,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from battlebayes.cli import main
-
 ROOT = Path(__file__).parents[2]
 MOVES, LAYOUTS = ROOT / "data" / "moves.csv", ROOT / "data" / "layouts.csv"
-
-
-@pytest.fixture
-def command(tmp_path, monkeypatch, capsys):
-    """Run a command line in an empty folder. Return what it printed, or the message that it failed with."""
-    monkeypatch.chdir(tmp_path)
-
-    def command(line):
-        with pytest.raises(SystemExit) as stop:
-            main(line.format(moves=MOVES, layouts=LAYOUTS).split())
-        return stop.value.code or capsys.readouterr().out
-
-    return command
 
 
 def test_from_a_tournament_to_a_heat_map(command):

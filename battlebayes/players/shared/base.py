@@ -1,13 +1,17 @@
 """What a player of 471 is, and how a game between such players runs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
 
 import numpy as np
 
+from battlebayes.arena.bots import Fault
 from battlebayes.game import Fleet, Move, Rules
 from battlebayes.game.move import ACTIONS, INVALID
-from battlebayes.game.shared_board import SharedReferee, Table
+from battlebayes.game.shared_board import Entry, SharedReferee, Table
 from battlebayes.inference import FleetBelief, Mixture
 from battlebayes.inference.solving import compile_kernels
 from battlebayes.players.greedy import effort_in_play
@@ -19,6 +23,8 @@ class Contestant(ABC):
     """It keeps the public state of the game in `table`, and sees no result but its own."""
 
     learns = False
+    first = True
+    """Whether it moves first in this game."""
 
     def __init__(self, rules: Rules) -> None:
         assert rules.points
@@ -42,6 +48,9 @@ class Contestant(ABC):
 
     def observe(self, move: Move) -> None:
         self.table.take(move)
+
+    def end_turn(self) -> None:
+        """No more actions will be asked for."""
 
     def finish(self, sunk: bool, revealed: Fleet | None) -> None:
         """The game is over, with the fleet sunk or not. It is shown only if the rules say so."""
@@ -99,23 +108,43 @@ class Believer(Contestant):
         compile_kernels()
 
 
-def play(fleet: Fleet, players: Sequence[Contestant], seed: np.random.SeedSequence) -> SharedReferee:
-    """One game for one or two players."""
+def play(
+    fleet: Fleet,
+    players: Sequence[Contestant],
+    seed: np.random.SeedSequence,
+    script: Sequence[Entry] | None = None,
+) -> SharedReferee:
+    """One game for one or two players, up to any bot's fault. A `script` replays a saved game."""
     noise, *streams = (np.random.default_rng(child) for child in seed.spawn(1 + len(players)))
     referee = SharedReferee(fleet, len(players), noise)
+    scripted = defaultdict(list)
+    for turn, seat, move in script or ():
+        scripted[turn, seat].append(move)
     for player, rng in zip(players, streams, strict=True):
+        player.first = rng is streams[0]
         player.start(rng, alone=len(players) == 1)
-    while (seat := referee.next_turn()) is not None:
-        player, seen = players[seat], []
-        player.begin_turn()
-        for _, action in zip(ACTIONS, player.actions(), strict=False):
-            player.observe(referee.act(action))
-            seen.append(action.unseen())
-            if referee.sunk:
-                break
-        for other in players:
-            if other is not player:
-                other.watch(seen)
-    for player in players:
-        player.finish(referee.sunk, fleet if fleet.rules.reveal else None)
+    with suppress(Fault):
+        while (acting := referee.next_turn()) is not None:
+            player = players[acting]
+            player.begin_turn()
+            seen = _turn(
+                referee, player, player.actions() if script is None else scripted[referee.round, acting]
+            )
+            for other in players:
+                if other is not player:
+                    other.watch(seen)
+        for player in players:
+            player.finish(referee.sunk, fleet if fleet.rules.reveal else None)
     return referee
+
+
+def _turn(referee: SharedReferee, player: Contestant, actions: Iterable[Move]) -> list[Move]:
+    """The actions as the other player sees them."""
+    seen = []
+    for action in islice(actions, len(ACTIONS)):
+        player.observe(referee.act(action))
+        seen.append(action.unseen())
+        if referee.sunk:
+            break
+    player.end_turn()
+    return seen

@@ -57,14 +57,6 @@ class Bayes(Believer):
         self._stalling = {move.action for move in valid} == {BLOCK}
         return valid
 
-    def begin_turn(self) -> None:
-        super().begin_turn()
-        if not self.alone:
-            reading, self.hazards = self.opponent.read(
-                self.conduct, self._informed.evidence.board, self._informed.posterior.cells
-            )
-            self._reading, self._informed_from = reading if MODEL in self.parts else None, None
-
     def observe(self, move: Move) -> None:
         super().observe(move)
         if move.result != INVALID:
@@ -80,6 +72,11 @@ class Bayes(Believer):
         return self._informed
 
     def actions(self) -> Iterator[Move]:
+        if not self.alone:
+            reading, self.hazards = self.opponent.read(
+                self.conduct, self._informed.evidence.board, self._informed.posterior.cells
+            )
+            self._reading, self._informed_from = reading if MODEL in self.parts else None, None
         while (move := self._next_probe()) is not None:
             yield move
         if (

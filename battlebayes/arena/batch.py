@@ -1,0 +1,120 @@
+"""What a worker does: play some games of one match."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from battlebayes.arena.bots import Fault, Limits
+from battlebayes.arena.game import Game, HostsBots, Recalls, Record
+from battlebayes.arena.process import BotProcess
+from battlebayes.arena.reaper import reaped
+from battlebayes.arena.schedule import Match
+from battlebayes.arena.tally import Outcome
+
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+class Played(NamedTuple):
+    match: int
+    lines: bytes
+    outcomes: list[Outcome]
+    learners: list[Any] | None
+
+
+class Sitting:
+    """A match's two players, ready to play. `processes` has None for each that is built in."""
+
+    def __init__(
+        self, game: Game, match: Match, players: list[Any], processes: Sequence[BotProcess | None]
+    ) -> None:
+        self.game, self.match, self.players, self.processes = game, match, players, processes
+
+    def play(self, number: int) -> Record:
+        seats, seed = self.match.seats(number), self.match.game_seed(number)
+        players = [self.players[seat] for seat in seats]
+        if any(self.processes):
+            result = _play_with_bots(self.game, players, [self.processes[seat] for seat in seats], seed)
+        else:
+            result = self.game.play(players, seed)
+        names = [self.match.entries[seat].name for seat in seats]
+        return {"match": self.match.number, "game": number, "players": names, **result}
+
+
+@contextmanager
+def seated(game: Game, match: Match, limits: Limits, learners: list[Any] | None = None) -> Iterator[Sitting]:
+    """No bot's process outlives this block."""
+    with ExitStack() as stack:
+        if match.has_bot and isinstance(game, HostsBots):
+            game.prepare_for_bots()
+        environment = stack.enter_context(reaped()) if match.has_bot else {}
+        players: list[Any] = []
+        processes: list[BotProcess | None] = []
+        for seat, entry in enumerate(match.entries):
+            if entry.bot:
+                assert isinstance(game, HostsBots)
+                process = stack.enter_context(closing(BotProcess(entry.bot, game, limits, environment)))
+                players.append(game.seat(process))
+                processes.append(process)
+            else:
+                players.append(learners[seat] if learners else game.player(entry.spec))
+                processes.append(None)
+        yield Sitting(game, match, players, processes)
+
+
+def play_batch(
+    game: Game,
+    limits: Limits,
+    match: Match,
+    numbers: range,
+    saved: int,
+    learners: list[Any] | None,
+    tick: Callable[[], None] | None = None,
+) -> Played:
+    """Games numbered below `saved` are played only so that a bot remembers them."""
+    lines, outcomes = [], []
+    with seated(game, match, limits, learners) as sitting:
+        for number in numbers:
+            record = sitting.play(number)
+            if number >= saved:
+                lines.append(as_line(record))
+                outcomes.append(Outcome.of(record, lines[-1]))
+                if tick:
+                    tick()
+    return Played(match.number, b"".join(lines), outcomes, learners)
+
+
+def as_line(record: Record) -> bytes:
+    return _encode(record).encode() + b"\n"
+
+
+def recall_batch(game: Game, match: Match, records: list[Record], learners: list[Any]) -> Played:
+    """Teach the learners games that were saved before."""
+    for record in records:
+        players = [learners[seat] for seat in match.seats(record["game"])]
+        if isinstance(game, Recalls):
+            game.recall(players, match.game_seed(record["game"]), record)
+        else:
+            game.play(players, match.game_seed(record["game"]))
+    return Played(match.number, b"", [], learners)
+
+
+def _play_with_bots(
+    game: Game, players: list[Any], processes: list[BotProcess | None], seed: np.random.SeedSequence
+) -> Record:
+    bots = {seat: process for seat, process in enumerate(processes) if process}
+    for bot in bots.values():
+        bot.begin_game()
+    result: Record = {"winner": None}
+    if not any(bot.fault for bot in bots.values()):
+        with suppress(Fault):
+            result = game.play(players, seed)
+    if failed := [seat for seat, bot in bots.items() if bot.fault]:
+        result |= {"winner": 1 - failed[0] if len(failed) == 1 else None, "forfeit": True}
+    for seat, bot in bots.items():
+        bot.end_game({None: "draw", seat: "win"}.get(result["winner"], "loss"))
+    if any(bot.fault for bot in bots.values()):
+        result["faults"] = [bot.fault.to_dict() if bot and bot.fault else None for bot in processes]
+    return result

@@ -1,0 +1,139 @@
+"""The entries of a tournament, from names on a command line and from players files."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import NamedTuple
+
+from battlebayes.arena.bots import COMMAND, Bot, find_bot
+from battlebayes.arena.game import Game, HostsBots
+from battlebayes.errors import InputError, located
+from battlebayes.tables import read_table
+
+MAX_PLAYERS, MAX_NAME = 500, 200
+_FILE_NAME = re.compile(r"/|\.[A-Za-z]{1,4}\b")
+
+
+class Entry(NamedTuple):
+    name: str
+    """As the standings show it."""
+    spec: str
+    """As the game knows it, or as the user named the bot."""
+    bot: Bot | None = None
+
+
+Field = str | Sequence[str | Entry]
+
+
+def read_field(game: Game, players: Field) -> list[Entry]:
+    """Text is split at commas. Each part is a built-in player, a bot, or a players file."""
+    parts = list(_split(players)) if isinstance(players, str) else players
+    entries: list[Entry] = []
+    known: set[str] = set()
+    for part in parts:
+        if isinstance(part, Entry):
+            entries.append(part)
+        elif _is_players_file(part):
+            entries += _from_file(game, Path(part.strip()), known)
+        else:
+            entries.append(_entry(game, part.strip(), Path.cwd(), known))
+        _check_size(len(entries))
+    return number_repeats(entries)
+
+
+def number_repeats(entries: Sequence[Entry]) -> list[Entry]:
+    """Names that differ at most in letter case are numbered, past any number that is taken.
+
+    >>> [entry.name for entry in number_repeats([Entry(name, "") for name in ("a", "A", "a#2")])]
+    ['a', 'A#3', 'a#2']
+    """
+    given, used, numbered = {entry.name.casefold() for entry in entries}, set(), []
+    for entry in entries:
+        name, number = entry.name, 1
+        while name.casefold() in used or (number > 1 and name.casefold() in given):
+            number += 1
+            name = f"{entry.name}#{number}"
+        used.add(name.casefold())
+        numbered.append(entry._replace(name=name))
+    return numbered
+
+
+def _split(text: str) -> Iterator[str]:
+    for part in filter(None, map(str.strip, text.split(","))):
+        if part.startswith(COMMAND) or _FILE_NAME.search(part):
+            yield part
+        else:
+            yield from re.sub(r"\s*\+\s*", "+", part).split()
+
+
+def _is_players_file(part: str) -> bool:
+    return part.strip().casefold().endswith((".csv", ".tsv")) and (
+        " " not in part.strip() or Path(part.strip()).is_file()
+    )
+
+
+def _check_size(entries: int) -> None:
+    if entries > MAX_PLAYERS:
+        raise InputError(f"more than the limit of {MAX_PLAYERS} players")
+
+
+def _entry(game: Game, spec: str, folder: Path, known: set[str]) -> Entry:
+    """`known` remembers the built-in players that the game has accepted, as making one can be slow."""
+    bot, built_in = find_bot(spec, folder), "".join(spec.split()).casefold()
+    if bot is None:
+        try:
+            if built_in not in known:
+                game.player(built_in)
+                known.add(built_in)
+            return Entry(built_in, built_in)
+        except InputError:
+            installed = {point.name.casefold(): point for point in entry_points(group="battlebayes.players")}
+            if built_in not in installed:
+                if _FILE_NAME.search(spec):
+                    raise InputError(f"{spec}: no such file") from None
+                raise
+            bot = Bot(folder, f"{installed[built_in].module}:{installed[built_in].attr}")
+    if not isinstance(game, HostsBots):
+        raise InputError(f"{spec}: {game.settings()['game']} takes only its built-in players")
+    return Entry(spec, spec, bot)
+
+
+def _from_file(game: Game, path: Path, known: set[str]) -> list[Entry]:
+    entries = []
+    for where, values in read_table(path, {"players": ("name", "bot")})[1]:
+        with located(where):
+            if not values["bot"]:
+                raise InputError(f"{values['name'] or 'this row'} has no bot")
+            entry = _entry(game, values["bot"], path.resolve().parent, known)
+            if len(values["name"]) > MAX_NAME or not " ".join(values["name"].split()).isprintable():
+                raise InputError(f"a name must be printable, and at most {MAX_NAME} characters long")
+            if options := _options(values.get("options", "")):
+                if entry.bot is None:
+                    raise InputError(f"{entry.spec} is built in, and takes no options")
+                entry = entry._replace(bot=replace(entry.bot, options=options))
+            entries.append(entry._replace(name=" ".join(values["name"].split()) or entry.name))
+            _check_size(len(entries))
+    if not entries:
+        raise InputError(f"{path}: lists no players")
+    return entries
+
+
+def _options(text: str) -> dict[str, str]:
+    """
+    >>> _options("depth=3 style='very bold'")
+    {'depth': '3', 'style': 'very bold'}
+    """
+    try:
+        pairs = [word.partition("=") for word in shlex.split(text)]
+    except ValueError as error:
+        raise InputError(f"cannot split the options into words: {error}") from None
+    if not all(key.isidentifier() and value and value.isprintable() for key, _, value in pairs):
+        raise InputError(f"write options as in depth=3 style=bold, not {text!r}")
+    if listed := [value for _, _, value in pairs[:-1] if value.endswith((",", ";"))]:
+        raise InputError(f"only spaces go between options, but {listed[0]!r} ends with {listed[0][-1]!r}")
+    return {key: value for key, _, value in pairs}

@@ -1,0 +1,199 @@
+"""Battleship for a bot that is a Python class. This runs in the bot's process, and imports nothing heavy."""
+
+from __future__ import annotations
+
+import random
+import sys
+from functools import cached_property
+from importlib import import_module
+from inspect import signature
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from battlebayes.arena.host import Line, seed_globals
+
+if TYPE_CHECKING:
+    from battlebayes.game import Rules
+
+
+class Answer(NamedTuple):
+    result: str
+    """`miss`, `hit`, `sunk`, `invalid`, or `blocked` for a block that holds."""
+    ship: str
+    percent: int | None
+
+
+class GameView:
+    """What a bot may know. `start` gets it."""
+
+    def __init__(self, line: Line) -> None:
+        self.rows = self.cols = self.seed = 0
+        self.cells: list[str] = []
+        self.ships: dict[str, int] = {}
+        self.touching = self.feedback = ""
+        self.points: dict[str, int] = {}
+        self.peeks: dict[int, float] = {}
+        self.first = self.reveal = False
+        self.rng = random.Random(0)
+        self.unshot: list[str] = []
+        self.blocked: str | None = None
+        self._line = line
+
+    @cached_property
+    def rules(self) -> Rules:
+        """For `FleetBelief` and the rest of the library."""
+        from battlebayes.game import Rules
+
+        settings = {
+            key: getattr(self, key) for key in ("rows", "cols", "ships", "touching", "feedback", "reveal")
+        }
+        if self.points:
+            peeks = {"peek_costs": list(self.peeks), "peek_accuracies": list(self.peeks.values())}
+            settings["points"] = self.points | peeks
+        return Rules(**settings)
+
+    def cell(self, row: int, col: int) -> str:
+        if not (0 <= row < self.rows and 0 <= col < self.cols):
+            raise IndexError(f"row {row}, column {col} is off the board; both count from 0")
+        return self.cells[row * self.cols + col]
+
+    def position(self, cell: str) -> tuple[int, int]:
+        return divmod(self.cells.index(cell), self.cols)
+
+    def neighbours(self, cell: str) -> list[str]:
+        row, col = self.position(cell)
+        sides = (row - 1, col), (row + 1, col), (row, col - 1), (row, col + 1)
+        return [self.cell(*side) for side in sides if 0 <= side[0] < self.rows and 0 <= side[1] < self.cols]
+
+    def peek(self, cell: str, cost: int) -> Answer:
+        return self._act("peek", cell, cost)
+
+    def shoot(self, cell: str) -> Answer:
+        answer = self._act("shoot", cell)
+        if answer.result != "invalid":
+            self.cross_off(cell)
+        return answer
+
+    def block(self, cell: str) -> Answer:
+        return self._act("block", cell)
+
+    def cross_off(self, cell: str) -> None:
+        """A new list, so that a bot may keep or change the old one."""
+        self.unshot = [own for own in self.unshot if own != cell.upper()]
+
+    def _act(self, *words: object) -> Answer:
+        if not self.points:
+            raise RuntimeError("this belongs to the rules 471; under these, return the cell from shoot(self)")
+        self._line.write(*words)
+        result, percent, ship = [*self._line.read()[1].split(" ", 2), ""][:3]
+        return Answer(result, ship, int(percent) or None)
+
+
+class Interpreter:
+    """A method for each line of the protocol."""
+
+    def __init__(self, bot: Any, line: Line) -> None:
+        self.bot, self.line, self.game = bot, line, GameView(line)
+        self.revealed: dict[str, str] | None = None
+        self.seen: list[tuple[str, str, int | None]] = []
+
+    def _call(self, method: str, *arguments: Any) -> Any:
+        """Only the move itself is required of a bot."""
+        return getattr(self.bot, method)(*arguments) if hasattr(self.bot, method) else None
+
+    def on_game(self, name: str) -> None:
+        forms = {"start": ["game"], "finish": ["result", "fleet"]}
+        if name == "471":
+            required, forms = "turn", forms | {"turn": ["game", "seen"]}
+        else:
+            answer = ["cell", "result", "ship"]
+            required, forms = (
+                "shoot",
+                forms | {"shoot": [], "hide": [], "observe": answer, "incoming": answer},
+            )
+        for method, names in forms.items():
+            if method == required or hasattr(self.bot, method):
+                try:
+                    signature(getattr(self.bot, method)).bind(*names)
+                except (AttributeError, TypeError):
+                    wanted = ", ".join(["self", *names])
+                    sys.exit(f"{type(self.bot).__name__} needs a method of this form: def {method}({wanted})")
+        if "battlebayes.inference" in sys.modules:  # Load the solver now, and not on the clock.
+            import_module("battlebayes.inference.solving").compile_kernels()
+
+    def on_board(self, rest: str) -> None:
+        self.game.rows, self.game.cols = map(int, rest.split())
+
+    def on_cells(self, rest: str) -> None:
+        self.cells = tuple(rest.split())
+
+    def on_ship(self, rest: str) -> None:
+        length, name = rest.split(" ", 1)
+        self.game.ships[name] = int(length)
+
+    def on_touching(self, rest: str) -> None:
+        self.game.touching = rest
+
+    def on_feedback(self, rest: str) -> None:
+        self.game.feedback = rest
+
+    def on_reveal(self, rest: str) -> None:
+        self.game.reveal = rest == "true"
+
+    def on_points(self, rest: str) -> None:
+        name, value = rest.split()
+        self.game.points[name] = int(value)
+
+    def on_accuracy(self, rest: str) -> None:
+        cost, accuracy = rest.split()
+        self.game.peeks[int(cost)] = float(accuracy)
+
+    def on_start(self, rest: str) -> None:
+        seed, seat = rest.split()
+        game, self.revealed, self.seen = self.game, None, []
+        game.seed, game.first, game.cells, game.unshot = (
+            int(seed),
+            seat == "first",
+            [*self.cells],
+            [*self.cells],
+        )
+        game.rng = random.Random(seed)
+        seed_globals(game.seed)
+        self._call("start", game)
+
+    def on_hide(self, _: str) -> None:
+        fleet = self._call("hide")
+        if fleet is not None and not (isinstance(fleet, dict) and set(fleet) == set(self.game.ships)):
+            example = ", ".join(f"{name!r}: ..." for name in self.game.ships)
+            sys.exit(f"hide() must return {{{example}}} with values such as 'A1 across', not {fleet!r}")
+        self.line.write("fleet", *(["random"] if fleet is None else map(fleet.get, self.game.ships)))
+
+    def on_shoot(self, _: str) -> None:
+        self.line.write("shoot", self.bot.shoot())
+
+    def on_result(self, rest: str) -> None:
+        cell, result, ship = [*rest.split(" ", 2), ""][:3]
+        self.game.cross_off(cell)
+        self._call("observe", cell, result, ship)
+
+    def on_incoming(self, rest: str) -> None:
+        self._call("incoming", *[*rest.split(" ", 2), ""][:3])
+
+    def on_opponent(self, rest: str) -> None:
+        action, cell, *cost = rest.split()
+        self.seen.append((action, cell, int(cost[0]) if cost else None))
+        if action == "shoot":
+            self.game.cross_off(cell)
+
+    def on_turn(self, _: str) -> None:
+        seen, self.seen = self.seen, []
+        self.game.blocked = next((cell for action, cell, _ in seen if action == "block"), None)
+        self.bot.turn(self.game, seen)
+        self.line.write("done")
+
+    def on_revealed(self, rest: str) -> None:
+        words = rest.split()
+        places = map(" ".join, zip(words[::2], words[1::2], strict=True))
+        self.revealed = dict(zip(self.game.ships, places, strict=True))
+
+    def on_end(self, result: str) -> None:
+        self._call("finish", result, self.revealed)

@@ -1,0 +1,166 @@
+"""Classic Battleship and Battleship 471, as games of the arena."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+
+from battlebayes.arena.bots import Fault
+from battlebayes.arena.exhibits import Exhibits
+from battlebayes.arena.game import Record
+from battlebayes.arena.process import BotProcess
+from battlebayes.errors import InputError
+from battlebayes.exhibits import exhibits
+from battlebayes.game import Fleet, Move, Referee, Rules
+from battlebayes.game.saved_games import SavedGame, game_record, run_settings, shared_record
+from battlebayes.inference.solving import compile_kernels
+from battlebayes.players import Hider, Player, make_hider, make_player, outside, shared
+from battlebayes.priors import FleetPrior
+
+CLASSIC_FIELD = ("bayes", "greedy", "density+edges", "parity+cold", "hunt+clustered")
+SHARED_FIELD = ("bayes", "peeker", "greedy", "copycat")
+
+
+@dataclass(frozen=True)
+class _Variant:
+    """`prior` is where every `bayes` starts."""
+
+    rules: Rules
+    prior: FleetPrior | None = None
+    interpreter = "battlebayes.interpreter:Interpreter"
+
+    def settings(self) -> dict[str, Any]:
+        return {**run_settings(self.rules), "prior": self.prior and self.prior.fingerprint()}
+
+    def prior_for(self, spec: str) -> FleetPrior | None:
+        return self.prior if is_bayes(spec) else None
+
+    def greeting(self) -> list[str]:
+        return outside.greeting(self.rules)
+
+    def prepare_for_bots(self) -> None:
+        compile_kernels()  # A bot that uses FleetBelief would run out of time doing this.
+
+    def exhibits(self, records: Iterable[tuple[str, Record]], ranking: Sequence[str]) -> Exhibits:
+        return exhibits([SavedGame(self.rules, *own) for own in records], ranking)
+
+
+class Battleship(_Variant):
+    sparring_partner = "hunt"
+
+    def player(self, spec: str) -> Player:
+        return make_player(spec, self.rules, self.prior_for(spec))
+
+    def seat(self, process: BotProcess) -> Player:
+        return Player(outside.OutsideShooter(self.rules, process), outside.OutsideHider(self.rules, process))
+
+    def learns(self, player: Player) -> bool:
+        return player.shooter.learns or player.hider.learns
+
+    def prepare(self, players: Sequence[Player]) -> None:
+        for player in players:
+            player.shooter.prepare()
+
+    def play(self, players: Sequence[Player], seed: np.random.SeedSequence) -> Record:
+        hiding = self._start(players, seed)
+        fleets = [player.hider.hide(rng) for player, rng in zip(players, hiding, strict=True)]
+        targets = [Referee(fleet) for fleet in reversed(fleets)]
+        turns = [
+            (shooter.shoot, target, shooter.observe, other.hider.observe)
+            for (shooter, _), target, other in zip(players, targets, reversed(players), strict=True)
+        ]
+        with suppress(Fault):
+            for shoot, target, tell_shooter, tell_hider in cycle(turns):
+                move = target.shoot(shoot())
+                tell_shooter(move)
+                tell_hider(move)
+                if target.finished:
+                    break
+            self._finish(players, fleets, [target.moves for target in targets])
+        moves = [target.moves for target in targets]
+        return {"winner": int(targets[1].finished), **game_record(fleets, moves)}
+
+    def recall(self, players: Sequence[Player], seed: np.random.SeedSequence, record: Record) -> None:
+        saved = SavedGame(self.rules, f"match {record['match']}, game {record['game']}", record)
+        moves = [saved.shots(seat) for seat in (0, 1)]
+        self._start(players, seed)
+        for (shooter, _), own in zip(players, moves, strict=True):
+            for move in own if shooter.learns else ():
+                shooter.observe(move)
+        self._finish(players, [saved.fleet(seat) for seat in (0, 1)], moves)
+
+    def _start(self, players: Sequence[Player], seed: np.random.SeedSequence) -> list[np.random.Generator]:
+        """Start the shooters, and return the hiders' generators: a shooter's own must say nothing of them."""
+        streams = [np.random.default_rng(child) for child in seed.spawn(4)]
+        for seat, (shooter, _) in enumerate(players):
+            shooter.first = seat == 0
+            shooter.start(streams[2 + seat])
+        return streams[:2]
+
+    def _finish(
+        self, players: Sequence[Player], fleets: Sequence[Fleet], moves: Sequence[Sequence[Move]]
+    ) -> None:
+        for seat, (shooter, hider) in enumerate(players):
+            shooter.finish(fleets[1 - seat] if self.rules.reveal else None)
+            hider.finish(moves[1 - seat])
+
+    def default_field(self) -> list[str]:
+        """A player drops a habit that the rules leave no room for."""
+        field = []
+        for spec in CLASSIC_FIELD:
+            try:
+                self.player(spec)
+                field.append(spec)
+            except InputError:
+                field.append(spec.partition("+")[0])
+        return field
+
+
+class Battleship471(_Variant):
+    sparring_partner = "random"
+
+    @cached_property
+    def generator(self) -> Hider:
+        assert self.rules.points
+        return make_hider(self.rules.points.generator, self.rules)
+
+    def player(self, spec: str) -> shared.Contestant:
+        return shared.make_contestant(spec, self.rules, self.prior_for(spec))
+
+    def seat(self, process: BotProcess) -> shared.Contestant:
+        return outside.OutsideContestant(self.rules, process)
+
+    def learns(self, player: shared.Contestant) -> bool:
+        return player.learns
+
+    def prepare(self, players: Sequence[shared.Contestant]) -> None:
+        for player in players:
+            player.prepare()
+
+    def play(self, players: Sequence[shared.Contestant], seed: np.random.SeedSequence) -> Record:
+        laying, playing = seed.spawn(2)
+        fleet = self.generator.hide(np.random.default_rng(laying))
+        referee = shared.play(fleet, players, playing)
+        first, second = referee.scores
+        record = shared_record(fleet, referee, [player.final_belief() for player in players])
+        return {"winner": None if first == second else int(second > first), **record}
+
+    def recall(
+        self, players: Sequence[shared.Contestant], seed: np.random.SeedSequence, record: Record
+    ) -> None:
+        saved = SavedGame(self.rules, f"match {record['match']}, game {record['game']}", record)
+        pupils = [player if player.learns else self.player("random") for player in players]
+        shared.play(saved.fleet(), pupils, seed.spawn(2)[1], script=saved.log())
+
+    def default_field(self) -> list[str]:
+        return list(SHARED_FIELD)
+
+
+def is_bayes(spec: str) -> bool:
+    return spec.partition("+")[0] == "bayes"

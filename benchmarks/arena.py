@@ -1,0 +1,129 @@
+"""The arena: its own cost, how it scales, resuming after kills, and greedy inside OpenSpiel."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from common import scaled, show
+
+from battlebayes import Rules, load_run, run_tournament
+from battlebayes.intervals import mean_interval, rate_interval
+from battlebayes.variants import Battleship
+
+REPEATS, KILLS = 5, 20
+SCALING = """
+import json, resource, sys, time
+from battlebayes import load_run, run_tournament
+run_tournament("random,random", 2, jobs=1, out=sys.argv[2] + "-warm")
+start = time.process_time()
+run_tournament(["random"] * 30, int(sys.argv[1]), jobs=1, out=sys.argv[2], report=False)
+played, memory = time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+load_run(sys.argv[2]).standings
+print(json.dumps([played - start, memory, time.process_time() - played]))
+"""
+
+
+def games_a_second(games: int, jobs: int) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        start = time.perf_counter()
+        run_tournament("random,random", games, jobs=jobs, out=folder, report=False)
+        return games / (time.perf_counter() - start)
+
+
+def bare_games_a_second(games: int) -> float:
+    """The same games with no arena: nothing scheduled, encoded, counted or saved."""
+    game = Battleship(Rules.load("classic"))
+    players, start = [game.player("random"), game.player("random")], time.perf_counter()
+    for number in range(games):
+        game.play(players, np.random.SeedSequence(number))
+    return games / (time.perf_counter() - start)
+
+
+def speed() -> None:
+    games = scaled(10_000)
+    games_a_second(1000, 1), games_a_second(1000, 2)
+    rounds = np.array(
+        [
+            [bare_games_a_second(games), games_a_second(games, 1), games_a_second(2 * games, 2)]
+            for _ in range(REPEATS)
+        ]
+    )
+    names = ["the games alone, unsaved", "a tournament, one core", "two cores"]
+    rows = [[name, mean_interval(own)] for name, own in zip(names, rounds.T, strict=True)]
+    show(
+        ["random against random", "games a second"],
+        [*rows, ["ratio", mean_interval(rounds[:, 2] / rounds[:, 1])]],
+    )
+
+
+def scaling() -> None:
+    rows = []
+    for games in (scaled(230), scaled(2300)):
+        with tempfile.TemporaryDirectory() as folder:
+            output = subprocess.check_output([sys.executable, "-c", SCALING, str(games), f"{folder}/run"])
+        rows.append([f"{435 * games:,}", *(f"{value:.1f}" for value in json.loads(output))])
+    show(["games among 30 players", "seconds", "peak MB", "seconds to load the standings"], rows)
+
+
+def kills() -> None:
+    """Each run is killed at a random moment after it has saved something new."""
+    rng, killed = np.random.default_rng(0), 0
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "battlebayes", "tournament", "--players", "bayes,hunt+edges,parity"]
+        command += ["--games", "300", "--resume", "--out"]
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "cwd": folder}
+        subprocess.run([*command, "whole"], check=True, **quiet)
+        games = Path(folder, "cut", "games.jsonl")
+        while killed < scaled(KILLS):
+            before = games.stat().st_size if games.exists() else 0
+            with subprocess.Popen([*command, "cut"], start_new_session=True, **quiet) as runner:
+                while runner.poll() is None and (not games.exists() or games.stat().st_size <= before):
+                    time.sleep(0.02)
+                time.sleep(rng.uniform(0, 0.5))
+                if runner.poll() is not None:
+                    break
+                os.killpg(runner.pid, signal.SIGINT) if killed % 4 == 3 else runner.kill()
+                killed += 1
+        subprocess.run([*command, "cut"], check=True, **quiet)
+        same = [
+            Path(folder, "cut", name).read_bytes() == Path(folder, "whole", name).read_bytes()
+            for name in ("games.jsonl", "standings.csv")
+        ]
+        show(
+            ["kills", "games", "same games", "same standings"],
+            [[killed, load_run(games.parent).tally.games, *same]],
+        )
+
+
+def in_openspiel() -> None:
+    import pyspiel
+
+    from battlebayes import openspiel
+
+    game, games, wins, illegal = openspiel.load_game(), scaled(1000), 0, 0
+    ours = openspiel.Bot(game, "greedy")
+    for number in range(games):
+        seat, state = number % 2, game.new_initial_state()
+        theirs = pyspiel.make_uniform_random_bot(1 - seat, number)
+        while not state.is_terminal():
+            action = (ours if state.current_player() == seat else theirs).step(state)
+            illegal += action not in state.legal_actions()
+            state.apply_action(action)
+        wins += state.returns()[seat] > 0
+    low, high = rate_interval(wins, games)
+    won = f"{wins / games:.1%} ({low:.1%} to {high:.1%})"
+    show(
+        ["greedy in OpenSpiel", "won", "illegal moves"],
+        [[f"{games:,} games against its random bot", won, illegal]],
+    )
+
+
+if __name__ == "__main__":
+    for part in (speed, scaling, kills, in_openspiel):
+        part()

@@ -1,0 +1,349 @@
+"""Outside bots, sound and broken."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+from textwrap import dedent
+
+import numpy as np
+import psutil
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from battlebayes import InputError, Rules, load_history, run_tournament
+from battlebayes.arena import Fault, Limits, process
+from battlebayes.arena.field import read_field
+from battlebayes.arena.reaper import MARK
+from battlebayes.players import outside
+from battlebayes.tournaments import load_game
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+RULES = Rules(rows=4, cols=5, ships={"ferry": 3, "tug boat": 2}, reveal=True)
+SHARED = Rules(rows=4, cols=5, ships={"ferry": 3, "tug boat": 2}, points={})
+ONCE = """
+import os, pathlib, subprocess, sys, time
+
+class Bot:
+    def start(self, game):
+        self.game = game
+
+    def shoot(self):
+        if len(self.game.unshot) == 18 and not (flag := pathlib.Path("misbehaved")).exists():
+            flag.touch()
+            print("last words")
+            {misdeed}
+        return self.game.unshot[0]
+"""
+
+
+@pytest.fixture
+def duel(tmp_path, monkeypatch):
+    """Play `source`, which is a class named Bot or a program, against `random`."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TEST_FOLDER", str(tmp_path))
+
+    def duel(source, games=4, spec="bot.py:Bot", rules=RULES, **settings):
+        Path("bot.py").write_text(dedent(source))
+        run = run_tournament([spec, "random"], games, rules=rules, jobs=1, report=False, **settings)
+        assert not survivors(tmp_path)
+        return run
+
+    return duel
+
+
+def survivors(folder, only_bots=True):
+    return [
+        own
+        for own in psutil.process_iter(["environ"])
+        if (own.info["environ"] or {}).get("TEST_FOLDER") == str(folder)
+        and (MARK in own.info["environ"] or not only_bots)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("misdeed", "kind", "reason"),
+    [
+        ("1 / 0", "crash", "status 1"),
+        ("os._exit(0)", "crash", "status 0 before it answered 'shoot'"),
+        ("os.kill(os.getpid(), 11)", "crash", "signal 11"),
+        ("input()", "crash", "status 1"),
+        ("time.sleep(1000)", "timeout", "within 1 s"),
+        ("time.sleep(1.2)", "timeout", "within 1 s"),
+        ("return 'A1'", "illegal", "shot before"),
+        ("return 'Z9'", "illegal", "off the board"),
+        ("return None", "illegal", "'None' is not a cell"),
+        ("while True: print('last words' * 9999)", "flood", "5 MB"),
+        ("self.hoard = b'x' * 200_000_000; time.sleep(1000)", "memory", "100 MB"),
+        ("os.system('setsid sleep 1000 & sleep 1000')", "timeout", "within 1 s"),
+    ],
+)
+def test_a_fault_costs_that_game_alone(duel, misdeed, kind, reason):
+    seconds = 1 if kind == "timeout" else 20
+    run = duel(ONCE.format(misdeed=misdeed), time_limit=seconds, memory_limit=100)
+    (fault,) = run.faults.itertuples()
+    assert (fault.game, fault.player, fault.kind) == (0, "bot.py:Bot", kind)
+    assert reason in fault.reason
+    assert "last words" in fault.output
+    assert run.games.winner[0] == "random"
+    assert run.games.first_shots[0] == 2
+    assert (run.games[["first_shots", "second_shots"]].max(axis=1)[1:] >= 5).all()
+    assert run.standings.set_index("player").faults.to_dict() == {"bot.py:Bot": 1, "random": 0}
+
+
+def test_a_stray_print_costs_nothing(duel):
+    assert duel(ONCE.format(misdeed="print('shoot A1'); os.system('echo ready')")).faults.empty
+    chatty = (EXAMPLES / "sweeper.py").read_text() + "    print('thinking about', word)\n"
+    assert duel(chatty, spec="bot.py").faults.empty
+
+
+def test_a_bot_that_cannot_start_forfeits_and_two_of_them_draw(duel):
+    assert set(duel("def broken(:").games.winner) == {"random"}
+    run = run_tournament("bot.py:Bot,bot.py:Bot,hunt", 2, rules=RULES, jobs=1)
+    assert run.standings.set_index("player").draws.to_dict() == {
+        "hunt": 0,
+        "bot.py:Bot": 2,
+        "bot.py:Bot#2": 2,
+    }
+    assert run.faults.output.str.contains("SyntaxError").all()
+    assert len(run.games) == 6
+    assert run.moves.empty
+    with pytest.raises(InputError, match="no games"):
+        load_history(run)
+
+
+def test_a_bot_that_hangs_at_launch_is_soon_given_up(duel, monkeypatch):
+    monkeypatch.setattr(Limits, "launch_seconds", 0.5)
+    run = duel("open('launches', 'a').write('x'); import time; time.sleep(1000)", 50)
+    assert list(run.faults.kind) == ["timeout"] * 50
+    assert len(Path("launches").read_text()) <= process.HUNG_LAUNCHES
+
+
+def test_a_failure_after_the_game_leaves_its_result(duel):
+    sound = ONCE.format(misdeed="pass")
+    run = duel(sound + "\n    def finish(self, result, fleet): raise KeyError(result)")
+    assert run.games.equals(duel(sound).games)
+    assert len(run.faults) == 4
+
+
+def test_a_bot_hears_its_own_game_and_keeps_its_memory(duel):
+    run = duel(
+        """
+        import json
+
+        class Bot:
+            def __init__(self):
+                self.games = []
+            def start(self, game):
+                self.game = game
+                self.games.append({"first": game.first, "fired": [], "incoming": []})
+            def hide(self):
+                return {"tug boat": "C1 down", "ferry": "a2 ACROSS"}
+            def shoot(self):
+                return self.game.rng.choice(self.game.unshot)
+            def observe(self, *answer):
+                self.games[-1]["fired"].append(" ".join(answer).strip())
+            def incoming(self, *answer):
+                self.games[-1]["incoming"].append(" ".join(answer).strip())
+            def finish(self, result, fleet):
+                self.games[-1] |= {"result": result, "fleet": fleet}
+                with open("heard.json", "w") as file:
+                    json.dump(self.games, file)
+        """,
+        games=120,
+    )
+    heard = json.loads(Path("heard.json").read_text())
+    for own, (_, record) in zip(heard, run.records(), strict=True):
+        seat = record["players"].index("bot.py:Bot")
+        assert record["fleets"][seat] == {"ferry": "A2 across", "tug boat": "C1 down"}
+        assert own == {
+            "first": seat == 0,
+            "fired": record["moves"][seat],
+            "incoming": record["moves"][1 - seat],
+            "result": "win" if record["winner"] == seat else "loss",
+            "fleet": record["fleets"][1 - seat],
+        }
+
+
+def test_the_global_generators_are_seeded_and_a_resumed_bot_remembers(duel):
+    source = """
+        import random
+
+        class Bot:
+            count = 0
+            def start(self, game):
+                self.game, self.count = game, self.count + 1
+            def shoot(self):
+                return random.choice(list(set(self.game.unshot[: self.count])))
+        """
+    games = duel(source, 9, out="run").path / "games.jsonl"
+    whole = games.read_bytes()
+    games.write_bytes(whole[: len(whole) // 2])
+    duel(source, 9, out="run", resume=True)
+    assert games.read_bytes() == whole
+    with pytest.raises(InputError, match=r"other bots \(bot.py:Bot changed"):
+        duel(source + "# mended", 9, out="run", resume=True)
+    with pytest.raises(InputError, match="starts no code"):
+        run_tournament(out="run", resume=True)
+
+
+@pytest.mark.parametrize(
+    ("turn", "kind"),
+    [
+        ("game.shoot('Z99'); game.peek('A1', 77); game.block('A1'); game.shoot('A2')", None),
+        ("game.peek('A1', 1); game.peek('A1', 1); game.peek('A1', 1); game.shoot(game.unshot[0])", None),
+        ("game.shoot('somewhere')", "illegal"),
+        ("while True: game.block('A1')", "timeout"),
+    ],
+)
+def test_invalid_actions_under_471(duel, turn, kind):
+    source = f"class Bot:\n    def turn(self, game, seen):\n        {turn}"
+    run = duel(source, 1, rules=SHARED, time_limit=0.5 if kind == "timeout" else 20)
+    assert list(run.faults.kind) == [kind] * bool(kind)
+    own = run.moves.query("player != 'random'")
+    assert not own.duplicated(["turn", "action"]).any()
+    assert kind or "shoot" in set(own.action)
+    assert len(load_history(run)) == 1
+
+
+@pytest.mark.parametrize(
+    ("spec", "rules"),
+    [
+        ("hunter.py:Hunter", "classic"),
+        ("sweeper.py", "classic"),
+        ("believer.py:Believer", "classic"),
+        ("prospector.py:Prospector", "471"),
+        ("checkers.js", "classic"),
+    ],
+)
+def test_the_examples_pass_the_check(command, spec, rules):
+    if spec.endswith(".js") and not shutil.which("node"):
+        pytest.skip("Node.js is not installed")
+    bot = "node " * spec.endswith(".js") + str(EXAMPLES / spec)
+    printed = command(f"check '{bot}' --rules {rules} --games 2 --time-limit 20")
+    assert printed.startswith("ok ")
+    assert len(printed.splitlines()) == 1
+
+
+@pytest.mark.parametrize(
+    ("source", "spec", "message"),
+    [
+        ("class Bot: pass", "bot.py:Bot", "def shoot(self)"),
+        ("class Bot: pass", "bot.py:Robot", "no class Robot; it defines: Bot"),
+        ("class Bot: pass", "bot.py", "file.py:Class"),
+        (
+            "class Bot:\n def shoot(self): pass\n def observe(self, move): pass",
+            "bot.py:Bot",
+            "cell, result, ship",
+        ),
+        ("class Bot:\n def shoot(self): return oops", "bot.py:Bot", 'bot.py", line 2'),
+        (
+            "class Bot:\n def shoot(self): pass\n def hide(self): return ['A1']",
+            "bot.py:Bot",
+            "'carrier': ...",
+        ),
+        ("", "missing.py:Bot", "missing.py: no such file"),
+        ("", "hunt", "built in"),
+        (ONCE.replace("[0]", "[os.urandom(1)[0] % 2 - 1]").format(misdeed="pass"), "bot.py:Bot", "same seed"),
+    ],
+)
+def test_check_says_what_is_wrong(command, source, spec, message):
+    Path("bot.py").write_text(source)
+    assert message in command(f"check {spec} --games 1 --time-limit 20")
+
+
+def test_a_players_file_and_an_entry_point(tmp_path, monkeypatch):
+    (tmp_path / "class").mkdir()
+    (tmp_path / "class" / "picky.py").write_text(
+        "class Bot:\n def __init__(self, depth, style): assert (depth, style) == (3, 'so bold')\n"
+        " def start(self, game): self.game = game\n def shoot(self): return self.game.unshot[0]"
+    )
+    (tmp_path / "class" / "bots.csv").write_text(
+        "Autumn term\n\nName;Bot;Options\n=1+1;picky.py:Bot;depth=3 style='so bold'\n"
+        ";;\n=1+1;Hunt + edges\n;rover\n"
+    )
+    (tmp_path / "rover-1.dist-info").mkdir()
+    (tmp_path / "rover-1.dist-info" / "METADATA").write_text("Name: rover\nVersion: 1\n")
+    (tmp_path / "rover-1.dist-info" / "entry_points.txt").write_text(
+        "[battlebayes.players]\nrover = hunter:Hunter"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(EXAMPLES), prepend=os.pathsep)
+    monkeypatch.chdir(tmp_path)
+    run = run_tournament("class/bots.csv, random", 2, rules=RULES, jobs=1, report=False)
+    assert run.players == ["=1+1", "=1+1#2", "rover", "random"]
+    assert run.faults.empty
+    assert "\n'=1+1," in (run.path / "standings.csv").read_text()
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("a,gone.py:Bot", "gone.py: no such file"),
+        ("a,node gone.js", "no such file"),
+        ("a,cmd:no-such-program", "no such program"),
+        ("a,sniper", "unknown shooter"),
+        ("a,", "has no bot"),
+        ("a,hunt,depth=3", "takes no options"),
+        ("a,hunt,depth", "write options as in"),
+    ],
+)
+def test_a_mistake_in_a_players_file_is_named_with_its_line(write, row, message):
+    with pytest.raises(InputError, match=f"line 3: .*{message}"):
+        read_field(load_game(RULES), [str(write(f"name,bot,options\nfirst,hunt\n{row}"))])
+
+
+def test_no_process_outlives_a_killed_tournament(tmp_path):
+    hang = "os.system('setsid sleep 1000 &'); open(f'hung{os.getpid()}', 'w'); time.sleep(1000)"
+    (tmp_path / "bot.py").write_text(ONCE.format(misdeed=hang))
+    arguments = "-m battlebayes tournament --players bot.py:Bot,hunt,random --time-limit 100 --jobs 2"
+    environment = {**os.environ, "TEST_FOLDER": str(tmp_path)}
+    with subprocess.Popen([sys.executable, *arguments.split()], cwd=tmp_path, env=environment) as runner:
+        wait_until(lambda: any(tmp_path.glob("hung*")))
+        assert survivors(tmp_path)
+        runner.send_signal(signal.SIGKILL)
+    wait_until(lambda: not survivors(tmp_path, only_bots=False))
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+class Mouthpiece(process.BotProcess):
+    """Answers with given words, and has no process."""
+
+    def __init__(self, words):
+        self._pipes, self.words = None, words
+
+    def ask(self, question, answers):
+        return [self.words[0] if self.words[0] in answers else answers[0], *self.words[1:]]
+
+
+WORDS = st.sampled_from(["A1", "c2", "Z9", "across", "down", "random", "3", "²", "9" * 5000]) | st.text(
+    min_size=1
+)
+
+
+@given(st.sampled_from(["peek", "shoot", "block"]), st.lists(WORDS, max_size=5))
+def test_any_answer_is_a_move_or_a_fault(action, words):
+    speaker, rng = Mouthpiece([action, *words]), np.random.default_rng(0)
+    shooter, contestant = outside.OutsideShooter(RULES, speaker), outside.OutsideContestant(SHARED, speaker)
+    shooter.start(rng)
+    contestant.start(rng, alone=False)
+    for attempt in (
+        lambda: 0 <= shooter.shoot() < RULES.cells,
+        lambda: outside.OutsideHider(RULES, speaker).hide(rng).rules == RULES,
+        lambda: next(contestant.actions()).action == action,
+    ):
+        try:
+            assert attempt()
+        except Fault as fault:
+            assert fault.kind == "illegal"

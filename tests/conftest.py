@@ -39,8 +39,7 @@ def command(tmp_path, monkeypatch, capsys):
         monkeypatch.setattr("sys.stdin", io.StringIO(typed))
         with pytest.raises(SystemExit) as stop:
             main(shlex.split(line.format(moves=DATA / "moves.csv", layouts=DATA / "layouts.csv")))
-        printed = capsys.readouterr().out
-        return stop.value.code if isinstance(stop.value.code, str) else printed
+        return capsys.readouterr().out if stop.value.code in (0, 1, None) else stop.value.code
 
     return command
 

@@ -30,11 +30,7 @@ def test_a_seed_gives_the_same_files_for_any_number_of_workers(tmp_path):
         )
         return [(run.path / file).read_bytes() for file in ("games.jsonl", "standings.csv")]
 
-    assert (
-        files("one", seed=1, jobs=1, report=False)
-        == files("two", seed=1, jobs=2)
-        != files("other", seed=2, jobs=1, report=False)
-    )
+    assert files("one", seed=1, jobs=1) == files("two", seed=1, jobs=2) != files("other", seed=2, jobs=1)
 
 
 def test_saved_games_replay_and_end_as_recorded(tmp_path):

@@ -92,8 +92,9 @@ def report(
     csv: Csv = None,
 ) -> None:
     """Show a run's standings, and write its report as one HTML page."""
-    from battlebayes.arena import load_run
+    from battlebayes.arena import load_run, store
 
+    out = None if out and out.resolve() == (run / store.REPORT).resolve() else out
     output.check_outputs([out, csv], [run])
     _present(load_run(run), out, csv)
 

@@ -105,7 +105,7 @@ def check_outputs(
     outputs: Iterable[Path | None], inputs: Iterable[Path | str | None], plot: Path | None = None
 ) -> None:
     """Refuse, before any long work, outputs that cannot be written or would replace files in use."""
-    from battlebayes.arena.store import GAMES, SETTINGS, STANDINGS, TOTALS
+    from battlebayes.arena.store import GAMES, REPORT, SETTINGS, STANDINGS, TOTALS
 
     if plot:
         one_of("kind of picture", plot.suffix, PICTURES)
@@ -114,7 +114,7 @@ def check_outputs(
         if path.is_dir() or any(parent.is_file() for parent in path.parents):
             raise InputError(f"{path}: cannot write a file there")
         if path.name in (SETTINGS, GAMES) or (
-            path.name in (STANDINGS, TOTALS) and path.with_name(SETTINGS).exists()
+            path.name in (STANDINGS, TOTALS, REPORT) and path.with_name(SETTINGS).exists()
         ):
             raise InputError(f"{path} is part of a run and would be overwritten; choose another name")
         if path.resolve() in in_use:

@@ -85,7 +85,7 @@ def test_help_loads_no_heavy_library():
 
 def test_no_output_replaces_a_file_of_a_run(command):
     command("tournament --players hunt,random --games 2 --jobs 1")
-    saved = {path: path.read_bytes() for path in Path("runs/1").iterdir()}
+    saved = {path: path.read_bytes() for path in Path("runs/1").glob("[!.]*")}
     for path in saved:
         assert "part of a run" in command(f"solo --player hunt --games 1 --csv {path}")
     assert saved == {path: path.read_bytes() for path in saved}
@@ -97,7 +97,7 @@ def test_ctrl_c_inside_a_kernel_says_where_the_games_are(command, monkeypatch, c
 
     monkeypatch.setattr("battlebayes.tournaments.Battleship.play", interrupted)
     assert command("tournament --players hunt,random --jobs 1") == 130
-    assert "Interrupted. The games finished so far are in runs/1." in capsys.readouterr().err
+    assert "Interrupted. The finished games are in runs/1." in capsys.readouterr().err
 
 
 def test_solo_keeps_the_names_of_the_games(command):

@@ -167,6 +167,7 @@ def test_a_studied_opponent_is_read_from_its_first_actions(practice):
     for cell in ("D2", "D3"):
         reader.watch([Move(RULES.cell(cell), action="peek", cost=3), Move(RULES.cell(cell))])
         reader.begin_turn()
+    reader.read_opponent()
     assert reader.informed.grid().loc["D", 4] > reader.belief.grid().loc["D", 4] + 0.2
 
 

@@ -71,12 +71,15 @@ class Bayes(Believer):
                 self._informed = self.belief.given(self.belief.evidence.weighed(self._reading))
         return self._informed
 
+    def read_opponent(self) -> None:
+        reading, self.hazards = self.opponent.read(
+            self.conduct, self._informed.evidence.board, self._informed.posterior.cells
+        )
+        self._reading, self._informed_from = reading if MODEL in self.parts else None, None
+
     def actions(self) -> Iterator[Move]:
         if not self.alone:
-            reading, self.hazards = self.opponent.read(
-                self.conduct, self._informed.evidence.board, self._informed.posterior.cells
-            )
-            self._reading, self._informed_from = reading if MODEL in self.parts else None, None
+            self.read_opponent()
         while (move := self._next_probe()) is not None:
             yield move
         if (

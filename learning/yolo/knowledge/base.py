@@ -1,0 +1,154 @@
+"""The knowledge base itself: learning, saving, and the way in to the queries."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING
+
+from battlebayes.errors import InputError
+from battlebayes.files import PathLike, parsing, read_document, write_document
+from learning.yolo.knowledge import report
+from learning.yolo.knowledge.chances import DEATH
+from learning.yolo.knowledge.evidence import Evidence
+from learning.yolo.knowledge.model import Model
+from learning.yolo.knowledge.queries import AvatarQueries, GameQueries, Masks, MotionQueries, ObjectQueries
+from learning.yolo.observation import Action, Legend, Observation, action_code
+from learning.yolo.traces import Trace
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+KIND, VERSION = "knowledge base", 1
+STALE = 1.1
+"""Rules are worked out afresh when anything new has happened, or the steps have grown by this factor."""
+FORECAST = ["episode", "tick", "x", "y", "score_change", "outcome", "death_probability"]
+Progress = Callable[[int, int], None]
+
+
+class KnowledgeBase:
+    """What is known of one game. Ask `avatar`, `motion`, `objects`, `game` and `masks`."""
+
+    def __init__(self, legend: Legend) -> None:
+        self.legend = legend
+        self.evidence = Evidence(len(legend.names))
+        self._model: Model | None = None
+        self.avatar, self.motion, self.objects = AvatarQueries(self), MotionQueries(self), ObjectQueries(self)
+        self.game, self.masks = GameQueries(self), Masks(self)
+
+    @classmethod
+    def from_traces(cls, *traces: Trace | PathLike, progress: Progress | None = None) -> KnowledgeBase:
+        if not traces:
+            raise InputError("give at least one trace")
+        loaded = list(map(_loaded, traces))
+        return cls(loaded[0].legend).fit(*loaded, progress=progress)
+
+    @property
+    def steps(self) -> int:
+        return self.evidence.steps
+
+    def learn(self, state: Observation, action: Action, result: Observation) -> None:
+        self.evidence.add(state, action_code(action), result)
+
+    def fit(self, *traces: Trace | PathLike, progress: Progress | None = None) -> KnowledgeBase:
+        """Learn from every step of the traces, on top of what is known."""
+        loaded = list(map(_loaded, traces))
+        for trace in loaded:
+            self._check(trace)
+            # A trace gives no category to a type that it never met.
+            pairs = zip(self.legend.categories, trace.legend.categories, strict=True)
+            self.legend = replace(self.legend, categories=tuple(known or new for known, new in pairs))
+        self._model, total = None, sum(map(len, loaded))
+        for done, step in enumerate((step for trace in loaded for step in trace), start=1):
+            if step.result and step.action:
+                self.learn(step.observation, step.action, step.result)
+            if progress and (done % 500 == 0 or done == total):
+                progress(done, total)
+        return self
+
+    def _check(self, trace: Trace) -> None:
+        if trace.legend.names != self.legend.names:
+            raise InputError(
+                f"{trace.source}: its game ({trace.legend.game}) has other types than {self.legend.game}; "
+                "a knowledge base holds one game"
+            )
+
+    @property
+    def model(self) -> Model:
+        model, evidence = self._model, self.evidence
+        if model is None or (
+            model.steps != evidence.steps
+            and (evidence.variety > model.variety or evidence.steps > STALE * model.steps)
+        ):
+            model = self._model = Model(self.legend, evidence)
+        return model
+
+    def _current(self) -> Model:
+        if self._model and self._model.steps != self.steps:
+            self._model = None
+        return self.model
+
+    def predict(self, trace: Trace | PathLike, progress: Progress | None = None) -> pd.DataFrame:
+        """Foresee the result of each action in a trace, from its tick and earlier ones. Nothing is learned.
+
+        The column `right` says whether position, score change and outcome came true, if the trace tells.
+        """
+        import pandas as pd
+
+        trace, rows, right = _loaded(trace), [], []
+        self._check(trace)
+        model = self._current()
+        for done, (episode, _, state, action, result) in enumerate(trace, start=1):
+            if action:
+                code = action_code(action)
+                next_ = model.predict(state, code)
+                x, y = (round(part, 4) for part in next_.position)
+                death = model.assess(state, code, code)[code, DEATH]
+                rows.append(
+                    (episode, state.tick, x, y, round(next_.score - state.score, 6), next_.outcome, death)
+                )
+                right.append(result and _headline(next_) == _headline(result))
+            if progress and (done % 500 == 0 or done == len(trace)):
+                progress(done, len(trace))
+        return pd.DataFrame(rows, columns=FORECAST).assign(right=pd.array(right, dtype="boolean"))
+
+    def to_frame(self) -> pd.DataFrame:
+        """A rule a row: `topic`, `subject`, `object`, `condition`, `result`, `probability` and `support`."""
+        return report.rules_frame(self._current())
+
+    def thresholds(self) -> pd.DataFrame:
+        """Each threshold on a resource or health, with the range in which the data leave it."""
+        return report.thresholds_frame(self._current())
+
+    def describe(self) -> str:
+        return report.describe(self._current())
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """How often meeting each type has each consequence."""
+        return report.plot(self._current(), ax)
+
+    def save(self, path: PathLike) -> None:
+        write_document(path, KIND, VERSION, {**asdict(self.legend), **self.evidence.to_json()})
+
+    @classmethod
+    def load(cls, path: PathLike) -> KnowledgeBase:
+        body = read_document(path, KIND, VERSION)
+        with parsing(path, f"{KIND} file"):
+            names, actions = (tuple(map(str, body[key])) for key in ("names", "actions"))
+            categories = tuple(category and str(category) for category in body["categories"])
+            knowledge = cls(Legend(str(body["game"]), names, categories, actions))
+            knowledge.evidence = Evidence.from_json(len(names), body)
+            knowledge._current()
+        return knowledge
+
+    def __repr__(self) -> str:
+        return f"<KnowledgeBase of {self.legend.game}: {self.steps:,} steps>"
+
+
+def _loaded(trace: Trace | PathLike) -> Trace:
+    return trace if isinstance(trace, Trace) else Trace.load(trace)
+
+
+def _headline(state: Observation) -> tuple[tuple[float, float], float, str]:
+    return state.position, round(state.score, 5), state.outcome

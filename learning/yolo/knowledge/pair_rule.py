@@ -1,0 +1,184 @@
+"""One classifier: what follows when two types meet, given what the avatar holds."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from typing import Any, Final, NamedTuple
+
+import numpy as np
+
+from battlebayes.belief import Belief, Counts
+from learning.yolo.observation import Held, holding
+from learning.yolo.rules.posterior import Leaf, RulePosterior
+from learning.yolo.rules.search import STRENGTH, Condition, Settings
+
+SETTINGS = Settings(noise=0.01, effort=2)
+"""Games are nearly free of noise, and their rules are short."""
+HEALTH = ""
+"""Health among the names of resources."""
+SCORE: Final = None
+"""The score among those names."""
+LURKING = 0.3
+"""The prior probability that a rule starts at an amount of some resource that has not been tried yet."""
+_AS_BEFORE = Belief.from_weights([1 - SETTINGS.noise, SETTINGS.noise])
+
+Feature = str | int
+"""A resource's name, or a type that is touched as well."""
+
+
+def amounts_of(held: Held) -> Counter[str]:
+    return Counter({HEALTH: held[0], **dict(held[1])})
+
+
+@lru_cache(maxsize=4096)
+def gained(held: Held, gains: tuple[tuple[str, int], ...]) -> Held:
+    amounts = amounts_of(held)
+    amounts.update(dict(gains))
+    return holding(max(amounts.pop(HEALTH), 0), +amounts)
+
+
+class Effect(NamedTuple):
+    """What a collision does. `becomes` is the avatar's new type, and `exit` the type that it is sent to."""
+
+    blocks: bool = False
+    dies: bool = False
+    removes: bool = False
+    pushes: bool = False
+    carries: bool = False
+    fires: bool = False
+    becomes: int = -1
+    exit: int = -1
+    score: float = 0.0
+    gains: tuple[tuple[str, int], ...] = ()
+
+    def amount(self, name: str | None) -> float:
+        return self.score if name is SCORE else dict(self.gains).get(name, 0)
+
+    def plus(self, field: str, value: Any) -> Effect:
+        """With a field set, or for "amount" with a (name, change) added."""
+        if field != "amount":
+            return self._replace(**{field: value})
+        name, total = value[0], self.amount(value[0]) + value[1]
+        if name is SCORE:
+            return self._replace(score=round(float(total), 5))
+        gains = {**dict(self.gains), name: round(total)}
+        return self._replace(gains=tuple(sorted(gain for gain in gains.items() if gain[1])))
+
+
+NOTHING = Effect()
+BLOCKS = Effect(blocks=True)
+
+
+class Line(NamedTuple):
+    conditions: tuple[Condition, ...]
+    effect: Effect
+    probability: float
+    support: int
+
+
+class PairRule:
+    def __init__(self) -> None:
+        self.examples: Counter[tuple[Held, frozenset[int], Effect]] = Counter()
+        """By what was held, the other types touched, and the result. Fill it before asking anything."""
+
+    @cached_property
+    def totals(self) -> Counter[Effect]:
+        totals: Counter[Effect] = Counter()
+        for (_, _, effect), count in self.examples.items():
+            totals[effect] += count
+        return totals
+
+    @cached_property
+    def effects(self) -> list[Effect]:
+        return sorted(self.totals)
+
+    @cached_property
+    def features(self) -> list[Feature]:
+        names = {name for (_, resources), _, _ in self.examples for name, _ in resources}
+        return [HEALTH, *sorted(names), *sorted({kind for _, others, _ in self.examples for kind in others})]
+
+    def _values(self, held: Held, others: frozenset[int]) -> tuple[int, ...]:
+        amounts = amounts_of(held)
+        return tuple(amounts[name] if isinstance(name, str) else name in others for name in self.features)
+
+    @cached_property
+    def _table(self) -> tuple[np.ndarray, np.ndarray]:
+        rows: dict[tuple[int, ...], list[int]] = {}
+        for (held, others, effect), count in self.examples.items():
+            rows.setdefault(self._values(held, others), [0] * len(self.effects))[
+                self.effects.index(effect)
+            ] += count
+        values, counts = zip(*sorted(rows.items()), strict=True)
+        return np.array(values, dtype=float), np.array(counts, dtype=float)
+
+    @cached_property
+    def posterior(self) -> RulePosterior:
+        """Only for a rule with several effects."""
+        return RulePosterior(*self._table, SETTINGS)
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        """The most probable decision list."""
+        if len(self.effects) == 1:
+            support = self.totals.total()
+            chance = Counts(_AS_BEFORE, STRENGTH).add([support, 0]).predict().probability[0]
+            return [Line((), self.effects[0], float(chance), support)]
+        leaves = self.posterior.best()
+        # Last lines that differ only in their noise rate say the same thing.
+        while len(leaves) > 1 and leaves[-2].label == leaves[-1].label:
+            counts = leaves[-2].counts + leaves[-1].counts
+            leaves[-2:] = [Leaf((), counts / counts.sum(), counts)]
+        return [
+            Line(
+                leaf.conditions,
+                self.effects[leaf.label],
+                float(leaf.probability.max()),
+                int(leaf.counts.sum()),
+            )
+            for leaf in leaves
+        ]
+
+    @cached_property
+    def companion(self) -> int:
+        """The type whose touch changes the result, as a log does that of water; or -1."""
+        named = (self.features[condition.feature] for line in self.lines for condition in line.conditions)
+        return next((feature for feature in named if isinstance(feature, int)), -1)
+
+    @cached_property
+    def _usual_others(self) -> frozenset[int]:
+        present: Counter[int] = Counter()
+        for (_, others, _), count in self.examples.items():
+            present.update(dict.fromkeys(others, count))
+        return frozenset(kind for kind, count in present.items() if 2 * count > self.totals.total())
+
+    def predict(self, held: Held, accompanied: bool = False) -> dict[Effect, float]:
+        if len(self.effects) == 1:
+            return {self.effects[0]: self.lines[0].probability}
+        others = (
+            self._usual_others | {self.companion} if accompanied else self._usual_others - {self.companion}
+        )
+        probability = self.posterior.predict(np.array([self._values(held, others)], dtype=float))[0]
+        return dict(zip(self.effects, probability.tolist(), strict=True))
+
+    @cached_property
+    def _tried(self) -> dict[Feature, tuple[float, float]]:
+        values = self._table[0]
+        return dict(zip(self.features, zip(values.min(axis=0), values.max(axis=0), strict=True), strict=True))
+
+    def _untried(self, held: Held) -> Iterator[bool]:
+        amounts = amounts_of(held)
+        for name in {*amounts, *(feature for feature in self.features if isinstance(feature, str))}:
+            least, most = self._tried.get(name, (0, 0))
+            yield not least <= amounts.get(name, 0) <= most
+
+    def information_gain(self, held: Held) -> float:
+        """The bits that one more such collision is expected to yield."""
+        new = LURKING if any(self._untried(held)) else SETTINGS.noise / self.totals.total()
+        gain = float(Belief.from_weights([1 - new, new]).information_gain(np.eye(2)))
+        if len(self.effects) > 1:
+            gain += self.posterior.information_gain(
+                np.array([self._values(held, self._usual_others)], dtype=float)
+            )[0]
+        return gain

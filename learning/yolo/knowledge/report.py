@@ -1,0 +1,243 @@
+"""The rules in plain words, as frames, and as a picture."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from learning.yolo.knowledge import tables as m
+from learning.yolo.knowledge import tallies as t
+from learning.yolo.knowledge.collisions import BLOCK, BUMP, OLD_AGE, TOUCH, USING, WAITING
+from learning.yolo.knowledge.pair_rule import HEALTH, NOTHING, Effect, Line, PairRule
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+    from learning.yolo.knowledge.model import Model
+
+TOPICS = {
+    "block": ("Blocking", "{subject} into {object}"),
+    "touch": ("Touching", "{subject} on {object}"),
+    "bump": ("Effects of a blocked move", "{subject} against {object}"),
+    "use": ("USE", "{subject}"),
+    "time": ("Each tick", "{subject}"),
+    "strike": ("Other collisions", "{subject} meets {object}"),
+    "motion": ("Motion", "{subject}"),
+    "spawn": ("Spawning", "{subject}"),
+    "ending": ("Endings", "the game"),
+}
+STAGES = {BLOCK: "block", TOUCH: "touch", BUMP: "bump", USING: "use", WAITING: "time"}
+
+
+class Row(NamedTuple):
+    topic: str
+    subject: str
+    object: str
+    condition: str
+    result: str
+    probability: float
+    support: int
+
+
+def _name(model: Model, kind: int) -> str:
+    return "" if kind < 0 else model.legend.names[kind] if kind < model.edge else "the edge"
+
+
+def _effect_words(model: Model, effect: Effect, stage: int, subject: int, kind: int) -> str:
+    if effect == NOTHING:
+        return "free" if stage == BLOCK else "nothing happens"
+    left = int(model.fates[kind, subject, m.LEAVES]) - 1
+    parts = {
+        "blocked": effect.blocks,
+        "dies": effect.dies,
+        f"{_name(model, kind)} "
+        + (f"becomes {_name(model, left)}" if left >= 0 else "vanishes"): effect.removes,
+        "pushes it": effect.pushes,
+        "is carried along": effect.carries,
+        f"makes {_name(model, model.shots.get(subject, -1))}": effect.fires,
+        f"turns into {_name(model, effect.becomes)}": effect.becomes >= 0,
+        "wraps round" if effect.exit == model.edge else f"is sent to {_name(model, effect.exit)}": effect.exit
+        >= 0,
+        **{f"{'health' if name == HEALTH else name} {change:+}": True for name, change in effect.gains},
+        f"score {effect.score:+g}": effect.score != 0,
+    }
+    return ", ".join(words for words, applies in parts.items() if applies)
+
+
+def _condition_words(model: Model, rule: PairRule, line: Line, stage: int) -> str:
+    parts = []
+    for condition in line.conditions:
+        feature = rule.features[condition.feature]
+        if feature == m.MOVING:
+            parts.append("moving" if condition.above else "standing")
+        elif isinstance(feature, int):
+            parts.append(
+                ("with " if condition.above else "without ")
+                + _name(model, feature)
+                + (" about" if stage == USING else " there")
+            )
+        else:
+            names = ["health" if feature == HEALTH else feature] * len(rule.features)
+            parts.append(rule.posterior.words([condition], names))
+            if condition.high - condition.low > 1:
+                parts[-1] += f" (untried between {condition.low:g} and {condition.high:g})"
+    return " and ".join(parts) or ("otherwise" if len(rule.lines) > 1 else "")
+
+
+def _collision_rows(model: Model) -> Iterator[Row]:
+    for (stage, subject, kind), rule in sorted(model.rules.items()):
+        # That a type lets the avatar pass goes without saying beside what touching it does.
+        usual = NOTHING if stage != TOUCH and (subject in model.avatars) else None
+        if any(line.effect != usual for line in rule.lines):
+            for line in rule.lines:
+                words = (
+                    _condition_words(model, rule, line, stage),
+                    _effect_words(model, line.effect, stage, subject, kind),
+                )
+                yield Row(
+                    STAGES[stage],
+                    _name(model, subject),
+                    _name(model, kind),
+                    *words,
+                    line.probability,
+                    line.support,
+                )
+
+
+def _other_rows(model: Model) -> Iterator[Row]:
+    for (kind, cause), count in sorted(model.collisions.removals.items()):
+        rate, name = model.collisions.removal_rate(kind, cause), _name(model, kind)
+        if cause == OLD_AGE and kind in model.lifetimes:
+            ticks = model.lifetimes[kind]
+            yield Row("motion", name, "", "", f"vanishes after {ticks} tick{'s' * (ticks > 1)}", rate, count)
+        elif cause != OLD_AGE and cause not in model.avatars and rate > 0.2:
+            left, points = int(model.fates[kind, cause, m.LEAVES]) - 1, model.fates[kind, cause, m.POINTS]
+            fate = f"{name} becomes {_name(model, left)}" if left >= 0 else f"{name} vanishes"
+            yield Row(
+                "strike",
+                name,
+                _name(model, cause),
+                "",
+                fate + f", score {points:+g}" * bool(points),
+                rate,
+                count,
+            )
+    for kind, gait in model.gaits.items():
+        step, period = (
+            model.kinds[kind, t.STEP] / model.kinds[kind, t.STEP_BLOCK],
+            model.kinds[kind, t.PERIOD],
+        )
+        words = f"moves {step:.3g} cell{'s' * bool(step != 1)} " + (
+            f"every {period} ticks" if period > 1 else "a tick"
+        )
+        words += f", {gait.style}" + f", choosing anew every {gait.cycle} ticks" * (gait.cycle > 1)
+        yield Row("motion", _name(model, kind), "", "", words, np.nan, model.kinds.item(kind, t.MOVES))
+    for brood in model.broods:
+        when = f"every {brood.period} ticks" if brood.period > 1 else "each tick"
+        spawner, spawned = _name(model, brood.spawner), _name(model, brood.kind)
+        yield Row("spawn", spawner, spawned, when, f"spawns {spawned}", brood.rate, brood.support)
+    for outcome, condition, probability, support in model.endings.words(model.legend.names):
+        yield Row("ending", "", "", condition, outcome, probability, support)
+
+
+def _rows(model: Model) -> list[Row]:
+    return sorted(
+        [*_collision_rows(model), *_other_rows(model)], key=lambda row: list(TOPICS).index(row.topic)
+    )
+
+
+def rules_frame(model: Model) -> pd.DataFrame:
+    import pandas as pd
+
+    return pd.DataFrame(_rows(model), columns=Row._fields)
+
+
+def thresholds_frame(model: Model) -> pd.DataFrame:
+    """`below` and `above` are the nearest amounts that were tried on each side of the threshold."""
+    import pandas as pd
+
+    rows = [
+        (STAGES[stage], _name(model, subject), _name(model, kind), feature or "health", int(low), int(high))
+        for (stage, subject, kind), rule in sorted(model.rules.items())
+        for line in rule.lines
+        for position, _, low, high in line.conditions
+        if isinstance(feature := rule.features[position], str)
+    ]
+    return pd.DataFrame(
+        sorted(set(rows)), columns=["topic", "subject", "object", "resource", "below", "above"]
+    )
+
+
+def describe(model: Model) -> str:
+    lines = [f"{model.legend.game}: learned from {model.steps:,} steps. The first line that holds decides."]
+    for topic, rows in groupby(_rows(model), key=lambda row: row.topic):
+        title, template = TOPICS[topic]
+        lines += ["", title]
+        for row in rows:
+            chance = "" if np.isnan(row.probability) else f"{min(row.probability, 0.999):.1%}, "
+            who = template.format(subject=row.subject, object=row.object) + f", {row.condition}" * bool(
+                row.condition
+            )
+            lines.append(f"  {who}: {row.result}  ({chance}seen {row.support:,}x)")
+    return "\n".join(lines)
+
+
+def plot(model: Model, ax: Axes | None) -> Axes:
+    from matplotlib import pyplot
+
+    columns = {
+        "blocks": lambda effect: effect.blocks,
+        "kills": lambda effect: effect.dies,
+        "vanishes": lambda effect: effect.removes,
+        "is pushed": lambda effect: effect.pushes,
+        "moves the avatar": lambda effect: effect.carries or effect.exit >= 0,
+        "changes the avatar": lambda effect: bool(effect.gains) or effect.becomes >= 0,
+        "scores": lambda effect: effect.score > 0,
+    }
+    pairs = sorted(
+        {
+            (subject, kind)
+            for stage, subject, kind in model.rules
+            if stage <= BLOCK and subject in model.avatars
+        }
+    )
+    shares = np.zeros((len(pairs), len(columns)))
+    for row, pair in zip(shares, pairs, strict=True):
+        for stages, part in (((BLOCK,), slice(1)), ((TOUCH, BUMP), slice(1, None))):
+            seen = [
+                item
+                for stage in stages
+                if (rule := model.rules.get((stage, *pair)))
+                for item in rule.totals.items()
+            ]
+            for effect, count in seen:
+                row[part] += [test(effect) * count / sum(n for _, n in seen) for test in columns.values()][
+                    part
+                ]
+    ax = ax or pyplot.subplots(figsize=(7, 2 + 0.3 * len(pairs)), layout="constrained")[1]
+    ax.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1, edgecolors="0.9", linewidth=0.5)
+    for (row, column), share in np.ndenumerate(shares):
+        if share >= 0.005:
+            ax.text(
+                column + 0.5,
+                row + 0.5,
+                f"{share:.0%}",
+                ha="center",
+                va="center",
+                color="w" if share > 0.6 else "k",
+            )
+    labels = [
+        f"{_name(model, subject)} + " * (len(model.avatars) > 1) + _name(model, kind)
+        for subject, kind in pairs
+    ]
+    ax.set_xticks(
+        np.arange(len(columns)) + 0.5, [name.replace(" the ", "\nthe ") for name in columns], fontsize=9
+    )
+    ax.set_yticks(np.arange(len(pairs)) + 0.5, labels, parse_math=False)
+    ax.set_ylim(max(len(pairs), 1), 0)
+    ax.set_title(f"{model.legend.game}: what each type did to the avatar", parse_math=False)
+    return ax

@@ -1,0 +1,1 @@
+"""A posterior over decision lists of conjunctive rules. It knows no game."""

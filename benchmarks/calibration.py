@@ -24,7 +24,7 @@ def tallies(hider_name: str, lessons: int) -> np.ndarray:
     shooter, games = GreedyShooter(RULES, FleetBelief(RULES, prior).prior), np.zeros((scaled(400), 3, BINS))
     for tally in games:
         referee = Referee(fleet := hider.hide(rng))
-        occupied = np.isin(np.arange(RULES.cells), list(fleet.ship_at()))
+        occupied = fleet.occupancy()
         shooter.start(rng)
         while not referee.finished:
             chances = shooter.belief.probabilities()[shooter.unshot]

@@ -40,6 +40,8 @@ def typed_move(rules: Rules, text: str, suggested: Move | None = None) -> Move:
     Under 471 also `E5 hit cruiser 33`, `peek E5 3 cruiser`, `peek E5 3 nothing` and `they E5`.
     """
     text = " ".join(re.sub(r"[,;:]", " ", text).split())
+    text = re.sub(r"(?i)^shoot |(?<=^peek) at\b| for(?= \d)", "", text)  # As the advice is worded.
+    text = re.sub(r"(?i)^(miss|hit|sunk) ([a-z]{1,2}[0-9]+)\b", r"\2 \1", text)
     verb, _, rest = text.partition(" ")
     verb, rest = (verb.lower(), rest) if rules.points and verb.lower() in (PEEK, "they") else ("", text)
     if named := _CELL_FIRST.fullmatch(rest):

@@ -153,7 +153,7 @@ def _replay(game: SavedGame, most_steps: int) -> Replay:
             changed = set()
     result = "drawn" if winner is None else f"{names[winner]} won{' by forfeit' * ('forfeit' in game.record)}"
     if rules.points:
-        result += ", {} to {}".format(*sorted(game.record["score"], reverse=True))
+        result += " (scores {} and {})".format(*game.record["score"])
     return Replay(f"{names[0]} against {names[1]}, game {game.record['game']}: {result}", panels, steps)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import random
 import sys
+from difflib import get_close_matches
 from functools import cached_property
 from importlib import import_module
 from inspect import signature
@@ -22,42 +23,54 @@ class Answer(NamedTuple):
     percent: int | None
 
 
-class GameView:
-    """What a bot may know. `start` gets it."""
+class Setup:
+    """The rules as the arena told them."""
 
-    def __init__(self, line: Line) -> None:
-        self.rows = self.cols = self.seed = 0
-        self.cells: list[str] = []
+    def __init__(self) -> None:
+        self.rows = self.cols = 0
+        self.cells: tuple[str, ...] = ()
         self.ships: dict[str, int] = {}
         self.touching = self.feedback = ""
+        self.reveal = False
         self.points: dict[str, int] = {}
         self.peeks: dict[int, float] = {}
-        self.first = self.reveal = False
-        self.rng = random.Random(0)
-        self.unshot: list[str] = []
-        self.blocked: str | None = None
-        self._line = line
 
     @cached_property
     def rules(self) -> Rules:
-        """For `FleetBelief` and the rest of the library."""
         from battlebayes.game import Rules
 
-        settings = {
-            key: getattr(self, key) for key in ("rows", "cols", "ships", "touching", "feedback", "reveal")
-        }
+        keys = ("rows", "cols", "ships", "touching", "feedback", "reveal")
+        settings = {key: getattr(self, key) for key in keys}
         if self.points:
             peeks = {"peek_costs": list(self.peeks), "peek_accuracies": list(self.peeks.values())}
             settings["points"] = self.points | peeks
         return Rules(**settings)
 
+
+class GameView:
+    """What a bot may know of one game. Its lists and dicts are the bot's own, to change as it likes."""
+
+    def __init__(self, setup: Setup, line: Line, seed: int, first: bool) -> None:
+        self.rows, self.cols, self.ships = setup.rows, setup.cols, dict(setup.ships)
+        self.touching, self.feedback, self.reveal = setup.touching, setup.feedback, setup.reveal
+        self.points, self.peeks = dict(setup.points), dict(setup.peeks)
+        self.cells, self.unshot = list(setup.cells), list(setup.cells)
+        self.seed, self.rng, self.first = seed, random.Random(seed), first
+        self.blocked: str | None = None
+        self._setup, self._line = setup, line
+
+    @property
+    def rules(self) -> Rules:
+        """For `FleetBelief` and the rest of the library."""
+        return self._setup.rules
+
     def cell(self, row: int, col: int) -> str:
         if not (0 <= row < self.rows and 0 <= col < self.cols):
             raise IndexError(f"row {row}, column {col} is off the board; both count from 0")
-        return self.cells[row * self.cols + col]
+        return self._setup.cells[row * self.cols + col]
 
     def position(self, cell: str) -> tuple[int, int]:
-        return divmod(self.cells.index(cell), self.cols)
+        return divmod(self._setup.cells.index(cell), self.cols)
 
     def neighbours(self, cell: str) -> list[str]:
         row, col = self.position(cell)
@@ -81,7 +94,7 @@ class GameView:
         self.unshot = [own for own in self.unshot if own != cell.upper()]
 
     def _act(self, *words: object) -> Answer:
-        if not self.points:
+        if not self._setup.points:
             raise RuntimeError("this belongs to the rules 471; under these, return the cell from shoot(self)")
         self._line.write(*words)
         result, percent, ship = [*self._line.read()[1].split(" ", 2), ""][:3]
@@ -92,7 +105,7 @@ class Interpreter:
     """A method for each line of the protocol."""
 
     def __init__(self, bot: Any, line: Line) -> None:
-        self.bot, self.line, self.game = bot, line, GameView(line)
+        self.bot, self.line, self.setup = bot, line, Setup()
         self.revealed: dict[str, str] | None = None
         self.seen: list[tuple[str, str, int | None]] = []
 
@@ -117,55 +130,53 @@ class Interpreter:
                 except (AttributeError, TypeError):
                     wanted = ", ".join(["self", *names])
                     sys.exit(f"{type(self.bot).__name__} needs a method of this form: def {method}({wanted})")
+        for own in (own for own in dir(self.bot) if own not in forms and not own.startswith("_")):
+            missing = [method for method in forms if not hasattr(self.bot, method)]
+            for meant in get_close_matches("hide" if own.startswith("place") else own, missing, 1, 0.8):
+                self.line.write(f"note The arena never calls {own}; did you mean {meant}?")
         if "battlebayes.inference" in sys.modules:  # Load the solver now, and not on the clock.
             import_module("battlebayes.inference.solving").compile_kernels()
 
     def on_board(self, rest: str) -> None:
-        self.game.rows, self.game.cols = map(int, rest.split())
+        self.setup.rows, self.setup.cols = map(int, rest.split())
 
     def on_cells(self, rest: str) -> None:
-        self.cells = tuple(rest.split())
+        self.setup.cells = tuple(rest.split())
 
     def on_ship(self, rest: str) -> None:
         length, name = rest.split(" ", 1)
-        self.game.ships[name] = int(length)
+        self.setup.ships[name] = int(length)
 
     def on_touching(self, rest: str) -> None:
-        self.game.touching = rest
+        self.setup.touching = rest
 
     def on_feedback(self, rest: str) -> None:
-        self.game.feedback = rest
+        self.setup.feedback = rest
 
     def on_reveal(self, rest: str) -> None:
-        self.game.reveal = rest == "true"
+        self.setup.reveal = rest == "true"
 
     def on_points(self, rest: str) -> None:
         name, value = rest.split()
-        self.game.points[name] = int(value)
+        self.setup.points[name] = int(value)
 
     def on_accuracy(self, rest: str) -> None:
         cost, accuracy = rest.split()
-        self.game.peeks[int(cost)] = float(accuracy)
+        self.setup.peeks[int(cost)] = float(accuracy)
 
     def on_start(self, rest: str) -> None:
         seed, seat = rest.split()
-        game, self.revealed, self.seen = self.game, None, []
-        game.seed, game.first, game.cells, game.unshot = (
-            int(seed),
-            seat == "first",
-            [*self.cells],
-            [*self.cells],
-        )
-        game.rng = random.Random(seed)
-        seed_globals(game.seed)
-        self._call("start", game)
+        self.game = GameView(self.setup, self.line, int(seed), seat == "first")
+        self.revealed, self.seen = None, []
+        seed_globals(int(seed))
+        self._call("start", self.game)
 
     def on_hide(self, _: str) -> None:
         fleet = self._call("hide")
-        if fleet is not None and not (isinstance(fleet, dict) and set(fleet) == set(self.game.ships)):
-            example = ", ".join(f"{name!r}: ..." for name in self.game.ships)
+        if fleet is not None and not (isinstance(fleet, dict) and set(fleet) == set(self.setup.ships)):
+            example = ", ".join(f"{name!r}: ..." for name in self.setup.ships)
             sys.exit(f"hide() must return {{{example}}} with values such as 'A1 across', not {fleet!r}")
-        self.line.write("fleet", *(["random"] if fleet is None else map(fleet.get, self.game.ships)))
+        self.line.write("fleet", *(["random"] if fleet is None else map(fleet.get, self.setup.ships)))
 
     def on_shoot(self, _: str) -> None:
         self.line.write("shoot", self.bot.shoot())
@@ -187,13 +198,14 @@ class Interpreter:
     def on_turn(self, _: str) -> None:
         seen, self.seen = self.seen, []
         self.game.blocked = next((cell for action, cell, _ in seen if action == "block"), None)
-        self.bot.turn(self.game, seen)
+        if (returned := self.bot.turn(self.game, seen)) is not None and not isinstance(returned, Answer):
+            sys.exit(f"turn() returned {returned!r}; it acts by calling game.peek, game.shoot and game.block")
         self.line.write("done")
 
     def on_revealed(self, rest: str) -> None:
         words = rest.split()
         places = map(" ".join, zip(words[::2], words[1::2], strict=True))
-        self.revealed = dict(zip(self.game.ships, places, strict=True))
+        self.revealed = dict(zip(self.setup.ships, places, strict=True))
 
     def on_end(self, result: str) -> None:
         self._call("finish", result, self.revealed)

@@ -18,6 +18,7 @@ from battlebayes.arena.process import BotProcess
 from battlebayes.errors import InputError
 from battlebayes.exhibits import exhibits
 from battlebayes.game import Fleet, Move, Referee, Rules
+from battlebayes.game.move import INVALID, SHOOT
 from battlebayes.game.saved_games import SavedGame, game_record, run_settings, shared_record
 from battlebayes.inference.solving import compile_kernels
 from battlebayes.players import Hider, Player, make_hider, make_player, outside, shared
@@ -43,6 +44,9 @@ class _Variant:
 
     def greeting(self) -> list[str]:
         return outside.greeting(self.rules)
+
+    def remarks(self, records: Sequence[Record], name: str) -> list[str]:
+        return []
 
     def prepare_for_bots(self) -> None:
         compile_kernels()  # A bot that uses FleetBelief would run out of time doing this.
@@ -157,6 +161,12 @@ class Battleship471(_Variant):
         saved = SavedGame(self.rules, f"match {record['match']}, game {record['game']}", record)
         pupils = [player if player.learns else self.player("random") for player in players]
         shared.play(saved.fleet(), pupils, seed.spawn(2)[1], script=saved.log())
+
+    def remarks(self, records: Sequence[Record], name: str) -> list[str]:
+        own = [text.split(" ", 6) for game in records for text in game["moves"][game["players"].index(name)]]
+        valid = [fields for fields in own if fields[5:6] != [INVALID]]
+        found = [f"{len(own) - len(valid):,} of its {len(own):,} actions were invalid."] * (valid != own)
+        return found + ["It never fired a valid shot."] * all(fields[1] != SHOOT for fields in valid)
 
     def default_field(self) -> list[str]:
         return list(SHARED_FIELD)

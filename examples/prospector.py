@@ -6,6 +6,7 @@ class Prospector:
 
     def start(self, game):
         self.untried = game.rng.sample(game.cells, len(game.cells))
+        self.guarded = None
 
     def turn(self, game, seen):
         cells = [cell for cell in self.untried if cell in game.unshot and cell != game.blocked]
@@ -14,5 +15,7 @@ class Prospector:
             if game.peek(cells[0], self.cost).ship and game.shoot(cells[0]).result == "hit":
                 near = [cell for cell in game.neighbours(cells[0]) if cell in self.untried]
                 self.untried.sort(key=lambda cell: cell not in near)
-        if len(cells) > 1:
-            game.block(self.untried[0])
+        others = [cell for cell in cells[1:] if cell != self.guarded]
+        if others:
+            self.guarded = others[0]
+            game.block(self.guarded)

@@ -13,12 +13,14 @@ from battlebayes.arena.process import BotProcess
 from battlebayes.arena.reaper import reaped
 from battlebayes.arena.schedule import Match
 from battlebayes.arena.tally import Outcome
+from battlebayes.arena.workers import stop_if_abandoned
 
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class Played(NamedTuple):
     match: int
+    numbers: range
     lines: bytes
     outcomes: list[Outcome]
     learners: list[Any] | None
@@ -77,13 +79,14 @@ def play_batch(
     lines, outcomes = [], []
     with seated(game, match, limits, learners) as sitting:
         for number in numbers:
+            stop_if_abandoned()
             record = sitting.play(number)
             if number >= saved:
                 lines.append(as_line(record))
                 outcomes.append(Outcome.of(record, lines[-1]))
                 if tick:
                     tick()
-    return Played(match.number, b"".join(lines), outcomes, learners)
+    return Played(match.number, numbers, b"".join(lines), outcomes, learners)
 
 
 def as_line(record: Record) -> bytes:
@@ -98,7 +101,7 @@ def recall_batch(game: Game, match: Match, records: list[Record], learners: list
             game.recall(players, match.game_seed(record["game"]), record)
         else:
             game.play(players, match.game_seed(record["game"]))
-    return Played(match.number, b"", [], learners)
+    return Played(match.number, range(0), b"", [], learners)
 
 
 def _play_with_bots(
@@ -108,12 +111,12 @@ def _play_with_bots(
     for bot in bots.values():
         bot.begin_game()
     result: Record = {"winner": None}
-    if not any(bot.fault for bot in bots.values()):
+    if began := not any(bot.fault for bot in bots.values()):
         with suppress(Fault):
             result = game.play(players, seed)
     if failed := [seat for seat, bot in bots.items() if bot.fault]:
         result |= {"winner": 1 - failed[0] if len(failed) == 1 else None, "forfeit": True}
-    for seat, bot in bots.items():
+    for seat, bot in bots.items() if began else ():
         bot.end_game({None: "draw", seat: "win"}.get(result["winner"], "loss"))
     if any(bot.fault for bot in bots.values()):
         result["faults"] = [bot.fault.to_dict() if bot and bot.fault else None for bot in processes]

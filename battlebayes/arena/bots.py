@@ -16,6 +16,7 @@ from battlebayes.errors import InputError, whole_number
 
 COMMAND = "cmd:"
 _CLASS = re.compile(r"(.+\.py)\s*:\s*(\w+)", re.IGNORECASE)
+_INTERPRETER = re.compile(r"(python|pypy|node|java|ruby|perl|lua|julia|Rscript|bash|sh)[0-9.]*")
 MAX_SECONDS = 3600
 
 
@@ -88,24 +89,25 @@ def find_bot(spec: str, folder: Path) -> Bot | None:
     if not spec.startswith(COMMAND) and (named := _CLASS.fullmatch(spec)):
         if not (file := folder / Path(named[1]).expanduser()).is_file():
             raise InputError(f"{named[1]}: no such file")
-        return Bot(folder, f"{file}:{named[2]}", file=file)
+        return Bot(file.parent, f"{file}:{named[2]}", file=file)
     try:
         words = [spec] if _is_file(spec, folder) else shlex.split(spec.removeprefix(COMMAND))
     except ValueError as error:
         raise InputError(f"cannot split {spec!r} into words: {error}") from None
-    # In `node bot.js` the bot is the script; in `./bot` it is the program.
-    files = [folder / word for word in words[1:] + words[:1] if _is_file(word, folder)]
+    files = {word: folder / word for word in words if _is_file(word, folder)}
     if not spec.startswith(COMMAND) and not files:
         return None
     if not words:
         raise InputError(f"{COMMAND} must be followed by a command")
-    if _is_file(words[0], folder):
-        if not words[0].endswith(".py") and not os.access(folder / words[0], os.X_OK):
-            raise InputError(f"{words[0]} is not executable; put its interpreter first, as in 'node bot.js'")
-        words[0] = str(folder / words[0])
-    elif not shutil.which(words[0]):
+    if words[0] not in files and not shutil.which(words[0]):
         raise InputError(f"{words[0]}: no such program")
-    return Bot(folder, program=tuple(words), file=files[0] if files else None)
+    if words[0] in files and not words[0].endswith(".py") and not os.access(files[words[0]], os.X_OK):
+        raise InputError(f"{words[0]} is not executable; put its interpreter first, as in 'node bot.js'")
+    # In `./bot log.txt` the bot is the program; in `/usr/bin/node bot.js` it is the script.
+    own = [file for word, file in files.items() if word != words[0] or not _INTERPRETER.fullmatch(file.name)]
+    main = next(iter(own or files.values()), None)
+    home = main.parent if main and not spec.startswith(COMMAND) else folder
+    return Bot(home, program=tuple(str(files.get(word, word)) for word in words), file=main)
 
 
 def _is_file(word: str, folder: Path) -> bool:

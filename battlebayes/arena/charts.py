@@ -48,7 +48,8 @@ def measure_curves(measurements: Sequence[Measurement], games: int) -> dict[str,
         curves[name] = (np.unique(stages), mean, mean - margin, mean + margin)
     means = np.concatenate([curve[1] for curve in curves.values()])
     spare = 0.15 * np.ptp(means) or 1
-    return _scaled(curves, np.floor(means.min() - spare), np.ceil(means.max() + spare))
+    least = min(own.value for own in measurements)
+    return _scaled(curves, np.floor(max(means.min() - spare, least)), np.ceil(means.max() + spare))
 
 
 def win_curves(tally: Tally) -> dict[str, Chart]:

@@ -50,6 +50,7 @@ def check_bot(game: Any, entry: Entry, games: int, limits: Limits, seed: int = 0
         if entry.bot.program and fault.kind == "timeout":
             verdict.advice.append("End each answer with a newline, and flush the output.")
         return verdict
+    verdict.advice += process.notes + game.remarks(records, first.name)
     if process.chatter:
         verdict.advice.append(f"{process.chatter:,} lines were not answers; print them on standard error.")
     if process.slowest > NEAR_LIMIT * limits.seconds:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from importlib.metadata import entry_points
@@ -12,7 +13,7 @@ from typing import NamedTuple
 
 from battlebayes.arena.bots import COMMAND, Bot, find_bot
 from battlebayes.arena.game import Game, HostsBots
-from battlebayes.errors import InputError, located
+from battlebayes.errors import InputError
 from battlebayes.tables import read_table
 
 MAX_PLAYERS, MAX_NAME = 500, 200
@@ -94,8 +95,11 @@ def _entry(game: Game, spec: str, folder: Path, known: set[str]) -> Entry:
         except InputError:
             installed = {point.name.casefold(): point for point in entry_points(group="battlebayes.players")}
             if built_in not in installed:
-                if _FILE_NAME.search(spec):
-                    raise InputError(f"{spec}: no such file") from None
+                if _FILE_NAME.search(spec) or " -" in spec:
+                    raise InputError(
+                        f"{spec}: no such file; write a class as just file.py:Class, "
+                        f"and put {COMMAND} before a command that names no file"
+                    ) from None
                 raise
             bot = Bot(folder, f"{installed[built_in].module}:{installed[built_in].attr}")
     if not isinstance(game, HostsBots):
@@ -104,23 +108,32 @@ def _entry(game: Game, spec: str, folder: Path, known: set[str]) -> Entry:
 
 
 def _from_file(game: Game, path: Path, known: set[str]) -> list[Entry]:
-    entries = []
-    for where, values in read_table(path, {"players": ("name", "bot")})[1]:
-        with located(where):
-            if not values["bot"]:
-                raise InputError(f"{values['name'] or 'this row'} has no bot")
-            entry = _entry(game, values["bot"], path.resolve().parent, known)
-            if len(values["name"]) > MAX_NAME or not " ".join(values["name"].split()).isprintable():
-                raise InputError(f"a name must be printable, and at most {MAX_NAME} characters long")
-            if options := _options(values.get("options", "")):
-                if entry.bot is None:
-                    raise InputError(f"{entry.spec} is built in, and takes no options")
-                entry = entry._replace(bot=replace(entry.bot, options=options))
-            entries.append(entry._replace(name=" ".join(values["name"].split()) or entry.name))
-            _check_size(len(entries))
-    if not entries:
-        raise InputError(f"{path}: lists no players")
+    entries, mistakes = [], []
+    for count, (where, values) in enumerate(read_table(path, {"players": ("name", "bot")})[1], start=1):
+        _check_size(count)
+        try:
+            entries.append(_from_row(game, values, path.resolve().parent, known))
+        except InputError as error:
+            mistakes.append(f"{where}: {error}")
+    if mistakes or not entries:
+        raise InputError("\n".join(mistakes) or f"{path}: lists no players")
     return entries
+
+
+def _from_row(game: Game, values: dict[str, str], folder: Path, known: set[str]) -> Entry:
+    name = " ".join(values["name"].split())
+    if "options" not in values and (near := [column for column in values if "option" in column]):
+        raise InputError(f"name the column {near[0]!r} just 'options'")
+    if not values["bot"]:
+        raise InputError(f"{name or 'this row'} has no bot")
+    if len(name) > MAX_NAME or any(unicodedata.category(letter) == "Cc" for letter in name):
+        raise InputError(f"a name has at most {MAX_NAME} characters, and no control characters")
+    entry = _entry(game, values["bot"], folder, known)
+    if options := _options(values.get("options", "")):
+        if entry.bot is None:
+            raise InputError(f"{entry.spec} is built in, and takes no options")
+        entry = entry._replace(bot=replace(entry.bot, options=options))
+    return entry._replace(name=name or entry.name)
 
 
 def _options(text: str) -> dict[str, str]:

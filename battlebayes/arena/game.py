@@ -55,6 +55,9 @@ class HostsBots(Protocol):
     def prepare_for_bots(self) -> None:
         """Do once what a bot has no time for, such as compiling."""
 
+    def remarks(self, records: Sequence[Record], name: str) -> list[str]:
+        """For `check`: what looks like a mistake in this player's games, though the rules allow it."""
+
     def greeting(self) -> list[str]:
         """The lines that tell a new process the rules."""
 

@@ -25,6 +25,7 @@ PROTOCOL = 1
 FLOOD_BYTES = 5_000_000
 """Of output in one game."""
 KEPT_BYTES, LONGEST_ANSWER = 2000, 2000
+MOST_NOTES = 5
 WATCH_SECONDS = 0.1
 HUNG_LAUNCHES = 3
 """After this many in a row the bot is not launched again, since each takes long to find out."""
@@ -43,8 +44,10 @@ class BotProcess:
         self.fault: Fault | None = None
         self.slowest, self.megabytes, self.chatter = 0.0, 0.0, 0
         """The longest answer in seconds, the most memory seen, and the lines ignored."""
+        self.notes: list[str] = []
+        """What the bot wants `check` to pass on to its author."""
         self._pipes: _Pipes | None = None
-        self._hung_launches, self._watched, self._asked, self._deadline = 0, 0.0, 0.0, 0.0
+        self._hung_launches, self._watched, self._allowed, self._taken = 0, 0.0, 0.0, 0.0
         self._question, self._ignored = "", ""
 
     def begin_game(self) -> None:
@@ -75,35 +78,33 @@ class BotProcess:
     def ask(self, question: str, answers: Sequence[str], seconds: float | None = None) -> list[str]:
         """The words of the next line that starts with one of `answers`. Raises Fault."""
         self.tell(question)
-        self._question, self._ignored, self._asked = question, "", time.monotonic()
-        self._deadline = self._asked + (seconds or self.limits.seconds)
+        self._question, self._ignored = question, ""
+        self._allowed, self._taken = seconds or self.limits.seconds, 0.0
         return self.hear(answers)
 
     def hear(self, answers: Sequence[str]) -> list[str]:
-        """A further answer to the last question, by the same deadline."""
+        """A further answer to the last question, on the same clock. Only `answers[0]` is final."""
         assert self._pipes
         while True:
-            now = time.monotonic()
-            self._pipes.exchange(min(max(self._deadline - now, 0), WATCH_SECONDS))
+            start, late = time.monotonic(), self._taken >= self._allowed
+            self._pipes.exchange(min(max(self._allowed - self._taken, 0), WATCH_SECONDS))
+            words = self._answer(answers)
+            # A longer wait means that the arena itself stood still, as after Ctrl-Z.
+            self._taken += min(time.monotonic() - start, 2 * WATCH_SECONDS)
             if self._pipes.received > FLOOD_BYTES:
                 raise self.fail("flood", f"printed more than {FLOOD_BYTES // 10**6} MB in one game")
-            if now - self._watched > WATCH_SECONDS:
+            if start - self._watched > WATCH_SECONDS:
                 self._check_memory(children=True)
-            if words := self._answer(answers):
-                self.slowest = max(self.slowest, time.monotonic() - self._asked)
-                # Only the first of `answers` is final; the others must not keep a turn going for ever.
-                if now <= self._deadline or words[0] == answers[0]:
-                    return words
+            if words and (not late or words[0] == answers[0]):
+                self.slowest = max(self.slowest, self._taken)
+                return words
             if self._pipes.ended and not self._pipes.exchange(0):
-                raise self.fail(
-                    "crash", f"{self._pipes.cause_of_end()} before it answered {self._question!r}"
-                )
-            if now > self._deadline:
-                allowed = self._deadline - self._asked
+                cause = self._pipes.cause_of_end()
+                raise self.fail("crash", f"{cause} before it answered {self._question!r}")
+            if late:
+                reason = f"did not answer {self._question!r} within {self._allowed:.3g} s"
                 ignored = f"; it printed {self._ignored!r}, which is no answer" * bool(self._ignored)
-                raise self.fail(
-                    "timeout", f"did not answer {self._question!r} within {allowed:.3g} s{ignored}"
-                )
+                raise self.fail("timeout", reason + ignored)
 
     @contextmanager
     def judging(self, words: Sequence[str]) -> Iterator[None]:
@@ -144,8 +145,11 @@ class BotProcess:
         assert self._pipes
         for line in self._pipes.lines():
             text = line[:LONGEST_ANSWER].decode(errors="replace")
-            if (words := text.split()) and words[0].lower() in answers:
-                return [words[0].lower(), *words[1:]]
+            if (words := text.split()) and words[0] in answers:
+                return words
+            if words[:1] == ["note"]:
+                self.notes = [*self.notes, _printable(" ".join(words[1:]))][:MOST_NOTES]
+                continue
             self._pipes.keep(line + b"\n")
             self.chatter, self._ignored = self.chatter + 1, text.strip()[:80] or self._ignored
         return None

@@ -30,7 +30,7 @@ MOST_LUCK = 100.0
 
 class Ratings(NamedTuple):
     elo: np.ndarray
-    """Their mean is 0."""
+    """The mean is 0 over the players that completed a game, as the others' ratings are mere guesses."""
     covariance: np.ndarray
     effective_games: np.ndarray
     """For each player, the independent games that its record is worth."""
@@ -68,7 +68,10 @@ def rate(tally: Tally, learns: np.ndarray) -> Ratings:
     met = abs(design).T
     spread = met @ (games**2 * dispersion / np.maximum(distinct, 1))
     effective = (met @ games) ** 2 / np.maximum(spread, 1e-9)
-    return Ratings(ELO * strength, ELO**2 * inverse @ filling.toarray() @ inverse, effective)
+    sound = np.array([player.completed > 0 for player in tally.players])
+    anchored = ELO * (np.eye(count) - (sound / sound.sum() if sound.sum() > 1 else 1 / count))
+    bread = anchored @ inverse
+    return Ratings(anchored @ strength, bread @ filling.toarray() @ bread.T, effective)
 
 
 def _evidence(tally: Tally, learning: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -5,20 +5,20 @@ its players travel to a worker and back with each batch. Results are saved in th
 makes `games.jsonl` the same file for any number of workers, and after any interruption.
 """
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
 from itertools import chain, islice
 from typing import Any
 
 from battlebayes.arena import store
-from battlebayes.arena.batch import play_batch, recall_batch
+from battlebayes.arena.batch import Played, play_batch, recall_batch
 from battlebayes.arena.bots import Limits
 from battlebayes.arena.field import MAX_PLAYERS, Field, read_field
 from battlebayes.arena.game import Game, HostsBots, Record
 from battlebayes.arena.run import Run
-from battlebayes.arena.schedule import Batch, Match, matches, waves
-from battlebayes.arena.workers import cluster, in_order, job_count
+from battlebayes.arena.schedule import Batch, Match, bot_batches, matches, waves
+from battlebayes.arena.workers import as_finished, cluster, in_order, job_count
 from battlebayes.errors import InputError, whole_number
 from battlebayes.files import PathLike
 from battlebayes.tables import write_table
@@ -70,6 +70,7 @@ def round_robin(
             runner = _Runner(game, limits, matches(entries, seed), games, set(learners), writer, progress)
             runner.recall(workers, client)
             runner.play(workers, client)
+            runner.play_bots(workers, client)
             writer.save_totals()
             run = Run(out)
             run.tally = writer.tally
@@ -123,21 +124,45 @@ class _Runner:
 
     def play(self, jobs: int, client: Any) -> None:
         for wave in waves(self.schedule, self.games, self.chained):
-            tasks = self._tasks(wave)
-            if not (ahead := list(islice(tasks, 2))):
-                continue
-            # In this process a batch can report each game, which matters where a batch is a whole match.
-            here = client is None and (jobs == 1 or len(ahead) == 1)
-            tasks = ((*task, self._advance if here else None) for task in chain(ahead, tasks))
-            for played in in_order(play_batch, tasks, 1 if here else jobs, client):
+            for played in self._share(in_order, wave, jobs, client):
                 self.writer.append(played.lines, played.outcomes)
                 if played.learners:
                     self.learners[played.match] = played.learners
-                if not here:
-                    self._advance(len(played.outcomes))
 
-    def _tasks(self, wave: Iterable[Batch]) -> Iterator[tuple[Any, ...]]:
-        for match, numbers in wave:
+    def play_bots(self, jobs: int, client: Any) -> None:
+        """One bot may be a thousand times slower than another, so batches wait their turn on disk."""
+        writer, queue = self.writer, deque(bot_batches(self.schedule, self.games))
+        unplayed = []
+        for match, numbers in queue:
+            if writer.holds(match.number, numbers):
+                self.done += len(range(max(numbers.start, self.saved[match.number]), numbers.stop))
+            else:
+                unplayed.append((match, numbers))
+        for played in chain([None], self._share(as_finished, unplayed, jobs, client)):
+            if played:
+                writer.hold(played.match, played.numbers, played.lines)
+            while queue:
+                match, numbers = queue[0]
+                if self.saved[match.number] < numbers.stop and not writer.holds(match.number, numbers):
+                    break
+                writer.release(match.number, queue.popleft()[1])
+
+    def _share(
+        self, gather: Callable[..., Iterator[Played]], batches: Iterable[Batch], jobs: int, client: Any
+    ) -> Iterator[Played]:
+        tasks = self._tasks(batches)
+        if not (ahead := list(islice(tasks, 2))):
+            return
+        # In this process a batch can report each game, which matters where a batch is a whole match.
+        here = client is None and (jobs == 1 or len(ahead) == 1)
+        tasks = ((*task, self._advance if here else None) for task in chain(ahead, tasks))
+        for played in gather(play_batch, tasks, 1 if here else jobs, client):
+            yield played
+            if not here:
+                self._advance(len(played.outcomes))
+
+    def _tasks(self, batches: Iterable[Batch]) -> Iterator[tuple[Any, ...]]:
+        for match, numbers in batches:
             if (saved := self.saved[match.number]) < numbers.stop:
                 start = numbers.start if match.has_bot else max(numbers.start, saved)
                 learners = self.learners.get(match.number)

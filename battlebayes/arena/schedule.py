@@ -37,7 +37,7 @@ def matches(entries: Sequence[Entry], seed: int) -> list[Match]:
 
 
 def waves(schedule: Sequence[Match], games: int, chained: Collection[int]) -> Iterator[Iterator[Batch]]:
-    """Sets of batches that can run side by side. Use up each before taking the next.
+    """Sets of batches without bots that can run side by side. Use up each before taking the next.
 
     The `chained` matches have a learner, so a wave holds one batch of each. Other batches fill the gaps.
     """
@@ -48,7 +48,11 @@ def waves(schedule: Sequence[Match], games: int, chained: Collection[int]) -> It
     for first in range(0, games if learning else 0, LEARNER_BATCH):
         numbers = range(first, min(first + LEARNER_BATCH, games))
         yield chain([(match, numbers) for match in learning], islice(filling, share))
-    yield chain(filling, _batches([match for match in schedule if match.has_bot], games, BOT_BATCH))
+    yield filling
+
+
+def bot_batches(schedule: Sequence[Match], games: int) -> Iterator[Batch]:
+    return _batches([match for match in schedule if match.has_bot], games, BOT_BATCH)
 
 
 def _batches(schedule: Sequence[Match], games: int, size: int) -> Iterator[Batch]:

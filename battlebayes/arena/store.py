@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from battlebayes.arena.game import Record
 from battlebayes.arena.tally import Outcome, Tally
 from battlebayes.errors import InputError
-from battlebayes.files import PathLike, parsing, read_document, write_document
+from battlebayes.files import PathLike, parsing, read_document, write_document, write_text
 
 VERSION = 2
 """Format 1 had no bots, and so is format 2 without faults."""
@@ -25,6 +25,7 @@ SETTINGS, GAMES, STANDINGS, TOTALS, REPORT = (
     "totals.json",
     "report.html",
 )
+WAITING, LOCK = "waiting", ".lock"
 TOTALS_VERSION = 1
 
 
@@ -72,6 +73,27 @@ class RunWriter:
         for outcome in outcomes:
             self.tally.add(outcome)
 
+    def hold(self, match: int, numbers: range, lines: bytes) -> None:
+        """Keep a batch safe until those before it are done."""
+        write_text(self._waiting(match, numbers), lines.decode())
+
+    def holds(self, match: int, numbers: range) -> bool:
+        return self._waiting(match, numbers).exists()
+
+    def release(self, match: int, numbers: range) -> None:
+        """Append any held games that are not saved yet."""
+        if self.holds(match, numbers):
+            path = self._waiting(match, numbers)
+            games = [(line, _parse(str(path), line)) for line in path.read_bytes().splitlines(keepends=True)]
+            new = [(line, own) for line, own in games if own["game"] >= self.tally.played(own["players"])]
+            self.append(b"".join(line for line, _ in new), [Outcome.of(own, line) for line, own in new])
+            path.unlink()
+            with suppress(OSError):  # Others are still waiting.
+                path.parent.rmdir()
+
+    def _waiting(self, match: int, numbers: range) -> Path:
+        return self.folder / WAITING / f"{match}-{numbers.start}.jsonl"
+
     def save_totals(self) -> None:
         totals = {"crc32": self._checksum, **self.tally.to_dict()}
         write_document(self.folder / TOTALS, "totals", TOTALS_VERSION, totals)
@@ -85,13 +107,13 @@ def open_run(path: PathLike, settings: dict[str, Any], resume: bool = False) -> 
         raise InputError(f"{folder} is a file; a run needs a folder")
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        lock = FileLock(folder / ".lock").acquire(blocking=False)
+        lock = FileLock(folder / LOCK).acquire(blocking=False)
     except Timeout:
         raise InputError(f"{folder} is being written by another process") from None
     with lock:
         if resume and (folder / SETTINGS).exists():
             _require_same(folder, read_settings(folder), settings)
-        elif any((folder / name).exists() for name in (SETTINGS, GAMES, STANDINGS, TOTALS, REPORT)):
+        elif any((folder / name).exists() for name in (SETTINGS, GAMES, STANDINGS, TOTALS, REPORT, WAITING)):
             raise InputError(
                 f"{folder} already holds a run, which is never overwritten; choose another folder"
                 + ", or add --resume" * (folder / SETTINGS).exists()
@@ -99,6 +121,14 @@ def open_run(path: PathLike, settings: dict[str, Any], resume: bool = False) -> 
         else:
             write_document(folder / SETTINGS, "run", VERSION, settings)
         yield RunWriter(folder, settings)
+
+
+def discard_empty(folder: Path) -> None:
+    """Remove what `open_run` made for a run that never had a game."""
+    for name in (SETTINGS, GAMES, LOCK):
+        (folder / name).unlink(missing_ok=True)
+    with suppress(OSError):  # It holds other files too.
+        folder.rmdir()
 
 
 def _require_same(folder: Path, saved: dict[str, Any], settings: dict[str, Any]) -> None:

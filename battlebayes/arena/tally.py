@@ -27,6 +27,7 @@ class Outcome(NamedTuple):
     digest: bytes | None = None
     """Equal for identical replays. None if the game saves no moves to tell them by."""
     faults: Sequence[dict[str, str] | None] = (None, None)
+    forfeit: bool = False
 
     @classmethod
     def of(cls, record: Record, line: bytes) -> Outcome:
@@ -38,6 +39,7 @@ class Outcome(NamedTuple):
             record.get("score"),
             hashlib.sha1(play, usedforsecurity=False).digest()[:8] if "moves" in record else None,
             record.get("faults", (None, None)),
+            bool(record.get("forfeit")),
         )
 
 
@@ -81,9 +83,11 @@ class PlayerTally:
     games: int = 0
     wins: int = 0
     draws: int = 0
+    completed: int = 0
+    """The games that nobody forfeited."""
     score: float = 0.0
     scored: int = 0
-    """The games that had a score."""
+    """Of those, the ones that had a score."""
     faults: dict[str, dict[str, Any]] = field(default_factory=dict)
     """By kind: the `count`, and the first one's `opponent`, `game`, `reason` and `output`."""
 
@@ -117,7 +121,8 @@ class Tally:
             player.games += 1
             player.wins += outcome.winner == seat
             player.draws += outcome.winner is None
-            if outcome.score:
+            player.completed += not outcome.forfeit
+            if outcome.score and not outcome.forfeit:
                 player.score += outcome.score[seat]
                 player.scored += 1
             if fault := outcome.faults[seat]:

@@ -123,7 +123,7 @@ def _present(run: "Run", page: Path | None, csv: Path | None) -> None:
             last_words = fault["output"].rpartition("\n")[2][:120] * (kind == "crash")
             output.say(f"{name}: {kind} in {fault['count']:,} of its games: {last_words or fault['reason']}")
     if (left := run.games_planned - run.tally.games) > 0:
-        output.say(f"The run is unfinished, with {left:,} games to go.")
+        output.say(f"The run is unfinished, with {left:,} of its games missing.")
     output.say(f"The run is in {run.path}")
     output.save_table(table, csv)
     with output.progress("Writing the report"):

@@ -54,7 +54,11 @@ def play_match(game: Battleship | Battleship471, name: str, games: int, folder: 
                 {"The ships were": (terminal.fired, SavedGame(rules, "", record).fleet(1 - seat))}
             )
             result = {seat: "You win", None: "A draw"}.get(record["winner"], f"{OPPONENT} wins")
-            scores = f", {record['score'][seat]} to {record['score'][1 - seat]}" if rules.points else ""
+            scores = (
+                f": you {record['score'][seat]}, {OPPONENT} {record['score'][1 - seat]}"
+                if rules.points
+                else ""
+            )
             output.say(f"{result}{scores}.")
             if terminal.left:
                 break
@@ -155,6 +159,8 @@ class Admiral(Hider):
             placed.update(enumerate(UniformLayouts(self.board, allowed).draw(1, rng)[0].tolist()))
         else:
             cell, _, way = typed.partition(" ")
+            if not way and self.rules.lengths[len(placed)] > 1:
+                raise InputError("type a cell and a direction, as in B2 across, or random, or undo")
             way = way and completed("direction", way.strip(), DIRECTIONS)
             add_ship(
                 self.rules, placed, *parse_placement(self.rules, self.rules.names[len(placed)], cell, way)

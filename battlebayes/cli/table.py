@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -42,15 +43,16 @@ def advise(
     from battlebayes.game.records import read_moves
 
     output.check_outputs([csv, moves], [rules, prior])
+    existed = moves is not None and moves.exists()
     with output.progress("Solving"):
         history = [bb.FleetBelief(rules, None if prior is None else bb.FleetPrior.load(prior), seed=seed)]
         game = history[0].rules
-        if moves and moves.exists():
+        if moves and existed:
             for where, move in read_moves(moves, game):
                 with located(where):
                     history.append(history[-1].checked(move))
             if read_text(moves) != moves_text(history[-1]):
-                moves = None  # Somebody's own file may hold more than moves, so it is left as it is.
+                moves, existed = None, False  # Rewriting it would lose what else it holds.
     hint = (HELP_471 if game.points else HELP).format(ship=game.names[-1]) + " Also undo, help and quit."
     output.say(hint)
     shown = None
@@ -59,6 +61,8 @@ def advise(
             with output.progress("Solving"):
                 shown, advised = belief, suggestion(belief)
             output.show_belief(belief)
+            if belief.moves:
+                output.say(f"Last: {describe(game, belief.moves[-1])}")
             output.say(f"Best: {describe(game, advised)}" if advised else "Nothing more is worth trying.")
         if (typed := output.prompt()) is None:
             break
@@ -73,9 +77,17 @@ def advise(
         moves = moves or unused_path(FOLDER, ".csv")
         write_text(moves, moves_text(history[-1]))
     if moves and history[-1].moves:
-        output.say(f"The game is in {moves}. To learn from it: battlebayes fit {moves} --out friend.json")
-    elif moves and moves.exists():
-        moves.unlink()  # Every move was undone, and `fit` has no use for an empty game.
+        fit = [
+            "battlebayes",
+            "fit",
+            str(moves),
+            *["--rules", rules] * (rules != "classic"),
+            "--out",
+            "friend.json",
+        ]
+        output.say(f"The game is in {moves}. To learn from it: {shlex.join(fit)}")
+    elif moves and not existed:
+        moves.unlink(missing_ok=True)  # `fit` has no use for an empty game.
     output.save_table(history[-1].to_frame(), csv)
 
 
@@ -116,8 +128,10 @@ def play(
     game, folder = load_game(Rules.load(rules), prior=prior), out or store.unused_path(FOLDER)
     play_match(game, PERSON, games, folder, secrets.randbits(32) if seed is None else seed)
     run = load_run(folder)
-    if run.tally.games:
+    output.save_table(run.standings, csv)
+    if not run.tally.games:
+        store.discard_empty(folder)
+    else:
         output.say(
             f"Saved in {folder}. To learn from it: battlebayes fit {folder} --player you --out you.json"
         )
-    output.save_table(run.standings, csv)

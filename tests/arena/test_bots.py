@@ -117,6 +117,47 @@ def test_a_bot_that_cannot_start_forfeits_and_two_of_them_draw(duel):
         load_history(run)
 
 
+def test_a_sound_bot_is_not_blamed_for_a_broken_opponent_or_its_own_last_game(duel, write):
+    write("def broken(:", "broken.py")
+    source = """
+        class Bot:
+            def start(self, game):
+                assert len(game.ships) == 2 and game.neighbours("A1") == ["B1", "A2"]
+                self.game = game
+                game.cells.reverse()
+            def shoot(self):
+                return self.game.unshot[0]
+            def finish(self, result, fleet):
+                self.game.ships.clear()
+        """
+    assert duel(source).faults.empty
+    run = run_tournament("bot.py:Bot,broken.py:Bot,hunt", 2, rules=RULES, jobs=1, report=False)
+    assert set(run.faults.player) == {"broken.py:Bot"}
+    assert run.standings.elo[:2].sum() == pytest.approx(0, abs=0.2)
+
+
+def test_a_match_that_ends_out_of_turn_survives_an_interruption(duel, write):
+    duel(ONCE.format(misdeed="pass"), 1)
+    write(ONCE.replace("misbehaved", "quick").format(misdeed="time.sleep(1000)"), "slow.py")
+    field, settings = "slow.py:Bot,bot.py:Bot,hunt", {"rules": RULES, "time_limit": 100, "report": False}
+
+    def interrupt(done, total):
+        if done == 4:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        run_tournament(field, 2, out="cut", jobs=2, progress=interrupt, **settings)
+    assert list(Path("cut/waiting").iterdir())
+    played = []
+    run_tournament(
+        field, 2, out="cut", jobs=1, resume=True, progress=lambda *at: played.append(at), **settings
+    )
+    assert played == [(5, 6), (6, 6)]
+    run_tournament(field, 2, out="whole", jobs=1, **settings)
+    assert Path("cut/games.jsonl").read_bytes() == Path("whole/games.jsonl").read_bytes()
+    assert not Path("cut/waiting").exists()
+
+
 def test_a_bot_that_hangs_at_launch_is_soon_given_up(duel, monkeypatch):
     monkeypatch.setattr(Limits, "launch_seconds", 0.5)
     run = duel("open('launches', 'a').write('x'); import time; time.sleep(1000)", 50)
@@ -246,6 +287,13 @@ def test_the_examples_pass_the_check(command, spec, rules):
             "class Bot:\n def shoot(self): pass\n def hide(self): return ['A1']",
             "bot.py:Bot",
             "'carrier': ...",
+        ),
+        (ONCE.format(misdeed="pass") + "    def observ(self): pass", "bot.py:Bot", "did you mean observe?"),
+        ("class Bot:\n def turn(self, game, seen): return 'A1'", "bot.py:Bot --rules 471", "by calling"),
+        (
+            "class Bot:\n def turn(self, game, seen): game.shoot('Z1')",
+            "bot.py:Bot --rules 471",
+            "were invalid",
         ),
         ("", "missing.py:Bot", "missing.py: no such file"),
         ("", "hunt", "built in"),

@@ -11,7 +11,7 @@ class Bot:
     def start(self, game):
         self.game = game
         if (order := pathlib.Path(__file__).with_name("kill the worker")).exists():
-            order.unlink(missing_ok=True)
+            order.unlink()
             os.kill(os.getppid(), 9)
 
     def shoot(self):
@@ -20,11 +20,12 @@ class Bot:
 
 
 def test_a_cluster_that_loses_a_worker_plays_the_same_games(tmp_path, write):
+    """With one worker, joblib would rather play at home. The worker's nanny replaces it."""
     players = ["hunt+evasive", "parity", f"{write(SABOTEUR, 'bot.py')}:Bot"]
     local = run_tournament(players, 30, rules=RULES, report=False, out=tmp_path / "local", jobs=1)
     order = write("", "kill the worker")
     with distributed.LocalCluster(
-        n_workers=2, threads_per_worker=1, processes=True, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+        n_workers=1, threads_per_worker=1, processes=True, host="127.0.0.1", dashboard_address="127.0.0.1:0"
     ) as cluster:
         address = cluster.scheduler_address
         remote = run_tournament(

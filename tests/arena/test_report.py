@@ -92,7 +92,7 @@ def test_any_game_gets_a_page_that_needs_nothing_else(tmp_path, monkeypatch):
 def test_an_unfinished_run_has_a_report(command, tmp_path, kept):
     games = run_tournament("hunt,random,parity", 2, rules=RULES, jobs=1, report=False).path / "games.jsonl"
     games.write_text("".join(games.read_text().splitlines(keepends=True)[:kept]))
-    assert f"{6 - kept} games to go" in command("report runs/1 --out page.html")
+    assert f"{6 - kept} of its games missing" in command("report runs/1 --out page.html")
     assert "unfinished" in (tmp_path / "page.html").read_text()
     assert not re.search(r"\bnan\b", (tmp_path / "page.html").read_text())
     assert "unfinished" not in command("tournament --resume --jobs 1")

@@ -42,9 +42,17 @@ def test_a_file_with_notes_is_left_as_it_is(command, write):
     assert list(pd.read_csv("games/1.csv").cell) == ["A1", "A2"]
 
 
+def test_undoing_everything_deletes_no_file_that_was_there(command, write):
+    mine = write("cell,result,ship\nA1,miss,\n")
+    command(f"advise {mine} --rules small.toml", "undo")
+    command("advise --rules small.toml", "hit c3\nundo")
+    assert mine.exists()
+    assert not list(Path("games").iterdir())
+
+
 def test_advice_under_471(command):
     printed = command(
-        "advise --rules points.toml", "peek A1 3 nothing\nthey B2\npeek b3 5 fe\nB3 hit ferry 67%"
+        "advise --rules points.toml", "peek at A1 for 3: nothing\nthey B2\npeek b3 5 fe\nB3 hit ferry 67%"
     )
     assert "Not taken" not in printed
     assert "Best: peek at" in printed

@@ -1,0 +1,128 @@
+"""Freeze tag: how well the opponent model learns styles, follows changes, and forecasts."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count, islice
+
+import numpy as np
+import pandas as pd
+from common import scaled, show
+from tag_field import stranger
+
+from battlebayes.intervals import mean_interval, rate_interval
+from learning.tag import Game, OpponentModel, Rules, Style, play
+from learning.tag.rules import IT
+
+RULES = Rules(it=2)
+RATIOS = ["rescue", "guard", "spacing", "wall"]
+
+
+def games(number: int, ticks: int, rules: Rules = RULES) -> Iterator[tuple[int, Style, Game]]:
+    """The first games between strangers that last that long, stopped there."""
+    styles = ((seed, replace(stranger(seed), noise=0.2)) for seed in count(1000))
+    played = ((seed, style, Game(rules, style, style, seed).run(ticks)) for seed, style in styles)
+    return islice((own for own in played if not own[2].finished), scaled(number))
+
+
+def marked(model: OpponentModel, style: Style) -> pd.DataFrame:
+    frame = model.to_frame().query("shown and low < high")
+    truth = np.array([getattr(style, name) for name in frame.parameter])
+    return frame.assign(
+        error=(frame["median"] / truth - 1).abs(), covered=(frame.low <= truth) & (truth <= frame.high)
+    )
+
+
+def share(hits: pd.Series) -> str:
+    low, high = rate_interval(hits.sum(), len(hits))
+    return f"{hits.mean():.0%} ({low:.0%} to {high:.0%}) of {len(hits)}"
+
+
+def ratio_error(frames: list[pd.DataFrame]) -> str:
+    return f"{pd.concat(frames).query('parameter in @RATIOS').error.median():.1%}"
+
+
+def coefficients() -> None:
+    frames, misses, held = [], [], []
+    for seed, style, game in games(20, 200):
+        model = OpponentModel(seed=seed).watch(game)
+        frames.append(marked(model, style))
+        ahead = model.forecast(1).to_frame().groupby("agent", sort=False).last()
+        now, before = game.scenes[[-1, -4]]
+        if game.run(10).tick == 210:
+            truth, moving = game.scenes[-1, :, :2], now[:, 2] < 2
+            guesses = ahead[["x", "y"]].to_numpy(), (now + (now - before) * 10 / 3)[:, :2]
+            errors = np.linalg.norm(guesses - truth, axis=2)[:, moving]
+            misses.append(errors.mean(axis=1))
+            held += list(errors[0] <= ahead.spread[moving])
+    frame = pd.concat(frames)
+    groups = [("all ratios", frame[frame.parameter.isin(RATIOS)]), *frame.groupby("parameter", sort=False)]
+    show(
+        ["after 200 ticks", "median error", "90% intervals that cover"],
+        ([name, f"{own.error.median():.1%}", share(own.covered)] for name, own in groups),
+    )
+    players = frame[frame.parameter == "wall"]
+    show(
+        ["false alarms", "players"],
+        [["a change of style", share(players.changes > 0)], ["no style fits", share(players.fit < 0.5)]],
+    )
+    show(
+        ["one second ahead: error", "constant velocity", "inside the 90% spread"],
+        [[*map(mean_interval, np.transpose(misses)), share(pd.Series(held))]],
+    )
+
+
+def changes() -> None:
+    frames, offsets = [], []
+    for seed, _, game in games(12, 60):
+        style = replace(stranger(seed + 5000), noise=0.2)
+        game.restyle(IT, style)
+        model = OpponentModel("it", seed=seed).watch(game.run(100))
+        frames.append(marked(model, style))
+        offsets += [abs(own.changes[0] - 60) for own in model.posteriors.values() if own.changes]
+    noticed = pd.concat(frames).query("parameter == 'wall'").changes > 0
+    show(
+        [
+            "chasers that change style at tick 60: noticed by tick 160",
+            "median miss of the moment, moves",
+            "ratio error",
+        ],
+        [[share(noticed), np.median(offsets), ratio_error(frames)]],
+    )
+
+
+def misfits() -> None:
+    rows, rules = [], replace(RULES, limit=100)
+    for team in ("random", "bayes"):
+        played = (play(team, stranger(seed), rules, seed=seed) for seed in range(scaled(8)))
+        fits = [own.fit for game in played for own in OpponentModel("it").watch(game).posteriors.values()]
+        rows.append([team, share(pd.Series(fits) < 0.5)])
+    show(["chasers that do not steer", "no style fits, after 100 ticks"], rows)
+
+
+def carrying_over() -> None:
+    first, second = [], []
+    for seed, style, game in games(10, 60):
+        short = Game(RULES, style, style, seed + 1).run(10)
+        first.append(marked(OpponentModel("free", seed=seed).watch(short), style))
+        second.append(marked(OpponentModel("free", seed=seed).watch(game).watch(short), style))
+    show(
+        ["runners' ratio error after 10 ticks: first game", "after one game of 60 ticks"],
+        [map(ratio_error, (first, second))],
+    )
+
+
+def positions() -> None:
+    rows = []
+    for interval, blur in ((5, 0.0), (1, 0.3), (5, 0.3)):
+        errors = []
+        for seed, _, game in games(10, 103, replace(RULES, interval=interval, blur=blur)):
+            now = OpponentModel(size=128, memory=40, seed=seed).watch(game).forecast(0).to_frame()
+            guesses = now[["x", "y"]].to_numpy(), game.calls[-1, :, :2]
+            errors.append(np.linalg.norm(guesses - game.scenes[-1, :, :2], axis=2).mean(axis=1))
+        rows.append([f"interval {interval}, blur {blur:g}", *map(mean_interval, np.transpose(errors))])
+    show(["error in position at tick 103", "belief", "last announcement"], rows)
+
+
+if __name__ == "__main__":
+    for part in (coefficients, changes, misfits, carrying_over, positions):
+        part()

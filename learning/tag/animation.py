@@ -1,0 +1,53 @@
+"""A game as a GIF. Frames are drawn with Pillow, which is many times faster than a plotting library."""
+
+from __future__ import annotations
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PIL import Image, ImageDraw
+
+from battlebayes.errors import one_of
+from battlebayes.files import PathLike
+from learning.tag.motion import STATE, X, Y
+from learning.tag.rules import FREE, FROZEN, WHISTLES_A_SECOND
+
+if TYPE_CHECKING:
+    from learning.tag.game import Game
+
+COLOURS = ("#d1495b", "#00798c", "#a3b8cc")
+"""By state."""
+PALE = ("#f0c4ca", "#b0d8de")
+SIDE, CAPTION, SMOOTHING = 400, 24, 2
+TRAIL, MOST_FRAMES = 12, 400
+
+
+def draw_frame(game: Game, tick: int) -> Image.Image:
+    rules, scene = game.rules, game.scenes[tick]
+    scale = SMOOTHING * SIDE / max(rules.width, rules.height)
+    width, height = round(rules.width * scale), round(rules.height * scale)
+    image = Image.new("RGB", (max(width, SMOOTHING * SIDE // 2), height + SMOOTHING * CAPTION), "white")
+    pen, radius = ImageDraw.Draw(image), max(rules.reach * scale / 2, 2 * SMOOTHING)
+    trails = game.scenes[max(tick - TRAIL, 0) : tick + 1].swapaxes(0, 1)
+    points = [[(row[X] * scale, height - row[Y] * scale) for row in trail] for trail in trails]
+    states = scene[:, STATE].astype(int)
+    for trail, state in zip(points, states, strict=True):
+        pen.line(trail, PALE[min(state, FREE)], 2 * SMOOTHING)
+    for (*_, (x, y)), state in zip(points, states, strict=True):
+        pen.ellipse((x - radius, y - radius, x + radius, y + radius), COLOURS[state])
+    pen.rectangle((0, 0, width - 1, height), outline="#444444", width=SMOOTHING)
+    caption = f"{tick / WHISTLES_A_SECOND:.1f} s     {(states == FROZEN).sum()} of {rules.free} frozen"
+    pen.text((4 * SMOOTHING, height + 5 * SMOOTHING), caption, "#444444", font_size=13 * SMOOTHING)
+    return image.reduce(SMOOTHING)
+
+
+def animate(game: Game, path: PathLike) -> None:
+    """In real time. A long game skips ticks to keep the file small."""
+    one_of("kind of animation", Path(path).suffix, [".gif"])
+    every = math.ceil((game.tick + 1) / MOST_FRAMES)
+    ticks = [*range(0, game.tick, every), game.tick]
+    first, *rest = (draw_frame(game, tick).quantize(32, Image.Quantize.FASTOCTREE) for tick in ticks)
+    durations = [1000 * every // WHISTLES_A_SECOND] * len(rest) + [2000]
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    first.save(path, save_all=True, append_images=rest, duration=durations if rest else 2000, loop=0)

@@ -1,0 +1,97 @@
+"""Freeze tag as a PettingZoo parallel environment. It needs the extra `pettingzoo`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+
+from battlebayes.errors import InputError, one_of
+from battlebayes.extras import require
+from battlebayes.files import PathLike
+from learning.tag.animation import draw_frame
+from learning.tag.game import Game
+from learning.tag.motion import STATE
+from learning.tag.rules import WHISTLES_A_SECOND, Rules
+
+require("pettingzoo", "pettingzoo")
+from gymnasium.spaces import Box  # noqa: E402
+from pettingzoo import ParallelEnv  # noqa: E402
+
+Observations = dict[str, np.ndarray]
+
+
+class TagEnv(ParallelEnv):
+    """Every player is an agent. A frozen one stays among `agents`, and its actions do nothing until it thaws.
+
+    An action is a direction (x, y), taken at full speed; zeros stand still. An observation is the agent's x,
+    y and state, the walls that it has found (left, bottom, right, top), the age in ticks of what it has
+    heard, and then each player's announced x, y and state. Runners earn the seconds that the game lasts, and
+    chasers lose them.
+    """
+
+    metadata: ClassVar = {
+        "name": "freeze_tag_v0",
+        "render_modes": ["rgb_array"],
+        "render_fps": WHISTLES_A_SECOND,
+    }
+
+    def __init__(self, rules: Rules | PathLike = "tag", render_mode: str | None = None) -> None:
+        self.rules = Rules.load(rules)
+        self.render_mode = render_mode and one_of("render mode", render_mode, ["rgb_array"])
+        self.possible_agents = self.rules.briefing.names
+        self.agents: list[str] = []
+        players = len(self.possible_agents)
+        self.observation_spaces = {
+            name: Box(-np.inf, np.inf, (8 + 3 * players,)) for name in self.possible_agents
+        }
+        self.action_spaces = {name: Box(-1, 1, (2,)) for name in self.possible_agents}
+        self.state_space = Box(-np.inf, np.inf, (3 * players,))
+        self._rng = np.random.default_rng()
+
+    def observation_space(self, agent: str) -> Box:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> Box:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: object = None) -> tuple[Observations, dict[str, Any]]:
+        if seed is not None:
+            self._rng = np.random.default_rng(seed)
+        self.game, self.agents = Game(self.rules, seed=self._rng), self.possible_agents.copy()
+        return self._observations(), {name: {} for name in self.agents}
+
+    def step(self, actions: Mapping[str, np.ndarray]) -> tuple[dict[str, Any], ...]:
+        """An agent without an action is played by the default steering style."""
+        if not self.agents:
+            raise InputError("the game is over or has not begun; call reset")
+        game, names = self.game, self.agents
+        for name, action in actions.items():
+            if name not in names or np.shape(action) != (2,) or not np.isfinite(action).all():
+                raise InputError(f"an action is a finite x and y for one of the agents, not {name}: {action}")
+        game.run(1, np.array([actions.get(name, (np.nan, np.nan)) for name in names]))
+        rewards = {
+            name: (1 if row >= self.rules.it else -1) / WHISTLES_A_SECOND for row, name in enumerate(names)
+        }
+        observations, self.agents = self._observations(), [] if game.finished else names
+        ended = dict.fromkeys(names, game.caught), dict.fromkeys(names, game.finished and not game.caught)
+        return observations, rewards, *ended, {name: {} for name in names}
+
+    def _observations(self) -> Observations:
+        game, observations = self.game, {}
+        for row, name in enumerate(self.agents):
+            heard = game.tick - int(game.late[game.tick, row])
+            age = game.tick - heard + heard % self.rules.interval
+            parts = game.scenes[-1, row, : STATE + 1], game.extents[row], [age], game.calls[heard].ravel()
+            observations[name] = np.concatenate(parts, dtype=np.float32)
+        return observations
+
+    def state(self) -> np.ndarray:
+        return self.game.scenes[-1, :, : STATE + 1].astype(np.float32).ravel()
+
+    def render(self) -> np.ndarray | None:
+        return np.array(draw_frame(self.game, self.game.tick)) if self.render_mode else None
+
+
+parallel_env = TagEnv

@@ -1,0 +1,270 @@
+"""The opponent model: a posterior over each player's style and position, and a memory of earlier games."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from battlebayes.belief import Belief, Counts
+from battlebayes.errors import InputError, whole_number
+from battlebayes.files import PathLike, parsing, read_document, write_document
+from learning.tag.forecast import Forecast
+from learning.tag.game import Game, Seed, View
+from learning.tag.hypotheses import BINS, LEARNED, Hypotheses, first_prior
+from learning.tag.motion import COLUMNS, DX, STATE
+from learning.tag.moves import Moves
+from learning.tag.posterior import CARRYING_ON, StylePosterior, coefficient_frame
+from learning.tag.rollouts import Scenarios, foresee
+from learning.tag.rules import (
+    ABSENT,
+    FREE,
+    IT,
+    RADIUS,
+    STATES,
+    WHISTLES_A_SECOND,
+    Briefing,
+    number,
+    side_named,
+)
+from learning.tag.side import SideStyles
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+KIND, VERSION = "tag opponent model", 1
+FORGETTING, STRENGTH = 0.3, 0.5
+"""The share of earlier games forgotten with each new one, and the first prior's worth in opponents."""
+PLACES = 128
+"""Samples of each position."""
+JITTER, LOST = 0.2, 0.01
+"""Where positions are uncertain: steps of slack a tick, and the chance of having lost track of a player."""
+
+
+class OpponentModel:
+    """Learns how the players of `side` steer: "it", "free", or None for both.
+
+    Call `start`, then `observe` at each whistle; or `watch` a game. Each new game starts from what earlier
+    ones showed. With `learn=False` the styles stay at the prior and only positions are followed.
+    """
+
+    def __init__(
+        self,
+        side: str | None = None,
+        *,
+        size: int = 300,
+        memory: int = 300,
+        learn: bool = True,
+        seed: Seed = 0,
+    ) -> None:
+        self.sides = (IT, FREE) if side is None else (side_named(side),)
+        self.size, self.learn = whole_number("size", size, 20, 100_000), learn
+        self.memory = whole_number("memory", memory, 0)
+        self.rng = np.random.default_rng(seed)
+        self._earlier = {side: Counts(first_prior(side), STRENGTH) for side in self.sides}
+        self._styles: dict[int, SideStyles] = {}
+        self._calls = np.empty((0, 0, STATE + 1))
+        self._learned_to = 0
+
+    def counts(self, side: str) -> Counts:
+        """Of the bins of each parameter, over the players met on that side, those of this game included."""
+        if (which := side_named(side)) not in self.sides:
+            raise InputError(f"this model does not follow the side {side!r}")
+        self._learn()
+        earlier, met = self._earlier[which], self._styles[which].histogram() if self._styles else 0
+        return earlier.forget(FORGETTING).add(met) if np.any(met) else earlier
+
+    def start(self, briefing: Briefing, seed: Seed | None = None) -> None:
+        """Begin a game."""
+        self._earlier = {side: self.counts(STATES[side]) for side in self.sides}
+        self.briefing, self.rng = briefing, self.rng if seed is None else np.random.default_rng(seed)
+        spaces = {side: Hypotheses(side, briefing.step, self._earlier[side].predict()) for side in self.sides}
+        self._styles = {
+            side: SideStyles(spaces[side], briefing.members(side), self.rng, self.size, self.memory)
+            for side in self.sides
+        }
+        self._calls, self._learned_to = self._calls[:0], 0
+        # Blurred announcements show a heading only over several steps.
+        self._span = briefing.interval * max(
+            math.ceil(4 * briefing.blur / briefing.step / briefing.interval), 1
+        )
+        self._exact = self._span == 1 and not briefing.blur
+
+    def observe(self, view: View) -> None:
+        """Hear the announcements that are new in `view`."""
+        if not self._styles:
+            raise InputError("call start(game.briefing) before observing a game")
+        heard, self._walls = len(self._calls), view.walls
+        for tick in range(max(heard, len(view.calls) - 1 if self._exact else 0), len(view.calls)):
+            self._calls = view.calls[: tick + 1]
+            self._locate(tick)
+            if tick - self._learned_to >= max(self._batch, self._span):
+                self._learn()
+
+    def finish(self) -> None:
+        """Learn from the last few moves now, so that later games do not depend on who asks what between."""
+        self._learn()
+
+    def watch(self, game: Game, progress: Callable[[int, int], None] | None = None) -> OpponentModel:
+        """Start on `game` and hear all of it so far, as a spectator who knows where the walls are."""
+        self.start(game.briefing)
+        for tick in range(game.tick + 1):
+            self.observe(View(tick, game.calls[: tick + 1], game.scenes[tick, :0], game.walls))
+            if progress:
+                progress(tick + 1, game.tick + 1)
+        return self
+
+    @property
+    def _batch(self) -> int:
+        """Whistles between updates of the styles, unless someone asks sooner. Later moves teach less."""
+        return min(3 + self._learned_to // 20, 10)
+
+    def _learn(self) -> None:
+        while self.learn and self._styles and self._learned_to + self._span < len(self._calls):
+            stop = min(len(self._calls) - self._span, self._learned_to + self._batch)
+            starts = np.arange(self._learned_to, stop, self._span)
+            for side in self._styles.values():
+                side.update({player: self._moves(player, starts) for player in side.players})
+            self._learned_to = int(starts[-1]) + self._span
+
+    def _moves(self, player: int, starts: np.ndarray) -> Moves:
+        """Without the moves that freezing, a wall or a body cut short: they do not show the heading."""
+        rules, span, own = self.briefing, self._span, self._calls[:, player]
+        before, start, end = own[np.maximum(starts - span, 0)], own[starts], own[starts + span]
+        mover = np.hstack([start, (start - before)[:, :STATE] / (rules.step * span)])
+        heard = self._calls[np.maximum(starts[:, None] + np.arange(-1, span), 0)]
+        usable = (heard[:, 1:, player, STATE] <= FREE).all(axis=1)
+        if self._exact:
+            usable &= np.hypot(*(end - start)[:, :STATE].T) > rules.step * (1 - 1e-6)
+        else:
+            usable &= end[:, STATE] <= FREE
+        heard[:, :, player, STATE] = ABSENT
+        walls, margin = np.tile(self._walls, (len(starts), 1)), RADIUS * rules.reach
+        return Moves(mover, end[:, :STATE], heard, walls, rules.lag, rules.step, rules.blur, margin)[usable]
+
+    def _locate(self, tick: int) -> None:
+        """Bring the samples of everyone's position up to `tick`: a particle filter for each player."""
+        rules, call, rng = self.briefing, self._calls[tick], self.rng
+        announced = np.zeros((1 if self._exact else PLACES, len(call), COLUMNS))
+        announced[..., : STATE + 1] = call
+        if self._exact:
+            announced[..., DX:] = (call - self._calls[max(tick - 1, 0)])[:, :STATE] / rules.step
+        else:
+            announced[..., :STATE] += rng.normal(0, rules.blur, announced[..., :STATE].shape)
+        if self._exact or tick == 0:
+            self._places = announced
+            return
+        places = self._foresee(self._scenarios(self._places, 1, tick - 1, rng), touching=False)[:, 0]
+        slack = JITTER * rules.step * (places[..., STATE, None] <= FREE)
+        places[..., :STATE] += slack * rng.standard_normal(places[..., :STATE].shape)
+        if tick % rules.interval == 0:
+            announced[..., DX:] = places[..., DX:]
+            places = self._corrected(places, announced, call) if rules.blur else announced
+            places[..., STATE] = call[:, STATE]
+        self._places = places
+
+    def _corrected(self, foreseen: np.ndarray, announced: np.ndarray, call: np.ndarray) -> np.ndarray:
+        """Weigh the foreseen samples by the announcement, against samples from the announcement alone."""
+        misses = ((foreseen[..., :STATE] - call[:, :STATE]) ** 2).sum(axis=2).T / self.briefing.blur**2
+        sources = Belief.from_weights(np.repeat([1 - LOST, LOST], PLACES))
+        belief = sources.condition(np.hstack([-0.5 * misses, np.full(misses.shape, -2.0)]))
+        return np.vstack([foreseen, announced])[belief.sample(self.rng, PLACES), np.arange(len(call))]
+
+    def _scenarios(self, scenes: np.ndarray, ticks: int, tick: int, rng: np.random.Generator) -> Scenarios:
+        """Players that the model does not follow carry straight on."""
+        count, players = scenes.shape[:2]
+        styles = np.tile(CARRYING_ON[0], (count, players, 1))
+        for side in self._styles.values():
+            for player in side.players:
+                styles[:, player] = side.best(player).sample(count, rng)
+        calls = np.tile(self._calls[[max(tick - 1, 0), tick]], (count, 1, 1, 1))
+        swerves, late = rng.standard_normal((count, ticks, players)), rng.random((count, ticks, players))
+        return Scenarios(
+            scenes, calls, styles, swerves, late < self.briefing.lag, np.tile(self._walls, (count, 1)), tick
+        )
+
+    def _foresee(self, scenarios: Scenarios, touching: bool) -> np.ndarray:
+        return foresee(scenarios, self.briefing, np.ones(scenarios.scenes.shape[:2]), touching)
+
+    def scenarios(
+        self, count: int, ticks: int, rng: np.random.Generator, view: View | None = None
+    ) -> Scenarios:
+        """Draws of positions, styles and luck from the last whistle heard, or from the present of `view`."""
+        if not len(self._calls):
+            raise InputError("the model has heard nothing yet; watch or observe a game first")
+        heard = len(self._calls) - 1
+        late = 0 if view is None else view.tick - heard
+        scenes = self._places[rng.integers(len(self._places), size=count)]
+        scenarios = self._scenarios(scenes, ticks, heard, rng)
+        if late:
+            first = scenarios._replace(
+                swerves=scenarios.swerves[:, -1:].copy(), late=scenarios.late[:, -1:].copy()
+            )
+            scenarios = scenarios._replace(
+                scenes=self._foresee(first, touching=False)[:, 0].copy(), tick=heard + 1
+            )
+        if view is not None:
+            scenarios.scenes[:, self.briefing.members(min(int(view.own[0, STATE]), FREE))] = view.own
+        if late:
+            scenarios.calls[:, 0] = scenarios.calls[:, 1]
+            if scenarios.tick % self.briefing.interval == 0:
+                scenarios.calls[:, 1] = scenarios.scenes[..., : STATE + 1]
+        return scenarios
+
+    def forecast(self, seconds: float = 1.0, samples: int = 200, seed: Seed = 0) -> Forecast:
+        """Where the players will be, from the last whistle heard. Its first rows are where they are now."""
+        ticks = round(number("seconds", seconds, 0, 60) * WHISTLES_A_SECOND)
+        self._learn()
+        scenarios = self.scenarios(
+            whole_number("samples", samples, 2, 10_000), ticks, np.random.default_rng(seed)
+        )
+        paths = np.concatenate([scenarios.scenes[:, None], self._foresee(scenarios, touching=True)], axis=1)
+        followed = [player for side in self._styles.values() for player in side.players]
+        names = [self.briefing.names[player] for player in followed]
+        return Forecast(paths[:, :, followed], names, scenarios.tick, self._walls)
+
+    @property
+    def posteriors(self) -> dict[str, StylePosterior]:
+        """By player's name, for the present game."""
+        self._learn()
+        names = self.briefing.names
+        return {names[player]: own for side in self._styles.values() for player, own in side.players.items()}
+
+    @property
+    def alike(self) -> dict[str, float]:
+        """For each side, the probability that its players share one style."""
+        self._learn()
+        return {STATES[side]: styles.alike for side, styles in self._styles.items()}
+
+    def to_frame(self, level: float = 0.9) -> pd.DataFrame:
+        """`agent, parameter, median, low, high, shown`, and each agent's `fit`, `moves` and `changes`."""
+        if not self._styles:
+            raise InputError("the model has heard nothing yet; watch or observe a game first")
+        return coefficient_frame(self.posteriors, level)
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        from learning.tag.pictures import plot_coefficients
+
+        return plot_coefficients(self.to_frame(), ax)
+
+    def save(self, path: PathLike) -> None:
+        """What carries over to the next game."""
+        counts = {STATES[side]: self.counts(STATES[side]).observed.round(6).tolist() for side in self.sides}
+        write_document(path, KIND, VERSION, {"counts": counts})
+
+    @classmethod
+    def load(cls, path: PathLike, **settings: Any) -> OpponentModel:
+        document = read_document(path, KIND, VERSION)
+        with parsing(path, KIND):
+            counts = {
+                side_named(side): np.array(own, dtype=float) for side, own in document["counts"].items()
+            }
+            model = cls(None if len(counts) == 2 else STATES[min(counts)], **settings)
+            for side, observed in counts.items():
+                if observed.shape != (len(LEARNED[side]), BINS) or observed.max() > 1e9:
+                    raise InputError(f"the counts for {STATES[side]} have the wrong shape or size")
+                model._earlier[side] = model._earlier[side].add(observed)
+        return model

@@ -1,0 +1,100 @@
+"""Teams by name, and a game between two of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from battlebayes.errors import InputError, located, one_of
+from battlebayes.files import PathLike
+from learning.tag.bayes import Bayes
+from learning.tag.game import Game, Seed
+from learning.tag.rules import FREE, IT, Rules
+from learning.tag.styles import PARAMETERS, Style
+from learning.tag.teams import Steering, Team, Wanderers
+
+PRESETS = {
+    "tuned": (
+        Style(
+            guard=0.031,
+            spacing=0.939,
+            wall=0.391,
+            shift=1.608,
+            scale=1.105,
+            exponent=1.696,
+            inertia=0.088,
+            noise=0,
+        ),
+        Style(rescue=0.005, spacing=93.256, wall=0.064, exponent=0.567, inertia=0.335, noise=0),
+    ),
+    "steer": (Style(), Style()),
+    "timid": (Style(guard=1), Style(rescue=0.05)),
+    "hero": (Style(guard=0), Style(rescue=3)),
+    "herd": (Style(spacing=0), Style(spacing=0)),
+}
+"""For chasing and for running. `tuned` is what the search in benchmarks/tag_teams.py finds."""
+TEAMS = ("bayes", *PRESETS, "random")
+
+
+def make_team(spec: str | Style | Team) -> Team:
+    """From a name with options, such as `steer+rescue=2+noise=0` or `bayes+no-learning`."""
+    if not isinstance(spec, str):
+        return spec if isinstance(spec, Team) else Steering(spec, spec)
+    name, *options = spec.split("+")
+    name = one_of("team", name, TEAMS)
+    with located(spec):
+        if name in PRESETS:
+            return Steering(*(replace(style, **dict(map(_setting, options))) for style in PRESETS[name]))
+        if name == "bayes":
+            return Bayes(learn=not [one_of("option", option, ["no-learning"]) for option in options])
+        if options:
+            raise InputError("random takes no options")
+        return Wanderers()
+
+
+def _setting(option: str) -> tuple[str, float]:
+    name, _, value = option.partition("=")
+    name = one_of("parameter", name, PARAMETERS)
+    try:
+        return name, float(value)
+    except ValueError:
+        raise InputError(f"{name} needs a number, as in {name}=0.5") from None
+
+
+def play(
+    chasers: str | Style | Team = "steer",
+    runners: str | Style | Team = "steer",
+    rules: Rules | PathLike = "tag",
+    *,
+    seed: Seed = 0,
+    progress: Callable[[int, int], None] | None = None,
+) -> Game:
+    """Play one game to its end. Teams passed as objects keep what they learn."""
+    teams = {IT: make_team(chasers), FREE: make_team(runners)}
+    if teams[IT] is teams[FREE] and not isinstance(teams[IT], Steering):
+        raise InputError("one team cannot play both sides of a game; make two")
+    rng = np.random.default_rng(seed)
+    game = Game(rules, teams[IT].styles[IT], teams[FREE].styles[FREE], rng)
+    deciding = {side: team for side, team in teams.items() if not isinstance(team, Steering)}
+    if not deciding:
+        return game.run()
+    seeds = rng.integers(2**63, size=2)
+    for side, team in deciding.items():
+        team.start(side, game.briefing, np.random.default_rng(seeds[side]))
+    headings = np.full((len(game.styles), 2), np.nan)
+    while not game.finished:
+        for side, team in deciding.items():
+            own, members = np.asarray(team.headings(game.view(side))), game.briefing.members(side)
+            if own.shape != (len(members), 2):
+                raise InputError(
+                    f"{type(team).__name__} must give {len(members)} headings, each an x and a y"
+                )
+            headings[members] = own
+        game.run(1, headings)
+        if progress:
+            progress(game.tick, game.rules.limit)
+    for side, team in deciding.items():
+        team.finish(game.view(side))
+    return game

@@ -1,0 +1,164 @@
+"""What could be known at each row of a tracks table, from that row and earlier ones alone.
+
+Positions are complex numbers here, and lengths are in typical steps, so that any units serve.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from battlebayes.errors import InputError
+from learning.tag.motion import COLUMNS, DX, DY, STATE, X, Y
+from learning.tag.moves import Moves
+from learning.tag.rules import ABSENT, FREE, FROZEN, IT, SIDES, Rules
+from learning.tag.tracks import FIELD, places_at, track_rows
+
+NEIGHBOURS = 11
+PATIENCE = 10
+"""Ticks for which an agent that is no longer seen still counts as present."""
+MARGIN = 4 / 3
+"""Steps from the outermost position to a wall that is not given."""
+
+
+class Gauge(NamedTuple):
+    """The measures of the training tracks."""
+
+    tick: float
+    """The usual time between an agent's rows."""
+    step: float
+    steady: bool
+    """Whether everyone moves at one speed, so that a shorter move was cut short by something."""
+    walls: list[float]
+
+
+def gauge(tracks: pd.DataFrame) -> Gauge:
+    changes = tracks.sort_values("t").groupby(["episode", "agent"])[["t", "x", "y"]].diff().dropna()
+    lengths = np.hypot(changes.x, changes.y)
+    speeds = (lengths / changes.t)[lengths > 0]
+    if speeds.empty:
+        raise InputError("nobody moves in these tracks: an agent needs rows at several times of one episode")
+    tick, speed = changes.t.median(), speeds.median()
+    step = tick * speed
+    extent = np.array([tracks.x.min(), tracks.y.min(), tracks.x.max(), tracks.y.max()])
+    if not (tick >= 1e-9 and np.abs(extent).max() < 1e12 * step):
+        raise InputError("the times or the moves are too small to compute with; check the units")
+    steady = bool(((speeds / speed - 1).abs() < 1e-3).mean() > 0.5)
+    return Gauge(
+        float(tick), float(step), steady, (extent + MARGIN * step * np.array([-1, -1, 1, 1])).tolist()
+    )
+
+
+def unit(vectors: np.ndarray, softness: float = 1e-9) -> np.ndarray:
+    return vectors / (np.abs(vectors) + softness)
+
+
+def dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return (first * second.conj()).real
+
+
+class Situations:
+    """`sides` gives the side of each group: a role or, without one, an agent. The rest take `usual_side`."""
+
+    def __init__(self, tracks: pd.DataFrame, gauge: Gauge, sides: Mapping[str, int] | None = None) -> None:
+        self.tracks, self.gauge, self.times = tracks, gauge, tracks.t.to_numpy()
+        self.places, self.before = self.earlier(np.array([0, gauge.tick])).T
+        self.ages, self.previous = np.empty(len(tracks)), np.empty(len(tracks), dtype=int)
+        self.own_rows = track_rows(tracks)
+        for rows in self.own_rows:
+            self.ages[rows] = self.times[rows] - self.times[rows[0]]
+            self.previous[rows] = np.append(rows[0], rows[:-1])
+        self.cast = self._cast()
+        """For each row: itself, then the latest rows of the nearest others, or -1."""
+        self.groups = tracks.role.where(tracks.role != "", tracks.agent.str.casefold())
+        self.sides = self._sides_by_conduct() if sides is None else sides
+        stated = tracks.role.map(SIDES).fillna(tracks.state.map(SIDES | {"frozen": FREE}))
+        usual = IT if 2 * list(self.sides.values()).count(IT) > len(self.sides) else FREE
+        self.side = stated.fillna(self.groups.map(self.sides)).fillna(usual).to_numpy(dtype=int)
+        self.states = np.where(tracks.state == "frozen", FROZEN, self.side)
+        self._fields = tracks[list(FIELD)].to_numpy() / gauge.step
+
+    def earlier(self, seconds: np.ndarray) -> np.ndarray:
+        return places_at(self.tracks, -seconds) / self.gauge.step
+
+    def _cast(self) -> np.ndarray:
+        episodes = self.tracks.groupby("episode", sort=False)
+        room = min(max(episodes.agent.nunique().max() - 1, 1), NEIGHBOURS)
+        others, gaps = np.full((len(self.times), room), -1), np.full((len(self.times), room), np.inf)
+        numbers = episodes.ngroup().to_numpy()
+        order = np.lexsort((self.times, numbers))
+        by_episode = np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)
+        times = [self.times[rows] for rows in by_episode]
+        patience, owner = PATIENCE * self.gauge.tick, np.empty(len(self.times), dtype=int)
+        for track, own in enumerate(self.own_rows):
+            owner[own] = track
+        for track, own in enumerate(self.own_rows):
+            episode, own_times = numbers[own[0]], self.times[own]
+            start, stop = times[episode].searchsorted([own_times[0], own_times[-1] + 2 * patience])
+            rows = by_episode[episode][start:stop]
+            latest = own[own_times.searchsorted(self.times[rows], side="right") - 1]
+            gap, worst = np.abs(self.places[latest] - self.places[rows]), gaps[rows].argmax(axis=1)
+            present = (owner[rows] != track) & (self.times[rows] - self.times[latest] < patience)
+            taken = present & (gap < gaps[rows, worst])
+            others[rows[taken], worst[taken]], gaps[rows[taken], worst[taken]] = latest[taken], gap[taken]
+        nearest_first = np.take_along_axis(others, gaps.argsort(axis=1, kind="stable"), axis=1)
+        return np.column_stack([np.arange(len(others)), nearest_first])
+
+    def _sides_by_conduct(self) -> dict[str, int]:
+        """A group chases if it heads for its neighbours clearly more than they head for it.
+
+        Those that stand still count for little, since runners too head for the frozen.
+        """
+        others, headings = self.cast[:, 1:4], unit(self.places - self.before)
+        ways = (self.places[others] - self.places[:, None]) * (others >= 0)
+        weights = (np.abs(headings[others]) + 0.05) / (np.abs(ways) + 3)
+        approach = (weights * dot(headings[:, None] + headings[others], unit(ways))).sum(axis=1)
+        means = pd.Series(approach).groupby(self.groups).mean()
+        return {group: IT if mean > max(means.max() / 3, 0) else FREE for group, mean in means.items()}
+
+    def scenes(self, rows: np.ndarray, late: bool = False) -> np.ndarray:
+        """For each row its cast as a scene, as last seen or a tick before that."""
+        cast = self.cast[rows]
+        places, moved = (self.before if late else self.places)[cast], self.places[cast] - self.before[cast]
+        moved /= np.maximum(np.abs(moved), 1)
+        scenes = np.empty((*cast.shape, COLUMNS))
+        scenes[..., X], scenes[..., Y], scenes[..., DX], scenes[..., DY] = (
+            places.real,
+            places.imag,
+            moved.real,
+            moved.imag,
+        )
+        scenes[..., STATE] = np.where(cast < 0, ABSENT, self.states[self.previous[cast] if late else cast])
+        return scenes
+
+    def walls(self, rows: np.ndarray) -> np.ndarray:
+        """The field where it is given. Else that of the training tracks, widened to hold the cast."""
+        cast = np.where(self.cast[rows] < 0, rows[:, None], self.cast[rows])
+        places = np.stack([self.places[cast].real, self.places[cast].imag], axis=-1)
+        low, high = np.reshape(self.gauge.walls, (2, 2)) / self.gauge.step
+        guessed = np.hstack(
+            [np.minimum(low, places.min(axis=1) - MARGIN), np.maximum(high, places.max(axis=1) + MARGIN)]
+        )
+        given = np.pad(self._fields[rows], ((0, 0), (2, 0)))
+        holds = ((places >= 0) & (places <= given[:, None, 2:])).all(axis=(1, 2))
+        return np.where(np.reshape(holds, (-1, 1)), given, guessed)
+
+    def arrivals(self) -> np.ndarray:
+        """The rows that end a single move, long enough to show its heading."""
+        ticks = (self.times - self.times[self.previous]) / self.gauge.tick
+        shortest = (0.999 if self.gauge.steady else 0.3) * ticks
+        long_enough = np.abs(self.places - self.places[self.previous]) > shortest
+        return np.flatnonzero(
+            (ticks > 0) & (ticks < 1.6) & long_enough & (self.states[self.previous] <= FREE)
+        )
+
+    def moves(self, arrivals: np.ndarray) -> Moves:
+        starts = self.previous[arrivals]
+        scenes = np.stack([self.scenes(starts, late=True), self.scenes(starts)], axis=1)
+        mover, heard = scenes[:, 1, 0].copy(), scenes[..., : STATE + 1].copy()
+        heard[:, :, 0, STATE] = ABSENT
+        end = np.column_stack([self.places[arrivals].real, self.places[arrivals].imag])
+        return Moves(mover, end, heard, self.walls(starts), lag=Rules.lag, step=1.0)

@@ -1,0 +1,50 @@
+"""A style is the numbers that make a steering player, on either side."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from learning.tag.rules import number
+
+_LIMITS = {
+    "scale": (0.001, 1000),
+    "shift": (0, 1000),
+    "exponent": (0, 3),
+    "inertia": (0, 1),
+    "noise": (0, 10),
+}
+
+
+@dataclass(frozen=True)
+class Style:
+    """Six weights, of which only the ratios matter, and five numbers that shape the impulses."""
+
+    flight: float = 1.0
+    pursuit: float = 1.0
+    rescue: float = 0.5
+    guard: float = 0.3
+    spacing: float = 0.3
+    wall: float = 0.3
+    shift: float = 2.0
+    """The distance at which a guard likes to stand."""
+    scale: float = 1.0
+    """How gradually the guard's push turns into a pull at that distance."""
+    exponent: float = 1.0
+    """An impulse has strength 1 / distance ** exponent."""
+    inertia: float = 0.0
+    """The share of the last move in the next heading."""
+    noise: float = 0.1
+    """The standard deviation of the heading, in radians."""
+
+    def __post_init__(self) -> None:
+        for name in PARAMETERS:
+            number(name, getattr(self, name), *_LIMITS.get(name, (0, 1000)))
+
+    def to_array(self) -> np.ndarray:
+        return np.array([getattr(self, name) for name in PARAMETERS], dtype=float)
+
+
+PARAMETERS = tuple(field.name for field in fields(Style))
+FLIGHT, PURSUIT, RESCUE, GUARD, SPACING, WALL, SHIFT, SCALE, EXPONENT, INERTIA, NOISE = range(len(PARAMETERS))

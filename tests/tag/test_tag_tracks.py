@@ -1,0 +1,159 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from battlebayes import InputError
+from battlebayes.cli import main
+from learning.tag import Rules, Style, TrackModel, load_tracks, play, tracking
+
+CLEAN = "episode,t,agent,x,y\n1,0.0,cat,1.5,2\n1,0.1,cat,1.75,2\n1,0.0,Mouse,5,6.25\n"
+STYLE = Style(wall=0.8, noise=0.15)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def few_hypotheses():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tracking, "SIZE", 80)
+        yield
+
+
+def simulated(seeds):
+    games = {seed: play(STYLE, STYLE, Rules(it=1, free=2, limit=60), seed=seed) for seed in seeds}
+    return pd.concat([game.to_frame(seed) for seed, game in games.items()], ignore_index=True)
+
+
+def ragged(tracks):
+    """Bare columns, a fifth of the rows missing, and uneven times."""
+    rng, kept = np.random.default_rng(0), tracks.sample(frac=0.8, random_state=0)
+    return kept[["episode", "t", "agent", "x", "y"]].assign(t=kept.t + rng.uniform(-0.02, 0.02, len(kept)))
+
+
+@pytest.fixture(scope="module")
+def model():
+    return TrackModel(1.0).fit(simulated(range(4)))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeffMy cats\r\n\r\n" + CLEAN.replace("\n", "\r\n\r\n").replace("agent", " Agent "),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN + "1,0.2,cat,,\n1,0.3,cat,NaN,NaN\n1,0.1,CAT,1.75,2\n",
+        "y,x,note,agent,t,episode\n2,1.5,a,cat,0,1\n2,1.75,b,cat,1e-1,1\n6.25,5,,Mouse,0,1\n",
+    ],
+)
+def test_files_as_people_save_them_read_alike(write, text):
+    assert load_tracks(write(text)).equals(load_tracks(write(CLEAN, "clean.csv")))
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("1,0.2,cat,left,2", "x must be a number"),
+        ("1,0.2,cat,inf,2", "x must be a number"),
+        ("1,0:02,cat,1,2", "t must be a number of seconds"),
+        ('1,0.2,cat,"1,234",2', "the comma"),
+        ("1,,cat,1,2", "t is missing"),
+        ("1,0.2,,1,2", "the agent is missing"),
+        ("1,0.1,cat,9,9", "cat has a second position"),
+    ],
+)
+def test_a_bad_row_is_named(write, row, message):
+    with pytest.raises(InputError, match=f"line 5: {message}"):
+        load_tracks(write(CLEAN + row))
+
+
+@given(
+    st.lists(
+        st.lists(st.sampled_from(["", "0", "1", "2.5", "1,5", "-1e400", "nan", "a", '"']), max_size=6),
+        max_size=4,
+    )
+)
+def test_any_rows_give_tracks_or_our_error(tmp_path_factory, rows):
+    path = tmp_path_factory.getbasetemp() / "any.csv"
+    path.write_text("\n".join(map(";".join, [["episode", "t", "agent", "x", "y", "field_width"], *rows])))
+    try:
+        tracks = load_tracks(path)
+    except InputError as error:
+        assert "any.csv" in str(error)
+    else:
+        assert np.isfinite(tracks[["t", "x", "y"]]).all(axis=None)
+
+
+def test_styles_are_recovered_from_tracks(model):
+    found = model.to_frame().set_index(["agent", "parameter"])
+    assert found["median"]["free1", "wall"] == pytest.approx(0.8, rel=0.15)
+    assert found["median"]["it1", "noise"] == pytest.approx(0.15, rel=0.15)
+    assert found.fit.min() > 0.9
+
+
+def test_forecasts_beat_constant_velocity_and_know_their_spread(model):
+    checked = model.evaluate(simulated(range(10, 14))).dropna()
+    assert checked.error.mean() < 0.6 * checked.constant_velocity_error.mean()
+    assert 0.75 < (checked.error <= checked.spread).mean() < 0.99
+
+
+def test_ragged_tracks_without_roles_are_fitted_in_any_units():
+    def in_pixels(tracks):
+        return ragged(tracks.assign(x=50 * tracks.x - 9000, y=50 * tracks.y))
+
+    model = TrackModel(0.5, "IT1").fit(in_pixels(simulated(range(8))))
+    assert set(model.to_frame().query("parameter == 'pursuit'").agent) == {"it1"}
+    checked = model.evaluate(in_pixels(simulated(range(10, 13)))).dropna()
+    assert set(checked.agent) == {"it1"}
+    assert checked.error.mean() < 0.9 * checked.constant_velocity_error.mean()
+
+
+@pytest.mark.parametrize("now", [0.0, 0.35, 2.0])
+def test_a_forecast_uses_the_past_alone(model, now):
+    tracks = ragged(simulated([10, 11]))
+    whole = model.predict(tracks).query("t <= @now").reset_index(drop=True)
+    pd.testing.assert_frame_equal(whole, model.predict(tracks[tracks.t <= now]), atol=1e-6)
+
+
+def test_a_model_is_saved_and_one_of_format_1_opens(model, tmp_path):
+    tracks = simulated([10])
+    model.save(tmp_path / "model.json")
+    again = TrackModel.load(tmp_path / "model.json")
+    assert again.predict(tracks).equals(model.predict(tracks)) and again.to_frame().equals(model.to_frame())
+    old = TrackModel.load(Path(__file__).with_name("track_model_format1.json")).evaluate(tracks)
+    assert old.error.mean() < 0.6 * old.constant_velocity_error.mean()
+
+
+def test_tracks_too_short_or_still_are_refused(write):
+    with pytest.raises(InputError, match="seen again 1 s later"):
+        TrackModel().fit(write(CLEAN))
+    with pytest.raises(InputError, match="nobody moves"):
+        TrackModel().fit(write(CLEAN.replace("1.75", "1.5")))
+
+
+def test_real_mice_that_were_not_met_are_foreseen(shared_data):
+    clips = pd.read_csv(shared_data / "pursuit" / "mice.csv").query("episode % 4 == 0")
+    met = clips.subject % 2 == 0
+    checked = TrackModel(1.0, "mouse").fit(clips[met]).evaluate(clips[~met])
+    checked = checked[checked.groupby("episode").cumcount() >= 3]
+    assert checked.error.mean() < 0.75 * checked.constant_velocity_error.mean()
+
+
+def test_the_commands_play_a_game_and_forecast_its_tracks(write, tmp_path, monkeypatch):
+    def run(command):
+        with pytest.raises(SystemExit) as stop:
+            main(command.split())
+        return stop.value.code
+
+    monkeypatch.chdir(tmp_path)
+    write("it = 1\nfree = 1\nlimit = 25", "small.toml")
+    assert not run("tag --it steer --rules small.toml --games 2 --csv all.csv")
+    assert Image.open("runs/tag1/game.gif").n_frames == 26
+    assert "never overwritten" in run("tag --out runs/tag1")
+    assert not run("track all.csv --predict runs/tag1/tracks.csv --agent free1 --horizon 0.5 --csv ahead.csv")
+    ahead, tracks = pd.read_csv("ahead.csv"), pd.read_csv("all.csv").query("agent == 'free1'")
+    assert list(ahead) == ["episode", "t", "agent", "x", "y", "spread"]
+    assert ahead.t.tolist() == tracks.t.tolist()
+    assert "there are it1, free1" in run("track all.csv --agent cat")
+    assert "would be overwritten" in run("track all.csv --csv all.csv")

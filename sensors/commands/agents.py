@@ -1,0 +1,171 @@
+"""`explore` and `quagent`."""
+
+from __future__ import annotations
+
+import math
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from battlebayes.cli import output
+from battlebayes.cli.options import Csv, Seed
+from battlebayes.errors import InputError, one_of
+from sensors.checks import number
+from sensors.commands.maps import Out, Picture, describe, map_files, save_map, with_images
+
+if TYPE_CHECKING:
+    from sensors.exploring.run import Exploration
+    from sensors.quagent.client import QuagentClient
+
+WORLD_HELP = "`arena`, a ROS map (.yaml), a MovingAI map or a text world."
+NOISE_HELP = "A range's standard deviation."
+Start = Annotated[
+    str | None, Option(metavar="X,Y[,YAW]", help="Where the agent starts.", show_default="the world's")
+]
+Energy = Annotated[
+    float | None,
+    Option(metavar="E", help="An agent's energy; `inf` is unlimited.", show_default="the world's"),
+]
+Rays = Annotated[int, Option(metavar="N", help="The most rays that one request gets.")]
+Reach = Annotated[float | None, Option(metavar="D", help="How far rays go.", show_default="the world's")]
+Dropout = Annotated[float, Option(metavar="P", help="The share of rays that return nothing.")]
+Spurious = Annotated[float, Option(metavar="P", help="The share of rays that return early.")]
+
+
+def explore(
+    world: Annotated[
+        str | None, Argument(metavar="WORLD", help=f"{WORLD_HELP} Optional with --server.")
+    ] = None,
+    explorer: Annotated[
+        str, Option(metavar="NAME", help="columbus, vespucci, frontier or information.")
+    ] = "information",
+    until: Annotated[
+        float | None, Option(metavar="COVERAGE", help="Stop at this share of the floor, such as 0.95.")
+    ] = None,
+    start: Start = None,
+    saved: Annotated[
+        Path | None, Option("--from", metavar="MAP", help="Begin with a saved map (.npz or .yaml).")
+    ] = None,
+    resolution: Annotated[
+        float | None,
+        Option(metavar="D", help="A cell's side.", show_default="the saved map's, or the world's"),
+    ] = None,
+    energy: Energy = None,
+    rays: Rays = 4,
+    reach: Reach = None,
+    noise: Annotated[float | None, Option(metavar="D", help=NOISE_HELP, show_default="1/16 cell")] = None,
+    dropout: Dropout = 0.01,
+    spurious: Spurious = 0.005,
+    server: Annotated[
+        str | None, Option(metavar="HOST[:PORT]", help="Drive an agent on this Quagent server.")
+    ] = None,
+    transcript: Annotated[
+        Path | None, Option(metavar="FILE", help="With --server, save the conversation.")
+    ] = None,
+    out: Out = None,
+    plot: Picture = None,
+    animate: Annotated[Path | None, Option(metavar="FILE.gif", help="Also save an animation.")] = None,
+    seed: Seed = 0,
+    csv: Csv = None,
+) -> None:
+    """Let an agent map a world that it knows only through its rays."""
+    import sensors
+
+    inputs = with_images([Path(path) for path in (world, saved) if path])
+    output.check_outputs([*map_files(out), csv, animate, transcript], inputs, plot)
+    if animate:
+        one_of("kind of animation", animate.suffix, [".gif"])
+    if transcript and not server:
+        raise InputError("--transcript needs --server")
+    with ExitStack() as stack, output.progress("Exploring") as progress:
+        run = sensors.explore(
+            world,
+            explorer,
+            until=until,
+            start=_pose(start),
+            rangefinder=sensors.Rangefinder(rays, reach, noise, dropout, spurious),
+            energy=energy,
+            resolution=resolution,
+            saved=saved,
+            agent=_connect(server, transcript, stack) if server else None,
+            seed=seed,
+            progress=progress,
+        )
+    _report(run)
+    save_map(run.grid, out)
+    output.save_table(run.to_frame(), csv)
+    output.save_plot(run.plot, plot)
+    if animate:
+        with output.progress("Animating"):
+            run.animate(animate)
+        output.say(f"Wrote {animate}")
+
+
+def _pose(text: str | None) -> list[float] | None:
+    if text is not None and text.count(",") not in (1, 2):
+        raise InputError(f"--start takes X,Y or X,Y,YAW, not {text!r}")
+    return None if text is None else [number("each part of --start", part) for part in text.split(",")]
+
+
+def _connect(address: str, transcript: Path | None, stack: ExitStack) -> QuagentClient:
+    from sensors.quagent.client import QuagentClient
+    from sensors.quagent.protocol import PORT
+
+    host, _, port = address.partition(":")
+    if not host or (port and not (port.isdecimal() and len(port) <= 5)):
+        raise InputError(f"--server takes HOST or HOST:PORT, not {address!r}")
+    client = stack.enter_context(QuagentClient(host, int(port or PORT)))
+    if transcript:
+        transcript.parent.mkdir(parents=True, exist_ok=True)
+        client.transcript = stack.enter_context(transcript.open("w", encoding="utf-8"))
+    return client
+
+
+def _report(run: Exploration) -> None:
+    output.say(f"{run.explorer} {run.outcome}, after {len(run.steps) - 1:,} steps.")
+    figures = {
+        "Travel": (run.travel, ",.1f"),
+        "Coverage of the floor": (run.coverage, ".1%"),
+        "Cells right": (run.accuracy, ".1%"),
+        "Energy spent": (run.energy_spent, ",.0f"),
+        "Doorways flagged": (len(run.doorways) or math.nan, ","),
+        "Walks stopped by a wall": (run.bumps, ","),
+    }
+    for name, (value, form) in figures.items():
+        if not math.isnan(value):
+            output.say(f"{name}: {value:{form}}")
+    output.say(describe(run.grid))
+
+
+def quagent(
+    world: Annotated[str, Argument(metavar="WORLD", help=WORLD_HELP)],
+    host: Annotated[str, Option(metavar="ADDRESS", help="Where to listen. There is no login.")] = "127.0.0.1",
+    port: Annotated[int, Option(metavar="N", help="0 takes any free port.")] = 33333,
+    start: Start = None,
+    energy: Energy = None,
+    rays: Rays = 4,
+    reach: Reach = None,
+    noise: Annotated[float, Option(metavar="D", help=NOISE_HELP)] = 0,
+    dropout: Dropout = 0,
+    spurious: Spurious = 0,
+    seed: Seed = 0,
+) -> None:
+    """Serve a world by the Quagent text protocol, one agent for each connection."""
+    import sensors
+
+    rangefinder = sensors.Rangefinder(rays, reach, noise, dropout, spurious)
+    server = sensors.QuagentServer(
+        world, host, port, rangefinder=rangefinder, start=_pose(start), energy=energy, seed=seed
+    )
+    try:
+        output.say(f"Serving {server.world.name} on {host}:{server.port}. Ctrl-C stops.")
+        output.say(f"Try `telnet {host} {server.port}`, then `ask rays 4`.")
+        sys.stdout.flush()
+        server.serve_forever()
+    except KeyboardInterrupt:
+        output.say("Stopped.")
+    finally:
+        server.server_close()

@@ -1,0 +1,1 @@
+"""Agents that map a level which they know only through their rays."""

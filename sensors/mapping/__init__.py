@@ -1,0 +1,1 @@
+"""The occupancy grid: ray tracing, the posterior, its files and its scores."""

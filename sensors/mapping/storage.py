@@ -1,0 +1,92 @@
+"""The full posterior on disk: a NumPy `.npz` archive of the tally and the sensor model."""
+
+import json
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from battlebayes.errors import InputError, whole_number
+from battlebayes.files import parsing
+from sensors.checks import cell_size
+from sensors.mapping.cells import MAX_CELLS
+from sensors.mapping.model import SensorModel
+from sensors.mapping.tally import Tally
+from sensors.mapping.tracing import CHANNELS
+
+FORMAT, VERSION = "battlebayes map", 1
+MAX_BYTES = 25 * MAX_CELLS
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A binary file that takes the place of `path` only once it is whole."""
+    target = path.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".{target.name}.{os.getpid()}")
+    try:
+        with draft.open("wb") as file:
+            yield file
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write(path: Path, tally: Tally, resolution: float, sensor: SensorModel) -> None:
+    header = {"format": FORMAT, "version": VERSION, "resolution": resolution, "scans": tally.scans}
+    header["sensor"] = asdict(sensor)
+    cells, evidence = [np.zeros((2, 0), np.int32)], [np.zeros((CHANNELS, 0), np.float32)]
+    for cols, rows, found in tally.cells():
+        cells.append(np.array([cols, rows], np.int32))
+        evidence.append(found.T)
+    with replacing(path) as file:
+        text = json.dumps(header, default=float)
+        np.savez_compressed(file, header=text, cells=np.hstack(cells), evidence=np.hstack(evidence))
+
+
+def read(path: Path) -> tuple[Tally, float, SensorModel]:
+    with parsing(path, "saved map"):
+        try:
+            with path.open("rb") as file:
+                if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > MAX_BYTES:
+                    raise InputError("larger than any map can be")
+                file.seek(0)
+                archive = np.load(file, allow_pickle=False)
+                header = json.loads(str(archive["header"]))
+                _check_version(header)
+                cells, evidence = archive["cells"], archive["evidence"]
+        except OSError as error:
+            raise InputError(error.strerror or str(error)) from None
+        except (EOFError, MemoryError, RuntimeError, zipfile.BadZipFile, zlib.error):
+            raise InputError("not a saved map (.npz) or a ROS map (.yaml), or damaged") from None
+        return (
+            _tally(header, cells, evidence),
+            cell_size(header["resolution"]),
+            SensorModel(**header["sensor"]),
+        )
+
+
+def _check_version(header: dict) -> None:
+    if header["format"] != FORMAT:
+        raise InputError(f"not a {FORMAT}")
+    if header["version"] != VERSION:
+        raise InputError(
+            f"map format {header['version']} is unknown to this release, which reads format {VERSION}; "
+            "upgrade battlebayes"
+        )
+
+
+def _tally(header: dict, cells: np.ndarray, evidence: np.ndarray) -> Tally:
+    tally = Tally()
+    cols, rows = cells.astype(np.int64, casting="safe")
+    if evidence.shape != (CHANNELS, len(cols)) or not (np.isfinite(evidence) & (evidence >= 0)).all():
+        raise InputError("its counts are damaged")
+    tally.add_cells(cols, rows, evidence.T)
+    tally.scans = whole_number("scans", header["scans"], 0, 2**53)
+    return tally

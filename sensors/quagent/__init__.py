@@ -1,0 +1,1 @@
+"""The Quagent text protocol: its messages, a server and a client."""

@@ -1,0 +1,1 @@
+"""The simulated level, and the bodies that move in it."""

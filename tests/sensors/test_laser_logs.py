@@ -1,0 +1,204 @@
+import bz2
+import contextlib
+import gzip
+import lzma
+import math
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rooms import flaser, off_the_walls, room_scans, walls
+
+from battlebayes import InputError
+from sensors import OccupancyGrid, Scan, read_log
+
+
+def carmen(scans):
+    return "# a log\nPARAM robot_use_laser on\n" + "".join(f"ODOM 0 0 0\n{flaser(scan)}" for scan in scans)
+
+
+def robotlaser(ranges, start=-1.0, range_max=8.0, pose="1 2 0.5"):
+    readings = f"{len(ranges)} {' '.join(map(str, ranges))} 2 9 9"
+    return f"ROBOTLASER1 0 {start} 2 0.5 {range_max} 0.01 1 {readings} {pose} 7 7 7 0 0 0 0 0 1.5 robot 1.5\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "pack"),
+    [("a.log", bytes), ("a.log.gz", gzip.compress), ("a.bz2", bz2.compress), ("a.xz", lzma.compress)],
+)
+def test_carmen_logs_compressed_or_not(write, name, pack):
+    log = read_log(write(pack(carmen(room_scans()).encode()), name))
+    assert (len(log), log.rays, log.notes) == (12, 12 * 180, [])
+    assert off_the_walls(OccupancyGrid().add(log)) < 0.05
+
+
+@pytest.mark.parametrize(("beams", "last"), [(180, 89), (181, 90), (360, 89.5), (361, 90), (3, 90)])
+def test_flaser_beams(write, beams, last):
+    (scan,) = read_log(write(flaser(Scan(0, 0, 0, np.zeros(beams), np.full(beams, 2.0))), "a.log"))
+    assert np.degrees(scan.angles[[0, -1]]) == pytest.approx([-90, last]) and scan.returned.all()
+
+
+def test_robotlaser_lines_have_their_own_angles_limit_and_pose(write):
+    first, second = read_log(write(robotlaser([1, 8.0, 3]) + robotlaser([1, 2], start=-0.5), "a.clf"))
+    assert (first.x, first.y, first.yaw) == (1, 2, 0.5) and first.returned.tolist() == [True, False, True]
+    assert (first.angles.tolist(), second.angles.tolist()) == ([-1, -0.5, 0], [-0.5, 0])
+
+
+def test_a_scan_logged_in_both_forms_counts_once(write):
+    twice = flaser(Scan(1, 2, 0.5, [0, 0, 0], [1, 2, 3])) + robotlaser([1, 2, 3])
+    assert [scan.angles[0] for scan in read_log(write(twice * 2, "a.log"))] == [-1, -1]
+
+
+@pytest.mark.parametrize(
+    "code", [81.83, 50.0, 8.19, 5.6, 4.0, 2.5, 0.01, 0.0, -1.0, 65535.0, math.inf, math.nan]
+)
+def test_no_return_never_becomes_a_wall_whatever_its_value(write, code):
+    scans = room_scans(20)
+    for index, scan in enumerate(scans):
+        scan.ranges[5 * index : 5 * index + 20] = code
+    assert off_the_walls(OccupancyGrid().add(read_log(write(carmen(scans), "a.log")))) < 0.05
+
+
+@pytest.mark.parametrize("code", [81.91, 50.0, 8.0])
+def test_no_return_is_found_in_a_single_scan_typed_by_hand(write, code):
+    (scan,) = read_log(write(flaser(Scan(0, 0, 0, np.zeros(180), [2.0] * 30 + [code] * 150)), "a.log"))
+    assert scan.returned.sum() == 30
+
+
+def test_a_robot_that_stands_still_keeps_its_walls(write):
+    log = read_log(write(carmen(room_scans(1) * 100), "a.log"))
+    assert not log.notes and all(scan.returned.all() for scan in log)
+
+
+def test_a_stated_range_max_replaces_the_search(write):
+    path = write(flaser(Scan(0, 0, 0, np.zeros(180), [9.0] * 170 + [12.0] * 10)), "a.log")
+    assert [scan.returned.sum() for scan in read_log(path, range_max=10)] == [170]
+
+
+@pytest.mark.parametrize(
+    ("name", "longest"), [("aces", 49.91), ("acapulco", 49.95), ("csail", 35.12), ("freiburg-101", 73.98)]
+)
+def test_the_codes_of_real_logs_are_found_and_their_long_returns_kept(shared_data, name, longest):
+    log = read_log(shared_data / f"mapping/carmen/{name}-corrected.log.gz")
+    assert max(scan.ranges[scan.returned].max(initial=0) for scan in log) == longest
+
+
+@pytest.mark.parametrize("place", [0, 5, 11])
+def test_a_wild_pose_and_a_wild_range_are_left_out_with_a_note(write, place):
+    scans = room_scans()
+    scans[place].x, scans[3].ranges[7] = 1e6, 4e5
+    log = read_log(write(carmen(scans), "a.log"))
+    assert len(log) == 11 and f"line {4 + 2 * place}" in log.notes[0] and "400000" in log.notes[1]
+    assert off_the_walls(OccupancyGrid().add(log)) < 0.05
+
+
+def test_memory_follows_the_map_and_not_the_log(write):
+    def peak(repeats):
+        path = write(carmen(room_scans(50)) * repeats, "a.log")
+        tracemalloc.start()
+        OccupancyGrid().add(read_log(path))
+        used = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return used
+
+    OccupancyGrid().add(room_scans(1))
+    assert peak(12) < peak(4) + 200_000
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "message"),
+    [
+        ("ODOM 1\nFLASER 3 1 2 3 0 0\n", "a.log", "line 2: the line is cut short"),
+        ("FLASER 2 1 2 3 0 0 0 0 0 0 1 robot 1\n", "a.log", "line 1: the line is too long"),
+        ("FLASER 2 1 x 0 0 0 0 0 0 1 robot 1\n", "a.log", "line 1: .*'x'"),
+        ("FLASER 1 1 nan 0 0 0 0 0 1 robot 1\n", "a.log", "line 1: the pose"),
+        ("ODOM 1 2 3\n", "a.log", "found no scans"),
+        ("FLASER", "a.gz", "Not a gzipped file"),
+        (gzip.compress(carmen(room_scans()).encode())[:-200], "a.gz", "ended before"),
+        ("x" * 1_000_001, "a.log", "longer than the limit"),
+        ("x,y,angle,range\n", "a.csv", "has no scans"),
+        ("x,y,angle,range\n0,0,90,1\n", "a.csv", "line 2: .*degrees"),
+        ("x;y;angle;range\n0;0.5;0;1,200\n", "a.csv", "line 2: .*points and commas"),
+        ("x,y,angle,range\n0,,0,1\n", "a.csv", "line 2: y must be"),
+        ("OK (ask rays 1) 1 worldspawn 5 0 0\n", "a.txt", "no poses"),
+        ("OK (ask rays 1) 1 worldspawn 5 0\n", "a.txt", "line 1: each ray"),
+    ],
+    ids=range(14),
+)
+def test_bad_logs_get_a_message_with_the_cause(write, text, name, message):
+    with pytest.raises(InputError, match=message):
+        read_log(write(text, name))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeffMy rays\r\n\r\nRange; Y ;X;note;Angle\r\n2,0;0,5;0,5;a;0\r\n;;;;\r\n1;0,5;0,5;b;1,5707963\r\n",
+        "x,y,degrees,range\n0.5,0.5,0,2\n0.5,0.5,90,1\n0.5,0.5,180,\n",
+        "x,y,yaw,degrees,range\n0.5,0.5,90,-90,2\n0.5,0.5,90,0,1\n",
+        "x\ty\tend_x\tend_y\n0.5\t0.5\t2.5\t0.5\n0.5\t0.5\t0.5\t1.5\n",
+    ],
+)
+def test_tables_of_rays_as_people_save_them(write, text):
+    clean = write("x,y,angle,range\n0.5,0.5,0,2\n0.5,0.5,1.5707963,1\n")
+    expected, found = (
+        OccupancyGrid(0.2).add(read_log(path)).to_frame() for path in (clean, write(text, "b.txt"))
+    )
+    pd.testing.assert_frame_equal(found, expected, atol=1e-5)
+
+
+def test_rows_make_a_new_scan_when_the_place_or_a_direction_comes_again(write):
+    log = read_log(write("x,y,angle,range,range_max\n0,0,0,1,\n0,0,1,3,3\n0,0,0,1,\n1,0,2,inf,\n"))
+    assert [scan.returned.tolist() for scan in log] == [[True, False], [True], [False]]
+
+
+TRANSCRIPT = """do getwhere
+OK (do getwhere) 8 8 24 0 0 0 0
+OK (do turnby 90)
+12:00:01 < OK (ask rays 4) 1 worldspawn 0 160 0 2 player -64 0 0 3 worldspawn 0 -32 0 4 none 48 0 0
+OK (do walkby 100)
+OK (ask rays 1) 1 worldspawn 0 150 0
+TELL STOPPED 64
+ERR (do turnby x) no
+ok (ASK RAYS 1) 1 WORLDSPAWN 0 96 0
+OK (do walkby 5)
+OK (ask rays 1) 1 worldspawn 0 91 0
+OK (do getwhere) 8 77 24 0 90 0 0
+"""
+
+
+def test_a_transcript_follows_the_agent_and_takes_no_player_for_a_wall(write):
+    log = read_log(write(TRANSCRIPT, "a.txt"))
+    assert walls(OccupancyGrid(16).add(log))[["x", "y", "hits"]].to_numpy().tolist() == [
+        [8, -24, 1],
+        [8, 168, 3],
+    ]
+    assert log.notes == ["Left out 1 of 4 sets of rays, asked from an unknown place."]
+
+
+JUNK = st.one_of(
+    st.text(max_size=4), st.sampled_from(["nan", "inf", "-1", "1e308", "1e-320", "9" * 30, "\n", '"'])
+)
+
+
+@pytest.mark.parametrize(
+    "good",
+    [
+        flaser(Scan(0, 0, 0, [0, 0, 0], [1, 2, 3])) * 3,
+        robotlaser([1, 2, 3]),
+        TRANSCRIPT,
+        "x, y, angle, range, range_max\n0, 0, 0, 1, 5\n1, 1, 1, 2, 5\n",
+    ],
+    ids=["flaser", "robotlaser", "transcript", "table"],
+)
+@given(changes=st.lists(st.tuples(st.integers(0, 999), JUNK), min_size=1, max_size=3))
+def test_bad_input_gets_only_our_own_error(write, good, changes):
+    words = good.split(" ")
+    for place, junk in changes:
+        words[place % len(words)] = junk + "," * words[place % len(words)].endswith(",")
+    with contextlib.suppress(InputError):
+        log = read_log(write(" ".join(words), "a.txt"))
+        assert OccupancyGrid(4).add(log).scans == len(log)

@@ -1,0 +1,104 @@
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from PIL import Image
+from rooms import flaser, room_scans
+
+from battlebayes.cli import main
+from sensors import OccupancyGrid, QuagentServer, explore
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """The output of a command, or its error message."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line):
+        with pytest.raises(SystemExit) as stop:
+            main(line.split())
+        return stop.value.code or capsys.readouterr().out
+
+    return run
+
+
+@pytest.fixture
+def logs(write):
+    scans = list(map(flaser, room_scans(20)))
+    write("".join(scans[:10]), "a.log")
+    write("".join(scans[10:]), "b.log")
+
+
+def test_map_reports_and_writes_everything(run, logs, tmp_path):
+    text = run("map a.log --resolution 0.1 --holdout --out maps/a.yaml --csv a.csv --plot a.png")
+    assert "10 scans" in text and "Agreement" in text and "average precision" in text
+    assert {path.name for path in (tmp_path / "maps").iterdir()} == {"a.yaml", "a.pgm", "a.npz"}
+    saved, table = OccupancyGrid.load("maps/a.npz").to_frame(), pd.read_csv("a.csv")
+    pd.testing.assert_frame_equal(
+        table[["x", "y", "probability"]], saved[["x", "y", "probability"]], atol=1e-6
+    )
+    assert Image.open("a.png").width > 500
+
+
+def test_maps_are_continued_and_merged(run, logs):
+    for line in ("a.log --resolution 0.1 --out a.npz", "b.log --resolution 0.1 --out b.npz"):
+        run(f"map {line}")
+    run("map a.log b.log --resolution 0.1 --csv whole.csv")
+    for inputs in ("a.npz b.log", "a.npz b.npz"):
+        run(f"map {inputs} --csv parts.csv")
+        pd.testing.assert_frame_equal(pd.read_csv("parts.csv"), pd.read_csv("whole.csv"), atol=1e-5)
+    run("map b.log --resolution 0.2 --out b.npz")
+    assert "resolution 0.1 and 0.2" in run("map a.npz b.npz")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("map missing.log", "No such file"),
+        ("map a.log --out a.pgm", "--out takes"),
+        ("map a.log --csv a.log", "would be overwritten"),
+        ("map a.log --resolution 0", "resolution"),
+        ("map a.log --resolution 0.00001", "coarser resolution"),
+        ("map a.log b.log --holdout", "exactly one log"),
+        ("explore", "a world is needed"),
+        ("explore nowhere", "no such file"),
+        ("explore arena --start 1", "X,Y"),
+        ("explore arena --animate a.mp4", "gif"),
+        ("explore arena --transcript a.txt", "needs --server"),
+        ("quagent arena --port 70000", "port"),
+    ],
+)
+def test_mistakes_get_one_message(run, logs, line, message):
+    text = run(line)
+    assert text.startswith("Error: ") and message in text
+
+
+def test_the_image_of_a_map_in_use_is_not_overwritten(run, logs):
+    run("map a.log --out a.yaml")
+    assert "a.pgm is in use" in run("explore a.yaml --out a.yml")
+
+
+def test_explore_writes_its_table_and_goes_on_from_its_map(run):
+    assert "Doorways flagged" in run("explore arena --explorer Columbus --until 0.6 --csv a.csv --out a.yaml")
+    run("explore arena --explorer frontier --until 0.9 --from a.yaml --start -250,-250,90 --csv b.csv")
+    first, second = pd.read_csv("a.csv"), pd.read_csv("b.csv")
+    assert list(first) == ["step", "x", "y", "travel", "coverage"]
+    assert 0.6 <= first.coverage.iloc[-1] <= second.coverage.iloc[0] and second.x[0] == -250
+
+
+def test_explore_drives_a_server_without_knowing_its_world(run):
+    with QuagentServer("arena", port=0, energy=30) as server:
+        text = run(f"explore --server 127.0.0.1:{server.port} --transcript talk.txt")
+    assert "dying" in text and "Coverage" not in text
+    assert "cells of 16" in run("map talk.txt")
+
+
+def test_a_run_is_animated(tmp_path):
+    explore("arena", "columbus", until=0.9).animate(tmp_path / "a.gif", frames=3)
+    assert Image.open(tmp_path / "a.gif").n_frames == 3
+
+
+def test_the_commands_load_nothing_heavy_until_they_run():
+    code = "import sys, battlebayes.cli; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -1,5 +1,5 @@
 import math
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 import pytest
@@ -52,7 +52,8 @@ def test_columbus_flags_the_doors_and_visits_them_depth_first():
     flags = np.array(explore(ARENA, "columbus").doorways)[:, 1:]
     distances = np.linalg.norm(flags[:, None] - doors, axis=2)
     assert len(flags) >= 3 and distances.min(axis=1).max() < 70
-    assert {(second - first) % 4 for first, second in pairwise(distances.argmin(axis=1)[:3])} in ({1}, {3})
+    visited = [door for door, _ in groupby(distances.argmin(axis=1))]
+    assert {(second - first) % 4 for first, second in pairwise(visited)} in ({1}, {3})  # Once around.
 
 
 def test_vespucci_steps_a_cell_at_a_time_along_the_axes():

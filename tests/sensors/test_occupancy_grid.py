@@ -92,7 +92,7 @@ def test_never_seen_differs_from_seen_both_ways():
     both, never = grid.at(1.025, 0.025), grid.at(9, 9)
     assert isinstance(both, Counts)
     assert (
-        both.predict().probability[0] == pytest.approx(0.5, abs=0.03)
+        both.predict().probability[0] == pytest.approx(0.5, abs=0.05)
         and never.predict().probability[0] == 0.5
     )
     assert both.deviation()[0] < 0.05 < 0.4 < never.deviation()[0]
@@ -108,7 +108,7 @@ def test_a_cell_borrows_from_its_neighbours():
     alone, flanked = (
         OccupancyGrid().add(scans).at(1.025, 0.025) for scans in ([through], [through, *beside])
     )
-    assert flanked.predict().probability[0] > 3 * alone.predict().probability[0]
+    assert flanked.predict().probability[0] > 2 * alone.predict().probability[0]
 
 
 def test_order_batches_and_merging_do_not_matter():

@@ -11,7 +11,7 @@ from tag_field import stranger
 
 from battlebayes.intervals import mean_interval, rate_interval
 from learning.tag import Game, OpponentModel, Rules, Style, play
-from learning.tag.rules import IT
+from learning.tag.rules import FREE, IT
 
 RULES = Rules(it=2)
 RATIOS = ["rescue", "guard", "spacing", "wall"]
@@ -72,22 +72,20 @@ def coefficients() -> None:
 
 
 def changes() -> None:
-    frames, offsets = [], []
-    for seed, _, game in games(12, 60):
-        style = replace(stranger(seed + 5000), noise=0.2)
-        game.restyle(IT, style)
-        model = OpponentModel("it", seed=seed).watch(game.run(100))
-        frames.append(marked(model, style))
-        offsets += [abs(own.changes[0] - 60) for own in model.posteriors.values() if own.changes]
-    noticed = pd.concat(frames).query("parameter == 'wall'").changes > 0
-    show(
-        [
-            "chasers that change style at tick 60: noticed by tick 160",
-            "median miss of the moment, moves",
-            "ratio error",
-        ],
-        [[share(noticed), np.median(offsets), ratio_error(frames)]],
-    )
+    rows = []
+    for name, side, number in (("free", FREE, 5), ("it", IT, 12)):
+        frames, offsets = [], []
+        for seed, _, game in games(number, 60):
+            style = replace(stranger(seed + 5000), noise=0.2)
+            game.restyle(side, style)
+            before = OpponentModel(name, size=20, memory=0).watch(game).posteriors
+            model = OpponentModel(name, seed=seed).watch(game.run(100))
+            frames.append(marked(model, style))
+            for agent, own in model.posteriors.items():
+                offsets += [abs(change - before[agent].moves_seen) for change in own.changes[:1]]
+        noticed = pd.concat(frames).query("parameter == 'wall'").changes > 0
+        rows.append([name, share(noticed), f"{np.median(offsets):g}" if offsets else "", ratio_error(frames)])
+    show(["another stranger's style from tick 60", "noticed by tick 160", "moves off", "ratio error"], rows)
 
 
 def misfits() -> None:

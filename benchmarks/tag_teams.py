@@ -18,8 +18,8 @@ SEARCHED = {
 MOST = {"exponent": 3, "inertia": 1}
 ROUNDS, CANDIDATES, SEARCH_GAMES = 14, 40, 80
 CONTESTS = [
-    ("it", "preset", Rules(), 80),
-    ("free", "preset", Rules(), 30),
+    ("it", "preset", Rules(), 60),
+    ("free", "preset", Rules(), 24),
     ("it", "two chasers", Rules(it=2), 16),
     ("it", "interval 5, blur 0.3", Rules(interval=5, blur=0.3), 16),
 ]

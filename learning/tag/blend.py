@@ -7,14 +7,15 @@ hidden layer turns them into weights, fitted for the least mean distance from th
 
 from __future__ import annotations
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 
 HIDDEN, ITERATIONS = 12, 200
-SHRINKAGE, BIAS_SHRINKAGE = 4.0, 0.5
-"""Strong enough that few examples give fixed weights, close to the first guess."""
+SHRINKAGES, BIAS_SHARE = (4.0, 60.0, 1000.0, 1e5), 0.12
+"""As these grow, the weights come to ignore the circumstances, and then to stay at the first guess."""
 COVERAGE, FOLDS = 0.9, 3
 
 
@@ -45,31 +46,40 @@ def fit_blend(
     first_guess: np.ndarray,
     rng: np.random.Generator,
 ) -> Blend:
-    """The spread comes from the misses on each run of examples, under a fit to the other runs."""
-    inputs, misses = circumstances.shape[1] + 1, np.empty(len(truth))
+    """Shrinkage and spread come from the misses on each run of examples, under a fit to the others."""
+    inputs, folds = circumstances.shape[1] + 1, np.arange(len(truth)) * FOLDS // len(truth)
     layers = rng.normal(0, 0.1, (inputs, HIDDEN)), rng.normal(0, 0.1, (HIDDEN, len(first_guess)))
     start = Blend(
-        circumstances.mean(axis=0), circumstances.std(axis=0) + 0.01, *layers, first_guess, np.zeros(inputs)
+        circumstances.mean(axis=0), circumstances.std(axis=0) + 0.05, *layers, first_guess, np.zeros(inputs)
     )
-    folds = np.arange(len(truth)) * FOLDS // len(truth)
-    for fold in range(FOLDS):
+    held_out = np.empty((len(SHRINKAGES), len(truth)))
+    for (row, shrinkage), fold in product(enumerate(SHRINKAGES), range(FOLDS)):
         seen = folds != fold
-        trial = _descend(start, vectors[seen], circumstances[seen], truth[seen], ITERATIONS // 3)
-        misses[~seen] = np.abs(trial.predict(vectors[~seen], circumstances[~seen])[0] - truth[~seen])
+        trial = _descend(start, vectors[seen], circumstances[seen], truth[seen], shrinkage, ITERATIONS // 4)
+        held_out[row, ~seen] = np.abs(trial.predict(vectors[~seen], circumstances[~seen])[0] - truth[~seen])
+    best = held_out.mean(axis=1).argmin()
+    misses = held_out[best]
     log_misses, design = np.log(misses + 0.1 * misses.mean() + 1e-9), start._inputs(circumstances)
     spread = np.linalg.solve(
         design.T @ design + 200 * np.eye(inputs), design.T @ (log_misses - log_misses.mean())
     )
     spread[-1] += np.log(np.quantile(misses / np.exp(design @ spread), COVERAGE) + 1e-9)
-    return _descend(start, vectors, circumstances, truth, ITERATIONS)._replace(spread=spread)
+    return _descend(start, vectors, circumstances, truth, SHRINKAGES[best], ITERATIONS)._replace(
+        spread=spread
+    )
 
 
 def _descend(
-    blend: Blend, vectors: np.ndarray, circumstances: np.ndarray, truth: np.ndarray, iterations: int
+    blend: Blend,
+    vectors: np.ndarray,
+    circumstances: np.ndarray,
+    truth: np.ndarray,
+    strength: float,
+    iterations: int,
 ) -> Blend:
     inputs, cuts = blend._inputs(circumstances), np.cumsum([blend.inner.size, blend.outer.size])
     anchor = np.append(np.zeros(cuts[1]), blend.bias)
-    shrinkage = np.where(np.arange(len(anchor)) < cuts[1], SHRINKAGE, BIAS_SHRINKAGE)
+    shrinkage = strength * np.where(np.arange(len(anchor)) < cuts[1], 1, BIAS_SHARE)
 
     def unpacked(flat: np.ndarray) -> Blend:
         inner, outer, bias = np.split(flat, cuts)

@@ -21,7 +21,7 @@ class Tag:
         return {"game": "tag", "rules": self.rules.to_dict()}
 
     def default_field(self) -> list[str]:
-        return ["bayes", "tuned", "steer", "hero"]
+        return ["bayes", "tuned", "steer"]
 
     def player(self, spec: str) -> Team:
         return make_team(spec)

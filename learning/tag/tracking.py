@@ -16,7 +16,7 @@ from learning.tag.hypotheses import IN_STEPS, LEARNED, Hypotheses
 from learning.tag.posterior import StylePosterior, coefficient_frame
 from learning.tag.rules import FREE, IT, number
 from learning.tag.situations import PATIENCE, Gauge, Situations, gauge
-from learning.tag.tracks import Source, agent_named, load_tracks, outcomes
+from learning.tag.tracks import Source, agent_named, load_tracks, name_key, outcomes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -47,7 +47,7 @@ class TrackModel:
         self._gauge = gauge(table)
         situations = Situations(table, self._gauge)
         self._sides, arrivals = dict(situations.sides), situations.arrivals()
-        wanted = (table.agent.str.casefold() == (self.agent or "").strip().casefold()).to_numpy()
+        wanted = (table.agent.str.casefold() == name_key(self.agent or "")).to_numpy()
         by_agent = pd.Series(arrivals).groupby(table.agent.to_numpy()[arrivals])
         movers = {name: rows.to_numpy() for name, rows in by_agent}
         if not movers:

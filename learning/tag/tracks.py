@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Callable
 from typing import TypeAlias
 
@@ -12,6 +13,7 @@ import pandas as pd
 from battlebayes.errors import InputError
 from battlebayes.files import PathLike
 from battlebayes.tables import read_table
+from learning.tag.rules import STATES
 
 REQUIRED = ("episode", "t", "agent", "x", "y")
 FIELD = ("field_width", "field_height")
@@ -45,6 +47,7 @@ def load_tracks(source: Source) -> pd.DataFrame:
 
     numbers = _numbers(table[["t", "x", "y", *FIELD]], refuse)
     words = {column: _text(table[column]) for column in ("episode", "agent", *LABELS)}
+    words["episode"] = words["episode"].str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
     for column in ("episode", "agent"):
         words[column] = words[column].groupby(words[column].str.casefold()).transform("first")
     table = table.assign(**numbers, **words).dropna(subset=["x", "y"])
@@ -53,6 +56,11 @@ def load_tracks(source: Source) -> pd.DataFrame:
     refuse(table.episode == "", lambda row: "the episode is missing")
     refuse((table[list(FIELD)] <= 0).any(axis=1), lambda row: "the field's sides must be positive")
     table = table.assign(**{column: table[column].str.casefold() for column in LABELS})
+    if table.state.isin(["it", "free"]).any():  # Other kinds of state are the file's own business.
+        refuse(
+            ~table.state.isin(["", *STATES]),
+            lambda row: f"unknown state {table.state[row]!r}; choose from {', '.join(STATES)}",
+        )
     table = table.drop_duplicates(list(REQUIRED))
     refuse(
         table.duplicated(["episode", "agent", "t"]),
@@ -79,7 +87,7 @@ def _read(path: PathLike) -> tuple[pd.DataFrame, list[str]]:
 
 
 def _text(column: pd.Series) -> pd.Series:
-    return column.astype(object).where(column.notna(), "").astype(str).str.strip()
+    return column.astype(object).where(column.notna(), "").astype(str).str.normalize("NFKC").str.strip()
 
 
 def _numbers(
@@ -122,11 +130,15 @@ def _number(text: str) -> float:
         return np.nan
 
 
+def name_key(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).strip().casefold()
+
+
 def agent_named(tracks: pd.DataFrame, name: str) -> str:
     """The agent as the tracks spell it."""
     agents = tracks.agent.unique().tolist()
     for agent in agents:
-        if agent.casefold() == name.strip().casefold():
+        if agent.casefold() == name_key(name):
             return str(agent)
     raise InputError(
         f"no agent is named {name!r}; there are {', '.join(agents[:20])}{' and more' * (len(agents) > 20)}"

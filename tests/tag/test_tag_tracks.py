@@ -43,7 +43,7 @@ def model():
     [
         "\ufeffMy cats\r\n\r\n" + CLEAN.replace("\n", "\r\n\r\n").replace("agent", " Agent "),
         CLEAN.replace(",", ";").replace(".", ","),
-        CLEAN + "1,0.2,cat,,\n1,0.3,cat,NaN,NaN\n1,0.1,CAT,1.75,2\n",
+        CLEAN + "1,0.2,cat,,\n1,0.3,cat,NaN,NaN\n1.0,0.1,CAT,1.75,2\n",
         "y,x,note,agent,t,episode\n2,1.5,a,cat,0,1\n2,1.75,b,cat,1e-1,1\n6.25,5,,Mouse,0,1\n",
     ],
 )
@@ -83,6 +83,11 @@ def test_any_rows_give_tracks_or_our_error(tmp_path_factory, rows):
         assert "any.csv" in str(error)
     else:
         assert np.isfinite(tracks[["t", "x", "y"]]).all(axis=None)
+
+
+def test_a_misspelled_state_is_refused(write):
+    with pytest.raises(InputError, match="line 3: unknown state 'frozn'"):
+        load_tracks(write("episode,t,agent,x,y,state\n1,0,a,0,0,Free\n1,1,a,0,1,frozn"))
 
 
 def test_styles_are_recovered_from_tracks(model):

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from common import scaled, show
 
-from battlebayes import Rules, load_run, run_tournament
+from battlebayes import Rules, run_tournament
 from battlebayes.intervals import mean_interval, rate_interval
 from battlebayes.variants import Battleship
 
@@ -72,33 +72,36 @@ def scaling() -> None:
 
 
 def kills() -> None:
-    """Each run is killed at a random moment after it has saved something new."""
-    rng, killed = np.random.default_rng(0), 0
+    """Runs are killed and resumed until they finish, and new ones started until there are enough kills."""
+    rng, killed, same = np.random.default_rng(0), 0, []
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "battlebayes", "tournament", "--players", "bayes,hunt+edges,parity"]
-        command += ["--games", "300", "--resume", "--out"]
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "cwd": folder}
-        subprocess.run([*command, "whole"], check=True, **quiet)
-        games = Path(folder, "cut", "games.jsonl")
+        whole = Path(folder, "whole")
+        play_and_kill(whole, None, 0)
         while killed < scaled(KILLS):
-            before = games.stat().st_size if games.exists() else 0
-            with subprocess.Popen([*command, "cut"], start_new_session=True, **quiet) as runner:
-                while runner.poll() is None and (not games.exists() or games.stat().st_size <= before):
-                    time.sleep(0.02)
-                time.sleep(rng.uniform(0, 0.5))
-                if runner.poll() is not None:
-                    break
-                os.killpg(runner.pid, signal.SIGINT) if killed % 4 == 3 else runner.kill()
+            cut = Path(folder, str(len(same)))
+            while play_and_kill(cut, rng.uniform(0, 0.3), signal.SIGKILL if killed % 4 else signal.SIGINT):
                 killed += 1
-        subprocess.run([*command, "cut"], check=True, **quiet)
-        same = [
-            Path(folder, "cut", name).read_bytes() == Path(folder, "whole", name).read_bytes()
-            for name in ("games.jsonl", "standings.csv")
-        ]
-        show(
-            ["kills", "games", "same games", "same standings"],
-            [[killed, load_run(games.parent).tally.games, *same]],
-        )
+            names = ("games.jsonl", "standings.csv")
+            same.append(all((cut / name).read_bytes() == (whole / name).read_bytes() for name in names))
+    show(["kills", "runs", "identical to the unbroken run"], [[killed, len(same), sum(same)]])
+
+
+def play_and_kill(folder: Path, delay: float | None, how: int) -> bool:
+    """Kill the tournament `delay` seconds after it has saved something new. Say whether it was unfinished."""
+    games = folder / "games.jsonl"
+    before = games.stat().st_size if games.exists() else 0
+    arguments = "-m battlebayes tournament --players bayes,hunt+edges,parity --games 150 --resume --out"
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "start_new_session": True}
+    with subprocess.Popen([sys.executable, *arguments.split(), folder], **quiet) as runner:
+        while runner.poll() is None and (not games.exists() or games.stat().st_size <= before):
+            time.sleep(0.02)
+        if delay is not None and runner.poll() is None:
+            time.sleep(delay)
+            # Ctrl-C reaches the workers too; kill -9 does not.
+            (os.killpg if how == signal.SIGINT else os.kill)(runner.pid, how)
+    if runner.returncode == 1:
+        raise RuntimeError("the tournament failed")
+    return not (folder / "standings.csv").exists()
 
 
 def in_openspiel() -> None:

@@ -1,0 +1,36 @@
+"""What a wheel holds, and what starting up costs."""
+
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from battlebayes import InputError
+from battlebayes.extras import require
+
+ROOT = Path(__file__).parents[1]
+SETUPTOOLS = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]
+
+
+def test_every_file_of_the_packages_is_shipped():
+    shipped = set()
+    for package in SETUPTOOLS["packages"]:
+        for pattern in ("*.py", "py.typed", *SETUPTOOLS["package-data"].get(package, ())):
+            shipped |= set(ROOT.joinpath(*package.split(".")).glob(pattern))
+    present = {
+        path for top in ("battlebayes", "learning", "sensors") for path in (ROOT / top).rglob("[!.]*.*")
+    }
+    assert {path for path in present if "__pycache__" not in path.parts} == shipped
+
+
+def test_the_command_line_starts_without_the_heavy_libraries():
+    code = "import sys, battlebayes.cli, learning.tag, learning.yolo, sensors; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"matplotlib", "numba", "numpy", "pandas", "scipy", "sklearn"} & set(loaded)
+
+
+def test_a_missing_extra_says_how_to_install_it():
+    with pytest.raises(InputError, match=r'pip install "\.\[ros\]"'):
+        require("no_such_library", "ros")

@@ -182,7 +182,7 @@ def explore(
         explorer(pilot)
     except (Exhausted, _Enough) as end:
         if not run.steps:
-            raise InputError("the agent has no energy to start with") from None
+            raise InputError(f"the agent {end} before its first step") from None
         run.outcome = str(end)
     if truth:
         run.accuracy = truth.accuracy(grid.cell_map())

@@ -17,6 +17,7 @@ FORMS = {
     "end points": ("x", "y", "end_x", "end_y"),
 }
 MAX_RADIANS = 4 * math.pi + 0.01
+_LIMIT = re.compile(r"range.?max|max.?range")
 
 
 def is_header(line: str) -> bool:
@@ -34,9 +35,10 @@ def read_rays(path: Path) -> Iterator[Scan]:
         with located(where):
             x, y = numbers.finite(values, "x"), numbers.finite(values, "y")
             heading, reading = _ray(form, values, numbers, x, y)
-            range_max = numbers.read(values, "range_max", blank=math.inf)
+            limit = next(filter(_LIMIT.fullmatch, values), "")
+            range_max = numbers.read(values, limit, blank=math.inf) if limit else math.inf
             if not range_max > 0:
-                raise InputError(f"range_max must be positive, not {values['range_max']!r}")
+                raise InputError(f"{limit} must be positive, not {values[limit]!r}")
         here = x, y, values.get("scan", "")
         if beams and (here != place or heading in beams):
             yield _scan(place, beams, first)
@@ -81,8 +83,8 @@ def _ray(form: str, values: dict[str, str], numbers: _Numbers, x: float, y: floa
     if form == "degrees":
         return math.radians(yaw + numbers.finite(values, "degrees")), reading
     angle = numbers.finite(values, "angle")
-    if abs(angle) > MAX_RADIANS:
-        raise InputError(f"an angle of {angle:g} is over two turns; for degrees, name the column 'degrees'")
+    if abs(most := max(angle, yaw, key=abs)) > MAX_RADIANS:
+        raise InputError(f"{most:g} radians is over two turns; for degrees, name the column 'degrees'")
     return yaw + angle, reading
 
 

@@ -19,10 +19,10 @@ _BINS_PER_E = 10_000
 _BINS = math.ceil(math.log(LONGEST / SHORTEST) * _BINS_PER_E) + 1
 VARIED = 12
 """With fewer distinct values than this, as in a log typed by hand, piles alone prove nothing."""
-SHORT_SENSOR = 5.5
-"""There, a pile must also be this long, in metres."""
-FAR = 20.0
-"""A lone reading must be at least this long to count as wild."""
+PILE, SHORT_SENSOR = 8, 5.5
+"""There, a code has this many readings, and is at least this many metres."""
+FAR, VERY_FAR = 20.0, 100.0
+"""How long a lone reading must be to count as a code: usually, and where the log has some other one."""
 NEIGHBOURS = 12
 TOP = 0.95
 """A pile within this share of the longest reading is the top of the sensor's range."""
@@ -43,9 +43,11 @@ class Survey:
         self._values = np.zeros(_BINS)
         self._position: tuple[float, float] | None = None
         self._range_max = 0.0
+        self._has_gaps = False
 
     def add(self, scan: Scan) -> None:
         ranges = scan.ranges[scan.returned]
+        self._has_gaps |= len(ranges) < len(scan.ranges)
         bins = _bins(ranges)
         np.add.at(self._counts, bins, 1)
         self._values[bins] = ranges
@@ -57,31 +59,38 @@ class Survey:
     def codes(self) -> Codes:
         used = np.flatnonzero(self._counts)
         values, counts = self._values[used], self._counts[used]
-        real = np.ones(len(used), bool)
-        # Codes can come in layers: a wild reading, beyond the code for a fault, beyond that for no return.
-        for _ in range(4):
-            kept = int(real.sum())
-            real[self._ceiling(values[:kept], counts[:kept]) :] = False
+        moved, kept = self._moved[used] >= 5, self._below_outliers(values, counts)
+        for _ in range(3):  # Codes come in layers, such as one for a fault beyond that for no return.
+            kept = self._below_pile(values[:kept], counts[:kept], moved[:kept])
+        real = np.arange(len(used)) < kept
         if real.sum() >= VARIED:
-            piles = (counts[real] >= 20 * _usual(counts[real]) + 30) & (self._moved[used[real]] >= 5)
+            piles = (counts[real] >= 20 * _usual(counts[real]) + 30) & moved[real]
             real[np.flatnonzero(piles)] = False
         return Codes(values[~real], counts[~real], float(values[real].max(initial=0)))
 
-    def _ceiling(self, values: np.ndarray, counts: np.ndarray) -> int:
-        """The index of the least value that belongs to a code at the top; past the end if there is none."""
+    def _below_outliers(self, values: np.ndarray, counts: np.ndarray) -> int:
+        """How many values are left, without those few that lie far beyond the rest."""
+        kept, far = len(values), VERY_FAR if self._has_gaps else FAR
+        while kept and not math.isfinite(self._range_max):
+            top = int(values.searchsorted(TOP * values[kept - 1]))
+            if not top or kept - top > 3 or values[top] <= max(2 * values[top - 1], far):
+                break
+            far = VERY_FAR if counts[top:kept].sum() >= PILE else far
+            kept = top
+        return kept
+
+    def _below_pile(self, values: np.ndarray, counts: np.ndarray, moved: np.ndarray) -> int:
+        """How many values are left, without a pile at the top and whatever lies beyond it."""
         if not len(values):
             return 0
-        top = int(values.searchsorted(TOP * values[-1]))
         stated = math.isfinite(self._range_max)
-        below = values[top - 1] if top else math.inf
-        if not stated and values[top] > max(2 * below, FAR) and len(values) - top <= 3:
-            return top
-        if len(values) >= VARIED:
-            piles = counts[top:] >= 6 * _usual(counts)[top:] + 2
-        else:
-            plausible = TOP * self._range_max if stated else SHORT_SENSOR
-            piles = (counts[top:] >= 8) & (values[top:] >= plausible)
-        return top + int(piles.argmax()) if piles.any() else len(values)
+        at_limit = values >= (TOP * self._range_max if stated else SHORT_SENSOR)
+        if len(values) < VARIED:
+            piles = (counts >= PILE) & at_limit
+        else:  # A laser that stands still piles up its farthest wall.
+            piles = (counts >= 6 * _usual(counts) + 2) & (moved | at_limit | (not stated))
+        piles &= values >= TOP * values[-1]
+        return int(piles.argmax()) if piles.any() else len(values)
 
 
 def _usual(counts: np.ndarray) -> np.ndarray:

@@ -16,6 +16,8 @@ from battlebayes.errors import InputError
 UNKNOWN, FREE, WALL = 0, 1, 2
 STATE_NAMES = ("unknown", "free", "wall")
 MAX_CELLS = 150_000_000
+MAX_SIDE = 100_000
+"""A map one cell high still takes whole tiles."""
 MAX_INDEX = 2**30
 NUDGE = 1e-6
 """In cells. It keeps a point on an edge, such as 0.15 at 0.05, from rounding into the cell below."""
@@ -87,13 +89,15 @@ class Box(NamedTuple):
 
     def checked(self, limit: int = MAX_CELLS) -> Box:
         height, width = self.shape
-        if height * width > limit or max(map(abs, self)) > MAX_INDEX:
-            size = f"span {width:,} by {height:,} cells, over the limit of {limit:,} cells"
-            problem = size if height * width > limit else f"lie over {MAX_INDEX:,} cells from the origin"
-            raise InputError(
-                f"the map would {problem}; look for a wild pose or range, or choose a coarser resolution"
-            )
-        return self
+        if height * width > limit or max(height, width) > MAX_SIDE:
+            problem = f"span {width:,} by {height:,} cells, and may have {limit:,}, or {MAX_SIDE:,} on a side"
+        elif max(map(abs, self)) > MAX_INDEX:
+            problem = f"lie over {MAX_INDEX:,} cells from the origin"
+        else:
+            return self
+        raise InputError(
+            f"the map would {problem}; look for a wild pose or range, or choose a coarser resolution"
+        )
 
 
 class CellMap(NamedTuple):

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-BATCH_RAYS = 16_000
+BATCH_RAYS = 64_000
 ROS_MAP_SCANS = 5
 """A cell of a loaded ROS map weighs as much as this many scans."""
 

@@ -15,7 +15,10 @@ from sensors.scan import Scan
 
 PORT = 33333
 WALL, PLAYER, NOTHING = "worldspawn", "player", "none"
-_MESSAGE = re.compile(r"\b(?:(OK|ERR) {0,8}\(([^()]{0,300})\)|(TELL) {1,8}([a-z_]{1,30}))(.*)", re.IGNORECASE)
+_MESSAGE = re.compile(
+    r"\b(?:(OK|ERR)\s{0,8}\(([^()]{0,300})\)|(TELL)\s{1,8}([a-z_]{1,30}))(.*)", re.IGNORECASE
+)
+_COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}m")
 
 
 class Pose(NamedTuple):
@@ -57,8 +60,8 @@ class Message(NamedTuple):
 
 
 def parse(line: str) -> Message | None:
-    """None for any other line. A prompt or a time may come first."""
-    if not (match := _MESSAGE.search(line)):
+    """None for any other line. As a terminal logs it, it may have colours, and a prompt or a time first."""
+    if not (match := _MESSAGE.search(_COLOUR.sub("", line))):
         return None
     status, echo, tell, event, rest = (part.lower() for part in match.groups(""))
     return Message(status or tell, tuple((echo or event).split()), rest.split())

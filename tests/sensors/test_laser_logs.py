@@ -68,6 +68,13 @@ def test_no_return_is_found_in_a_single_scan_typed_by_hand(write, code):
     assert scan.returned.sum() == 30
 
 
+@pytest.mark.parametrize("code", [81.91, 70.0])
+def test_a_rare_long_return_below_the_code_is_kept(write, code):
+    scans = room_scans()
+    scans[0].ranges[:20], scans[1].ranges[0] = code, 30.0
+    assert max(scan.ranges[scan.returned].max() for scan in read_log(write(carmen(scans), "a.log"))) == 30
+
+
 def test_a_robot_that_stands_still_keeps_its_walls(write):
     log = read_log(write(carmen(room_scans(1) * 100), "a.log"))
     assert not log.notes and all(scan.returned.all() for scan in log)
@@ -95,7 +102,9 @@ def test_a_wild_pose_and_a_wild_range_are_left_out_with_a_note(write, place):
     assert off_the_walls(OccupancyGrid().add(log)) < 0.05
 
 
-def test_memory_follows_the_map_and_not_the_log(write):
+def test_memory_follows_the_map_and_not_the_log(write, monkeypatch):
+    monkeypatch.setattr("sensors.mapping.grid.BATCH_RAYS", 2000)
+
     def peak(repeats):
         path = write(carmen(room_scans(50)) * repeats, "a.log")
         tracemalloc.start()
@@ -105,7 +114,7 @@ def test_memory_follows_the_map_and_not_the_log(write):
         return used
 
     OccupancyGrid().add(room_scans(1))
-    assert peak(12) < peak(4) + 200_000
+    assert peak(6) < peak(1) + 100_000
 
 
 @pytest.mark.parametrize(
@@ -151,7 +160,7 @@ def test_tables_of_rays_as_people_save_them(write, text):
 
 
 def test_rows_make_a_new_scan_when_the_place_or_a_direction_comes_again(write):
-    log = read_log(write("x,y,angle,range,range_max\n0,0,0,1,\n0,0,1,3,3\n0,0,0,1,\n1,0,2,inf,\n"))
+    log = read_log(write("x,y,angle,range,Max Range\n0,0,0,1,\n0,0,1,3,3\n0,0,0,1,\n1,0,2,inf,\n"))
     assert [scan.returned.tolist() for scan in log] == [[True, False], [True], [False]]
 
 
@@ -161,7 +170,7 @@ OK (do turnby 90)
 12:00:01 < OK (ask rays 4) 1 worldspawn 0 160 0 2 player -64 0 0 3 worldspawn 0 -32 0 4 none 48 0 0
 OK (do walkby 100)
 OK (ask rays 1) 1 worldspawn 0 150 0
-TELL STOPPED 64
+\x1b[31mTELL\xa0STOPPED 64\x1b[0m
 ERR (do turnby x) no
 ok (ASK RAYS 1) 1 WORLDSPAWN 0 96 0
 OK (do walkby 5)

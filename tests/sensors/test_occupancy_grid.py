@@ -127,7 +127,9 @@ def test_the_pool_grows_without_losing_counts():
     assert frame.hits.sum() == 400 and set(frame.hits + frame.passes) == {2}
 
 
-@pytest.mark.parametrize("wild", [ray(1, x=1e7, y=1e7), ray(1e6, yaw=1), ray(1, x=1e300), ray(1e308, yaw=2)])
+@pytest.mark.parametrize(
+    "wild", [ray(1, x=1e7, y=1e7), ray(1e6, yaw=1), ray(1e6), ray(1, x=1e300), ray(1e308, yaw=2)]
+)
 def test_one_wild_pose_or_range_is_refused_without_allocating(wild):
     grid = OccupancyGrid().add(ray(1))
     tracemalloc.start()

@@ -6,21 +6,7 @@ import pytest
 from PIL import Image
 from rooms import flaser, room_scans
 
-from battlebayes.cli import main
 from sensors import OccupancyGrid, QuagentServer, explore
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """The output of a command, or its error message."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(line):
-        with pytest.raises(SystemExit) as stop:
-            main(line.split())
-        return stop.value.code or capsys.readouterr().out
-
-    return run
 
 
 @pytest.fixture
@@ -30,8 +16,8 @@ def logs(write):
     write("".join(scans[10:]), "b.log")
 
 
-def test_map_reports_and_writes_everything(run, logs, tmp_path):
-    text = run("map a.log --resolution 0.1 --holdout --out maps/a.yaml --csv a.csv --plot a.png")
+def test_map_reports_and_writes_everything(command, logs, tmp_path):
+    text = command("map a.log --resolution 0.1 --holdout --out maps/a.yaml --csv a.csv --plot a.png")
     assert "10 scans" in text and "Agreement" in text and "average precision" in text
     assert {path.name for path in (tmp_path / "maps").iterdir()} == {"a.yaml", "a.pgm", "a.npz"}
     saved, table = OccupancyGrid.load("maps/a.npz").to_frame(), pd.read_csv("a.csv")
@@ -41,15 +27,15 @@ def test_map_reports_and_writes_everything(run, logs, tmp_path):
     assert Image.open("a.png").width > 500
 
 
-def test_maps_are_continued_and_merged(run, logs):
+def test_maps_are_continued_and_merged(command, logs):
     for line in ("a.log --resolution 0.1 --out a.npz", "b.log --resolution 0.1 --out b.npz"):
-        run(f"map {line}")
-    run("map a.log b.log --resolution 0.1 --csv whole.csv")
+        command(f"map {line}")
+    command("map a.log b.log --resolution 0.1 --csv whole.csv")
     for inputs in ("a.npz b.log", "a.npz b.npz"):
-        run(f"map {inputs} --csv parts.csv")
+        command(f"map {inputs} --csv parts.csv")
         pd.testing.assert_frame_equal(pd.read_csv("parts.csv"), pd.read_csv("whole.csv"), atol=1e-5)
-    run("map b.log --resolution 0.2 --out b.npz")
-    assert "resolution 0.1 and 0.2" in run("map a.npz b.npz")
+    command("map b.log --resolution 0.2 --out b.npz")
+    assert "resolution 0.1 and 0.2" in command("map a.npz b.npz")
 
 
 @pytest.mark.parametrize(
@@ -69,29 +55,31 @@ def test_maps_are_continued_and_merged(run, logs):
         ("quagent arena --port 70000", "port"),
     ],
 )
-def test_mistakes_get_one_message(run, logs, line, message):
-    text = run(line)
+def test_mistakes_get_one_message(command, logs, line, message):
+    text = command(line)
     assert text.startswith("Error: ") and message in text
 
 
-def test_the_image_of_a_map_in_use_is_not_overwritten(run, logs):
-    run("map a.log --out a.yaml")
-    assert "a.pgm is in use" in run("explore a.yaml --out a.yml")
+def test_the_image_of_a_map_in_use_is_not_overwritten(command, logs):
+    command("map a.log --out a.yaml")
+    assert "a.pgm is in use" in command("explore a.yaml --out a.yml")
 
 
-def test_explore_writes_its_table_and_goes_on_from_its_map(run):
-    assert "Doorways flagged" in run("explore arena --explorer Columbus --until 0.6 --csv a.csv --out a.yaml")
-    run("explore arena --explorer frontier --until 0.9 --from a.yaml --start -250,-250,90 --csv b.csv")
+def test_explore_writes_its_table_and_goes_on_from_its_map(command):
+    assert "Doorways flagged" in command(
+        "explore arena --explorer Columbus --until 0.6 --csv a.csv --out a.yaml"
+    )
+    command("explore arena --explorer frontier --until 0.9 --from a.yaml --start -250,-250,90 --csv b.csv")
     first, second = pd.read_csv("a.csv"), pd.read_csv("b.csv")
     assert list(first) == ["step", "x", "y", "travel", "coverage"]
     assert 0.6 <= first.coverage.iloc[-1] <= second.coverage.iloc[0] and second.x[0] == -250
 
 
-def test_explore_drives_a_server_without_knowing_its_world(run):
+def test_explore_drives_a_server_without_knowing_its_world(command):
     with QuagentServer("arena", port=0, energy=30) as server:
-        text = run(f"explore --server 127.0.0.1:{server.port} --transcript talk.txt")
+        text = command(f"explore --server 127.0.0.1:{server.port} --transcript talk.txt")
     assert "dying" in text and "Coverage" not in text
-    assert "cells of 16" in run("map talk.txt")
+    assert "cells of 16" in command("map talk.txt")
 
 
 def test_a_run_is_animated(tmp_path):
@@ -100,5 +88,5 @@ def test_a_run_is_animated(tmp_path):
 
 
 def test_the_commands_load_nothing_heavy_until_they_run():
-    code = "import sys, battlebayes.cli; sys.exit('numpy' in sys.modules)"
+    code = "import sys, sensors.cli, battlebayes.cli; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

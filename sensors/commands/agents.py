@@ -95,7 +95,9 @@ def explore(
             progress=progress,
         )
     _report(run)
-    save_map(run.grid, out)
+    cells = run.grid.cell_map()
+    output.say(describe(cells))
+    save_map(run.grid, cells, out)
     output.save_table(run.to_frame(), csv)
     output.save_plot(run.plot, plot)
     if animate:
@@ -139,7 +141,6 @@ def _report(run: Exploration) -> None:
     for name, (value, form) in figures.items():
         if not math.isnan(value):
             output.say(f"{name}: {value:{form}}")
-    output.say(describe(run.grid))
 
 
 def quagent(

@@ -13,6 +13,7 @@ from typer import Argument, Option
 from battlebayes.errors import InputError
 
 if TYPE_CHECKING:
+    from sensors.mapping.cells import CellMap
     from sensors.mapping.grid import OccupancyGrid
     from sensors.mapping.scores import Holdout
 
@@ -103,11 +104,14 @@ def make_map(
     if not grid.tally.box:
         raise InputError("the map is empty: no reading is a usable range. --range-max sets what is one")
     with output.progress("Finishing"):
-        lines = describe(grid), _agreement(grid)
+        cells = grid.cell_map()
+        lines = [describe(cells)]
+        if all(path.suffix.lower() == ".npz" for path in saved):  # A ROS map's counts are made up.
+            lines.append(_agreement(grid))
     output.say("\n".join(lines))
     if scored:
         _show_scores(scored)
-    save_map(grid, out)
+    save_map(grid, cells, out)
     if csv:
         output.save_table(grid.to_frame(), csv)
     output.save_plot(grid.plot, plot)
@@ -130,25 +134,24 @@ def with_images(inputs: list[Path]) -> list[Path]:
     return inputs + [rosmap.image_of(path) for path in maps]
 
 
-def save_map(grid: OccupancyGrid, out: Path | None) -> None:
+def save_map(grid: OccupancyGrid, cells: CellMap, out: Path | None) -> None:
     from battlebayes.cli import output
+    from sensors.mapping import rosmap
 
-    files = map_files(out)
-    for path in files[::2]:  # The image goes with the first.
-        grid.save(path)
-    if files:
+    if files := map_files(out):
+        with output.progress("Saving"):
+            if rosmap.is_ros_map(files[0]):
+                rosmap.write(files[0], cells)
+            grid.save(files[-1])
         output.say(f"Wrote {', '.join(map(str, files))}")
 
 
-def describe(grid: OccupancyGrid) -> str:
+def describe(cells: CellMap) -> str:
     from sensors.mapping.cells import FREE, WALL
 
-    states = grid.cell_map().states
-    height, width = states.shape
-    return (
-        f"Map: {width:,} x {height:,} cells of {grid.resolution:g}; "
-        f"{(states == FREE).sum():,} free and {(states == WALL).sum():,} wall"
-    )
+    height, width = cells.states.shape
+    free, walls = ((cells.states == state).sum() for state in (FREE, WALL))
+    return f"Map: {width:,} x {height:,} cells of {cells.resolution:g}; {free:,} free and {walls:,} wall"
 
 
 def _agreement(grid: OccupancyGrid) -> str:

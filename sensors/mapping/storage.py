@@ -41,13 +41,13 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 def write(path: Path, tally: Tally, resolution: float, sensor: SensorModel) -> None:
     header = {"format": FORMAT, "version": VERSION, "resolution": resolution, "scans": tally.scans}
     header["sensor"] = asdict(sensor)
-    cells, evidence = [np.zeros((2, 0), np.int32)], [np.zeros((CHANNELS, 0), np.float32)]
+    total, done = sum(len(cols) for cols, _, _ in tally.cells()), 0
+    cells, evidence = np.empty((2, total), np.int32), np.empty((CHANNELS, total), np.float32)
     for cols, rows, found in tally.cells():
-        cells.append(np.array([cols, rows], np.int32))
-        evidence.append(found.T)
+        part, done = slice(done, done + len(cols)), done + len(cols)
+        cells[:, part], evidence[:, part] = (cols, rows), found.T
     with replacing(path) as file:
-        text = json.dumps(header, default=float)
-        np.savez_compressed(file, header=text, cells=np.hstack(cells), evidence=np.hstack(evidence))
+        np.savez_compressed(file, header=json.dumps(header, default=float), cells=cells, evidence=evidence)
 
 
 def read(path: Path) -> tuple[Tally, float, SensorModel]:

@@ -18,7 +18,7 @@ lint: .venv/installed-lint
 	$(BIN)/lint-imports
 
 bench: .venv/installed-bench .venv/kernels
-	for script in solver sampler speed shots learning matches calibration points arena ratings; do \
+	for script in solver sampler speed shots priors matches calibration points arena ratings; do \
 		$(BIN)/python benchmarks/$$script.py || exit 1; \
 	done
 

@@ -19,8 +19,10 @@ _BINS_PER_E = 10_000
 _BINS = math.ceil(math.log(LONGEST / SHORTEST) * _BINS_PER_E) + 1
 VARIED = 12
 """With fewer distinct values than this, as in a log typed by hand, piles alone prove nothing."""
-PILE, SHORT_SENSOR = 8, 5.5
-"""There, a code has this many readings, and is at least this many metres."""
+PILE = 8
+"""There, a code has this many readings."""
+SHORT_SENSOR, LONG_SENSOR = 5.5, 50.0
+"""And it is at least this many metres: usually, and where the log has some other code."""
 FAR, VERY_FAR = 20.0, 100.0
 """How long a lone reading must be to count as a code: usually, and where the log has some other one."""
 NEIGHBOURS = 12
@@ -61,7 +63,8 @@ class Survey:
         values, counts = self._values[used], self._counts[used]
         moved, kept = self._moved[used] >= 5, self._below_outliers(values, counts)
         for _ in range(3):  # Codes come in layers, such as one for a fault beyond that for no return.
-            kept = self._below_pile(values[:kept], counts[:kept], moved[:kept])
+            least = LONG_SENSOR if self._has_gaps or counts[kept:].sum() >= PILE else SHORT_SENSOR
+            kept = self._below_pile(values[:kept], counts[:kept], moved[:kept], least)
         real = np.arange(len(used)) < kept
         if real.sum() >= VARIED:
             piles = (counts[real] >= 20 * _usual(counts[real]) + 30) & moved[real]
@@ -79,12 +82,12 @@ class Survey:
             kept = top
         return kept
 
-    def _below_pile(self, values: np.ndarray, counts: np.ndarray, moved: np.ndarray) -> int:
+    def _below_pile(self, values: np.ndarray, counts: np.ndarray, moved: np.ndarray, least: float) -> int:
         """How many values are left, without a pile at the top and whatever lies beyond it."""
         if not len(values):
             return 0
         stated = math.isfinite(self._range_max)
-        at_limit = values >= (TOP * self._range_max if stated else SHORT_SENSOR)
+        at_limit = values >= (TOP * self._range_max if stated else least)
         if len(values) < VARIED:
             piles = (counts >= PILE) & at_limit
         else:  # A laser that stands still piles up its farthest wall.

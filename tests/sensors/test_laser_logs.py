@@ -62,9 +62,9 @@ def test_no_return_never_becomes_a_wall_whatever_its_value(write, code):
     assert off_the_walls(OccupancyGrid().add(read_log(write(carmen(scans), "a.log")))) < 0.05
 
 
-@pytest.mark.parametrize("code", [81.91, 50.0, 8.0])
-def test_no_return_is_found_in_a_single_scan_typed_by_hand(write, code):
-    (scan,) = read_log(write(flaser(Scan(0, 0, 0, np.zeros(180), [2.0] * 30 + [code] * 150)), "a.log"))
+@pytest.mark.parametrize(("wall", "code"), [(2, 81.91), (10, 81.91), (10, 50), (6, 8), (2, 8)])
+def test_no_return_is_found_in_a_single_scan_typed_by_hand(write, wall, code):
+    (scan,) = read_log(write(flaser(Scan(0, 0, 0, np.zeros(180), [wall] * 30 + [code] * 150)), "a.log"))
     assert scan.returned.sum() == 30
 
 

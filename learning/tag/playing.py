@@ -27,7 +27,7 @@ PRESETS = {
             inertia=0.088,
             noise=0,
         ),
-        Style(rescue=0.005, spacing=93.256, wall=0.064, exponent=0.567, inertia=0.335, noise=0),
+        Style(rescue=0.331, spacing=12.354, wall=0.058, exponent=0.622, inertia=0.514, noise=0),
     ),
     "steer": (Style(), Style()),
     "timid": (Style(guard=1), Style(rescue=0.05)),

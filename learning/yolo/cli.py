@@ -7,8 +7,8 @@ import typer
 from typer import Argument, Option
 
 from battlebayes.cli import output
-from battlebayes.cli.options import Csv, Plot
-from battlebayes.errors import InputError
+from battlebayes.cli.options import Csv, Plot, Seed
+from battlebayes.errors import InputError, one_of
 
 app = typer.Typer()
 
@@ -20,6 +20,11 @@ def _levels(text: str | None, option: str) -> list[int] | None:
         return [int(part) for part in text.split(",")]
     except ValueError:
         raise InputError(f"{option} takes level numbers such as 0,1,2, not {text!r}") from None
+
+
+def _unless_continued(load: Path | None, out: Path | None) -> Path | None:
+    """A knowledge base may be saved over the one that it started from."""
+    return None if load and out and load.resolve() == out.resolve() else load
 
 
 @app.command()
@@ -43,8 +48,7 @@ def knowledge(
     from learning.yolo import KnowledgeBase, Trace
 
     traces = traces or []
-    continued = bool(load and out and load.resolve() == out.resolve())
-    output.check_outputs([out, csv], [*traces, predict, None if continued else load], plot)
+    output.check_outputs([out, csv], [*traces, predict, _unless_continued(load, out)], plot)
     if not (traces or load):
         raise InputError("give a trace to learn from, or --load a saved knowledge base")
     if predict_levels and not predict:
@@ -72,3 +76,61 @@ def knowledge(
         output.say(f"Wrote {out}")
     output.save_table(table, csv)
     output.save_plot(known.plot, plot)
+
+
+@app.command()
+def yolo(
+    game: Annotated[Path, Argument(help="A VGDL game description.")],
+    level: Annotated[Path, Argument(help="A level file, or the N of GAME_lvlN.txt beside the game.")],
+    agent: Annotated[str, Option(metavar="NAME", help="yolo, mcts (the plain baseline) or random.")] = "yolo",
+    episodes: Annotated[int, Option(metavar="N", help="Each with a fresh agent.")] = 1,
+    advances: Annotated[
+        int | None, Option(metavar="N", help="The budget for a tick; reproducible.", show_default="400")
+    ] = None,
+    milliseconds: Annotated[
+        float | None, Option(metavar="MS", help="A time budget instead; the competition allows 40.")
+    ] = None,
+    learn: Annotated[bool, Option(help="Let the knowledge base learn.")] = True,
+    load: Annotated[Path | None, Option(metavar="FILE", help="Start from this saved knowledge base.")] = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Keep one knowledge base over the episodes, and save it.")
+    ] = None,
+    trace: Annotated[
+        Path | None, Option(metavar="FILE", help="Record the play (.jsonl or .jsonl.gz).")
+    ] = None,
+    gif: Annotated[
+        Path | None, Option(metavar="FILE", help="Draw the first episode as an animation.")
+    ] = None,
+    seed: Seed = 0,
+    csv: Csv = None,
+) -> None:
+    """Let an agent play a VGDL game that it knows nothing about."""
+    from learning.yolo import Budget, Game, KnowledgeBase, play
+
+    if level.name.isdigit() and not level.exists():
+        level = game.with_name(f"{game.stem}_lvl{level.name}{game.suffix}")
+    output.check_outputs([out, trace, gif, csv], [game, level, _unless_continued(load, out)])
+    if gif:
+        one_of("kind of animation", gif.suffix, [".gif"])
+    if advances is not None and milliseconds is not None:
+        raise InputError("give --advances or --milliseconds, not both")
+    budget = Budget(milliseconds=milliseconds) if advances is None else Budget(advances)
+    with output.progress("Playing") as progress:
+        field = Game.load(game).load_level(level)
+        known = KnowledgeBase.load(load) if load else KnowledgeBase(field.legend) if out else None
+        played = play(
+            field, agent, episodes, budget=budget, knowledge=known, learns=learn, seed=seed, progress=progress
+        )
+    table = played.to_frame()
+    output.show_table(table.to_dict("list"))
+    output.say(f"Won {(table.outcome == 'win').sum()} of {episodes}; mean score {table.score.mean():.2f}.")
+    saves = (
+        (out, known and known.save),
+        (trace, lambda path: played.to_trace().save(path)),
+        (gif, played.animate),
+    )
+    for path, save in saves:
+        if path and save:
+            save(path)
+            output.say(f"Wrote {path}")
+    output.save_table(table, csv)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
 
-from battlebayes.errors import InputError
+from battlebayes.errors import InputError, located
 from battlebayes.files import PathLike, parsing, read_document, write_document
 from learning.yolo.knowledge import report
 from learning.yolo.knowledge.chances import DEATH
@@ -55,7 +55,8 @@ class KnowledgeBase:
         """Learn from every step of the traces, on top of what is known."""
         loaded = list(map(_loaded, traces))
         for trace in loaded:
-            self._check(trace)
+            with located(trace.source):
+                self.check(trace.legend)
             # A trace gives no category to a type that it never met.
             pairs = zip(self.legend.categories, trace.legend.categories, strict=True)
             self.legend = replace(self.legend, categories=tuple(known or new for known, new in pairs))
@@ -67,11 +68,10 @@ class KnowledgeBase:
                 progress(done, total)
         return self
 
-    def _check(self, trace: Trace) -> None:
-        if trace.legend.names != self.legend.names:
+    def check(self, legend: Legend) -> None:
+        if legend.names != self.legend.names:
             raise InputError(
-                f"{trace.source}: its game ({trace.legend.game}) has other types than {self.legend.game}; "
-                "a knowledge base holds one game"
+                f"{legend.game} has other types than {self.legend.game}; a knowledge base holds one game"
             )
 
     @property
@@ -97,7 +97,8 @@ class KnowledgeBase:
         import pandas as pd
 
         trace, rows, right = _loaded(trace), [], []
-        self._check(trace)
+        with located(trace.source):
+            self.check(trace.legend)
         model = self._current()
         for done, (episode, _, state, action, result) in enumerate(trace, start=1):
             if action:

@@ -41,7 +41,7 @@ def track_birth(
         )
         if gone and near <= max(slack, scene[row, STRIDE]):
             pairs[kind, other, t.BORN_FROM] += 1
-        elif gone and near <= block:
+        elif near == block:
             pairs[kind, other, t.BORN_BESIDE] += 1
         elif near <= slack:
             pairs[kind, other, t.BORN_AT] += 1

@@ -144,7 +144,7 @@ def effect_column(
             x, y = sprites[0, X], sprites[0, Y]
         for row in near:
             if (
-                sprites[row, TYPE] == contacts[kind, m.COMPANION]
+                contacts[sprites[row, TYPE], m.STANDS_FOR] == contacts[kind, m.COMPANION]
                 and touch_chance(options, row, x, y, block) > 0.5
             ):
                 return m.ACCOMPANIED

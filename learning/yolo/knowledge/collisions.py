@@ -290,7 +290,7 @@ def _case(data: bytes, held: Held, then_held: Held, score: float, count: int) ->
     record = unpack(data)
     results: list[tuple[str, Any]] = []
     if record.died:
-        results.append(("dies", True))
+        results.append(("wins" if record.died == w.WON and not record.vanished else "dies", True))
     elif record.becomes != record.avatar:
         results.append(("becomes", record.becomes))
     amounts = amounts_of(then_held)

@@ -160,7 +160,8 @@ class Lessons:
 
     def _curiosity(self, avatar: int, kind: int, held: Held) -> float:
         """The bits expected from touching a type."""
-        rules = [rule for stage in (BLOCK, TOUCH, BUMP) if (rule := self.rules.get((stage, avatar, kind)))]
+        stages = BLOCK, BUMP if self.likeliest(BLOCK, avatar, kind, held).blocks else TOUCH
+        rules = [rule for stage in stages if (rule := self.rules.get((stage, avatar, kind)))]
         if rules:
             return max(rule.information_gain(held) for rule in rules)
         return float(UNTRIED.information_gain(np.eye(UNTRIED.shape[0])))
@@ -182,6 +183,10 @@ class Lessons:
         return np.array(
             [(kind, BLOCKS) in found and (kind, NOTHING) not in found for kind in range(self.edge)]
         )
+
+    @cached_property
+    def touched(self) -> np.ndarray:
+        return np.isin(np.arange(self.edge), [kind for stage, _, kind in self.rules if stage <= BLOCK])
 
     @cached_property
     def carriers(self) -> np.ndarray:

@@ -24,6 +24,7 @@ from learning.yolo.observation import (
     OUTCOME,
     TYPE,
     USE,
+    WIN,
     Held,
     Legend,
     Observation,
@@ -31,8 +32,6 @@ from learning.yolo.observation import (
     Y,
     remember,
 )
-
-Tables = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 
 class Model(Lessons):
@@ -43,6 +42,7 @@ class Model(Lessons):
             gait = self.gaits.get(kind, UNKNOWN_GAIT)
             self.rates[kind, : gait.cycle] = gait.rates
         self.fates = self._fates()
+        self._tables = self.kinds, self.pairs, self.rates, self.fates
         self.effects: list[Effect] = []
         """Numbered as they are put in tables."""
         self.contacts = lru_cache(maxsize=4096)(self._contacts)
@@ -86,6 +86,9 @@ class Model(Lessons):
         table = table.copy()
         for kind in varying:
             table[kind] = self._row(avatar, kind, held)
+        for kind in varying:
+            if (touch := self.rule(TOUCH, avatar, kind)) and len(touch.companions) > 1:
+                table[touch.companions, m.STANDS_FOR] = touch.companions[0]
         for brood in self.broods:
             table[brood.spawner, m.BROOD_KILLS] += brood.rate * table[brood.kind, m.TOUCHED + m.KILLS]
             table[brood.spawner, m.BROOD_PERIOD] = brood.period
@@ -94,7 +97,7 @@ class Model(Lessons):
         acts = table[
             :, [m.BLOCKS, m.TOUCHED + m.ACTS, m.BUMPED + m.ACTS, m.ACCOMPANIED + m.ACTS, m.BROOD_KILLS]
         ]
-        table[:, m.MATTERS] = acts.any(axis=1) | np.isin(np.arange(len(table)), table[:, m.COMPANION])
+        table[:, m.MATTERS] = acts.any(axis=1) | np.isin(table[:, m.STANDS_FOR], table[:, m.COMPANION])
         return table
 
     def _row(self, avatar: int, kind: int, held: Held) -> list[float]:
@@ -102,7 +105,7 @@ class Model(Lessons):
         row = [0.0] * m.TRAITS
         row[m.BLOCKS] = self.chances(BLOCK, avatar, kind, held).get(BLOCKS, 0)
         row[m.PUSHABLE] = self.likeliest(TOUCH, avatar, kind, held).pushes
-        row[m.COMPANION] = touch.companion if touch else -1
+        row[m.COMPANION], row[m.STANDS_FOR] = next(iter(touch.companions if touch else ()), -1), kind
         row[m.CYCLE], row[m.RANDOM] = (gait.cycle, gait.random) if gait else (0, False)
         row[m.LIFETIME], row[m.BROOD_PERIOD] = self.lifetimes.get(kind, 0), 1
         for stage, accompanied in ((TOUCH, False), (BUMP, False), (TOUCH, row[m.COMPANION] >= 0)):
@@ -128,17 +131,19 @@ class Model(Lessons):
     def _foreign(self) -> InputError:
         return InputError(f"the observation has types that {self.legend.game} does not")
 
-    def _tables(self, state: Observation, held: Held) -> Tables:
-        contacts = self.contacts(state.sprites.item(0, TYPE), held)
-        return state.sprites, state.facts, self.kinds, self.pairs, self.rates, self.fates, contacts
-
     def assess(
-        self, state: Observation, first: int, last: int, place: tuple[int, int] | None = None
+        self,
+        state: Observation,
+        first: int,
+        last: int,
+        place: tuple[int, int] | None = None,
+        contacts: np.ndarray | None = None,
     ) -> np.ndarray:
         """Rows `first` to `last` of the table that `chances` describes. It leaves `killers` filled."""
-        result = np.empty((AT_CELL + 1, OFF_FIELD + 1))
-        x, y = place or (state.sprites.item(0, X), state.sprites.item(0, Y))
-        if not assess(*self._tables(state, state.held), x, y, first, last, result, self.killers):
+        sprites, result = state.sprites, np.empty((AT_CELL + 1, OFF_FIELD + 1))
+        x, y = place or (sprites.item(0, X), sprites.item(0, Y))
+        contacts = self.contacts(state.avatar_type, state.held) if contacts is None else contacts
+        if not assess(sprites, state.facts, *self._tables, contacts, x, y, first, last, result, self.killers):
             raise self._foreign()
         return result
 
@@ -159,26 +164,39 @@ class Model(Lessons):
         facts, numbers = state.facts.copy(), np.empty(MAX_EFFECTS, dtype=np.int64)
         census = np.empty((2, self.edge), dtype=np.uint8)
         size, listed, alive, points = foresee(
-            *self._tables(state, held), action, use.fires, sprites, facts, numbers, census
+            state.sprites,
+            state.facts,
+            *self._tables,
+            self.contacts(avatar, held),
+            action,
+            use.fires,
+            sprites,
+            facts,
+            numbers,
+            census,
         )
         if not size:
             raise self._foreign()
         sprites = sprites[:size]
-        points += use.score
+        points, won = points + use.score, False
         for effect in (
             self.likeliest(WAITING, avatar, -1, held),
             *(self.effects[at] for at in numbers[:listed].tolist()),
         ):
             if effect is not NOTHING:
                 points += effect.score
-                alive &= not effect.dies
+                alive, won = alive and not effect.dies, won or effect.wins
                 held = gained(held, effect.gains) if effect.gains else held
                 if effect.becomes >= 0:
                     sprites[0, TYPE] = effect.becomes
                     census[1, avatar], census[1, effect.becomes] = 0, alive
         facts[ALIVE] = alive = alive and state.alive
         counts = census.tobytes()
-        facts[OUTCOME] = self.endings.predict(counts[: self.edge], counts[self.edge :], alive, state.tick + 1)
+        facts[OUTCOME] = (
+            WIN
+            if won
+            else self.endings.predict(counts[: self.edge], counts[self.edge :], alive, state.tick + 1)
+        )
         remember(state.sprites, sprites, facts)
         return Observation(sprites, facts, held, state.score + points)
 

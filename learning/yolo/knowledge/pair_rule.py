@@ -10,6 +10,7 @@ from typing import Any, Final, NamedTuple
 import numpy as np
 
 from battlebayes.belief import Belief, Counts
+from learning.yolo.knowledge.tables import MOVING
 from learning.yolo.observation import Held, holding
 from learning.yolo.rules.posterior import Leaf, RulePosterior
 from learning.yolo.rules.search import STRENGTH, Condition, Settings
@@ -39,12 +40,22 @@ def gained(held: Held, gains: tuple[tuple[str, int], ...]) -> Held:
     return holding(max(amounts.pop(HEALTH), 0), +amounts)
 
 
+@lru_cache
+def _news(chance: float) -> float:
+    """The bits in seeing whether something new happens."""
+    return float(Belief.from_weights([1 - chance, chance]).information_gain(np.eye(2)))
+
+
 class Effect(NamedTuple):
-    """What a collision does. `becomes` is the avatar's new type, and `exit` the type that it is sent to."""
+    """What a collision does. `becomes` is the avatar's new type, and `exit` the type that it is sent to.
+
+    `wins` marks a death that is itself the way to win, as when a racer turns into a trophy.
+    """
 
     blocks: bool = False
     dies: bool = False
     removes: bool = False
+    wins: bool = False
     pushes: bool = False
     carries: bool = False
     fires: bool = False
@@ -58,6 +69,8 @@ class Effect(NamedTuple):
 
     def plus(self, field: str, value: Any) -> Effect:
         """With a field set, or for "amount" with a (name, change) added."""
+        if field == "wins":
+            return self._replace(wins=True, dies=True)
         if field != "amount":
             return self._replace(**{field: value})
         name, total = value[0], self.amount(value[0]) + value[1]
@@ -141,10 +154,11 @@ class PairRule:
         ]
 
     @cached_property
-    def companion(self) -> int:
-        """The type whose touch changes the result, as a log does that of water; or -1."""
+    def companions(self) -> list[int]:
+        """The types whose touch changes the result, as logs do that of water. They are taken to act alike."""
         named = (self.features[condition.feature] for line in self.lines for condition in line.conditions)
-        return next((feature for feature in named if isinstance(feature, int)), -1)
+        kinds = list(dict.fromkeys(feature for feature in named if isinstance(feature, int)))
+        return [kind for kind in kinds if kind != MOVING] or kinds
 
     @cached_property
     def _usual_others(self) -> frozenset[int]:
@@ -156,9 +170,7 @@ class PairRule:
     def predict(self, held: Held, accompanied: bool = False) -> dict[Effect, float]:
         if len(self.effects) == 1:
             return {self.effects[0]: self.lines[0].probability}
-        others = (
-            self._usual_others | {self.companion} if accompanied else self._usual_others - {self.companion}
-        )
+        others = self._usual_others.difference(self.companions).union(self.companions[:accompanied])
         probability = self.posterior.predict(np.array([self._values(held, others)], dtype=float))[0]
         return dict(zip(self.effects, probability.tolist(), strict=True))
 
@@ -176,7 +188,7 @@ class PairRule:
     def information_gain(self, held: Held) -> float:
         """The bits that one more such collision is expected to yield."""
         new = LURKING if any(self._untried(held)) else SETTINGS.noise / self.totals.total()
-        gain = float(Belief.from_weights([1 - new, new]).information_gain(np.eye(2)))
+        gain = _news(round(new, 4))
         if len(self.effects) > 1:
             gain += self.posterior.information_gain(
                 np.array([self._values(held, self._usual_others)], dtype=float)

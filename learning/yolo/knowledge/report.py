@@ -53,7 +53,7 @@ def _effect_words(model: Model, effect: Effect, stage: int, subject: int, kind: 
     left = int(model.fates[kind, subject, m.LEAVES]) - 1
     parts = {
         "blocked": effect.blocks,
-        "dies": effect.dies,
+        "wins, and is gone" if effect.wins else "dies": effect.dies,
         f"{_name(model, kind)} "
         + (f"becomes {_name(model, left)}" if left >= 0 else "vanishes"): effect.removes,
         "pushes it": effect.pushes,

@@ -14,7 +14,8 @@ CYCLE = 4  # 0 for a type that stays put
 RANDOM = 5
 LIFETIME = 6
 BROOD_KILLS, BROOD_PERIOD = 7, 8  # the probability that it spawns the avatar's death, on every nth tick
-TRAITS = 9
+STANDS_FOR = 9  # as a companion: itself, or the first of several that act alike
+TRAITS = 10
 # Then an effect for each of: a touch, a bump, and a touch with the companion. `KILLS` and `ACTS` (that
 # anything happens) are probabilities; the rest describe the likeliest effect, and `EFFECT` is its number.
 KILLS, ACTS, DIES, REMOVES, CARRIES, EXIT, EFFECT = range(7)

@@ -64,7 +64,7 @@ CROSSED, REVERSED = 3, 4  # steps from on top of the second, and those that turn
 BORN_AT, BORN_FROM = 5, 6  # the first appeared on the second, which lasted or vanished
 BIRTH_PERIOD = 7  # the greatest common divisor of the ticks of BORN_AT
 FIRED = 8  # the second appeared beside the first on USE
-BORN_BESIDE = 9  # the first appeared next to the second as that vanished
+BORN_BESIDE = 9  # the first appeared in a cell next to the second
 HELD, SLIPPED = 10, 11  # the second barred the first as the avatar took its place; and nothing came of that
 PAIR_COLUMNS = 12
 

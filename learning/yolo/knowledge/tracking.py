@@ -108,10 +108,17 @@ def track_push(
     kind, new = before[row, TYPE], scene[row, NEXT]
     aim_x, aim_y = scene[0, X] - before[0, X], scene[0, Y] - before[0, Y]
     if new < 0:
+        x = before[row, X] + aim_x * block // (abs(aim_x) + abs(aim_y))
+        y = before[row, Y] + aim_y * block // (abs(aim_x) + abs(aim_y))
+        # A box may turn into another as it is pushed.
+        reborn = False
+        for other in range(1, len(after)):
+            reborn |= after[other, AGE] == 0 and after[other, X] == x and after[other, Y] == y
+        if reborn or not t.is_pushable(kinds, kind):
+            kinds[kind, t.TROD] += 1
+            kinds[kind, t.SHOVED] += reborn
         if t.is_pushable(kinds, kind):
-            scene[row, X] += aim_x * block // (abs(aim_x) + abs(aim_y))
-            scene[row, Y] += aim_y * block // (abs(aim_x) + abs(aim_y))
-            scene[row, PUSHED], scene[row, ACTIVE] = 1, 1
+            scene[row, X], scene[row, Y], scene[row, PUSHED], scene[row, ACTIVE] = x, y, 1, 1
     elif after[0, X] == scene[0, X] and after[0, Y] == scene[0, Y]:
         dx, dy = after[new, X] - before[row, X], after[new, Y] - before[row, Y]
         gave_way = dx * aim_x + dy * aim_y > 0 and not overlap(

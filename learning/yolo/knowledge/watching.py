@@ -37,6 +37,7 @@ from learning.yolo.observation import (
     TYPE,
     USE,
     WIDTH,
+    WIN,
     X,
     Y,
 )
@@ -45,6 +46,8 @@ from learning.yolo.observation import (
 LENGTH, AVATAR, BECOMES, MOTION, DIED, USED, SHOTS, HEAD = range(8)
 STILL, MOVED, BLOCKED, DISPLACED = range(4)
 UNUSED, DUD, FIRED = range(3)
+WON = 2
+"""In place of 1 for `DIED`, if the step also won."""
 RECORD_SIZE = 256
 # An entry packs a role, a group, a type and a detail into 16 bits each.
 TOUCH, BEHIND, LANDING, MUZZLE, VANISHED, CAUSE = range(6)
@@ -228,6 +231,8 @@ def watch(
     under, found = np.empty(count + edge + 2, dtype=np.int32), np.empty(count + 2, dtype=np.int32)
     record[LENGTH], record[AVATAR], record[BECOMES] = HEAD, avatar, after[0, TYPE]
     record[DIED], record[USED], record[SHOTS] = facts[ALIVE] > later[ALIVE], action == USE, 0
+
+    record[DIED] *= WON if later[OUTCOME] == WIN else 1
 
     _lay_out(before, facts, after, scene, kinds)
     index(before, count, facts, chains)

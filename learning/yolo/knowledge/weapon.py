@@ -51,7 +51,7 @@ class Weapon:
         self.reach = self.speed * model.lifetimes.get(shot, np.inf) if self.speed else 0.0
         # A shot that is not aimed flies the way that it has always flown.
         unaimed = kinds[shot, t.TAKEN : t.TAKEN + NIL]
-        self._way = (
+        self.way = (
             (int(STEP_X[unaimed.argmax()]), int(STEP_Y[unaimed.argmax()]))
             if 2 * unaimed.sum() > kinds[shot, t.TAKEN + 4]
             else None
@@ -64,7 +64,7 @@ class Weapon:
         block, (facing_x, facing_y), (ahead, x, y) = state.facts.item(BLOCK), state.facing, self._muzzle
         x = state.sprites.item(0, X) + (x + ahead * facing_x) * block
         y = state.sprites.item(0, Y) + (y + ahead * facing_y) * block
-        way_x, way_y = self._way or (facing_x, facing_y)
+        way_x, way_y = self.way or (facing_x, facing_y)
         speed, met = self.speed * block, []
         sprites = state.sprites[self._relevant[state.sprites[:, TYPE]]]
         in_line = abs(sprites[:, Y] - y if way_x else sprites[:, X] - x) < block

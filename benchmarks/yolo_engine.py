@@ -1,0 +1,173 @@
+"""The engine against recorded GVGAI play: exact replays, the rates of chance events, and speed.
+
+GVGAI draws its random numbers differently. So that whole states can be compared all the same, the replay
+reaches into the state and makes each draw come out as the recording shows: a wanderer's direction, and
+whether a spawner fires. Where the recording does not show it, as for a wanderer that a wall put back, it
+tries the possibilities.
+"""
+
+import random
+import time
+from collections import Counter
+
+import numpy as np
+from common import SHARED, show
+
+from battlebayes.intervals import mean_interval
+from learning.yolo import Game, KnowledgeBase, Trace
+from learning.yolo.observation import AGE, DX, ID, NIL, TYPE, X, Y
+from learning.yolo.vgdl import world as w
+
+DATA = SHARED.parent / "gvgai"
+TRIES = 3000
+
+
+def same(ours, theirs):
+    return (
+        np.array_equal(ours.sprites[:, :DX], theirs.sprites[:, :DX])
+        and np.array_equal(ours.facts, theirs.facts)
+        and (ours.held, ours.score) == (theirs.held, theirs.score)
+    )
+
+
+def places(sprites):
+    return {row[ID]: (row[X], row[Y]) for row in sprites[:, :DX].tolist()}
+
+
+class LoadedDice:
+    def __init__(self, level):
+        self.level, self.kinds, self.rng = level, level._tables[0], random.Random(0)
+        classes = [sprite.sprite_class for sprite in level.game.sprites.values()]
+        self.wanders = np.array([name == "RandomNPC" for name in classes])
+        self.spawns = np.isin(classes, ["SpawnPoint", "Bomber"]) & (self.kinds[:, w.CHANCE] < w.CERTAIN)
+        self.kinds[self.wanders, w.CONS] = 10**6
+
+    def follow(self, state, action, result):
+        """The next state, if some outcome of the draws gives exactly the recorded one."""
+        sprites, there, rng = state._sprites, places(result.sprites), self.rng
+        wanderers, spawners = (
+            np.flatnonzero(mask[sprites[:, TYPE]]).tolist() for mask in (self.wanders, self.spawns)
+        )
+        born = result.sprites[result.sprites[:, AGE] == 0].tolist()
+        shown = set()
+        for new in born:
+            makers = [
+                row
+                for row in spawners
+                if self.kinds[sprites[row, TYPE], w.STYPE] == new[TYPE] and row not in shown
+            ]
+            shown.update(
+                sorted(makers, key=lambda row: abs(sprites[row, X : Y + 1] - new[X : Y + 1]).sum())[:1]
+            )
+        ways, unseen = {}, []
+        for row in wanderers:
+            dx, dy = np.subtract(
+                there.get(sprites[row, ID], sprites[row, X : Y + 1]), sprites[row, X : Y + 1]
+            ).tolist()
+            ways[row] = (dx > 0) + 2 * (dy != 0) + (dy > 0) if dx or dy else sprites[row, w.MEMORY]
+            unseen += [] if dx or dy else [row]
+        for attempt in range(TRIES):
+            # What is spawned may vanish at once, so later attempts let one more spawner fire.
+            firing = shown | set(rng.sample(spawners, bool(spawners) and attempt % 2))
+            tried = self._advance(state, action, attempt, ways, spawners, firing)
+            if same(tried.observation, result):
+                return tried
+            here = places(tried.observation.sprites)
+            wrong = [row for row in unseen if here.get(sprites[row, ID]) != there.get(sprites[row, ID])]
+            for row in wrong + [row for row in unseen if rng.random() < (0.05 if wrong else 0.4)]:
+                ways[row] = rng.randrange(min(sprites[row, w.MEMORY], 0), NIL)  # -1 until its first draw
+        return None
+
+    def _advance(self, state, action, seed, ways, spawners, firing):
+        tried, sprites = state.copy(seed), state._sprites.copy()
+        sprites[list(ways), w.MEMORY] = list(ways.values())
+        self.kinds[self.spawns, w.CHANCE] = 0
+        self.kinds[sprites[list(firing), TYPE], w.CHANCE] = w.CERTAIN
+        if seed > 1:  # A spawner that is born in this tick cannot be told what to do.
+            self.kinds[self.spawns, w.CHANCE] = w.CERTAIN // 2
+        # The others of a firing type are put out of step for this tick.
+        quiet = [row for row in spawners if row not in firing]
+        starts = np.where(sprites[quiet, w.MEMORY] < 0, state.observation.tick, sprites[quiet, w.MEMORY])
+        sprites[quiet, w.MEMORY] = starts + (
+            (starts + state.observation.tick) % self.kinds[sprites[quiet, TYPE], w.COOLDOWN] == 0
+        )
+        tried._sprites = sprites
+        tried.advance(action)
+        for id_, start in zip(sprites[quiet, ID], starts, strict=True):
+            tried._sprites[tried._sprites[:, ID] == id_, w.MEMORY] = start
+        return tried
+
+
+def load_levels(name):
+    game = Game.load(DATA / "games" / f"{name}.txt")
+    return [game.load_level(DATA / "games" / f"{name}_lvl{number}.txt") for number in range(5)]
+
+
+def replay(name, steps):
+    dice, counts, state = [LoadedDice(level) for level in load_levels(name)], Counter(), None
+    for _, level, seen, action, result in steps:
+        if seen.tick == 0:
+            state = dice[level].level.start()
+            state = state if same(state.observation, seen) else None
+        if result:
+            state = state and dice[level].follow(state, action, result)
+        counts["steps", state is not None] += result is not None
+        counts["episodes", state is not None] += result is None
+    return [
+        f"{counts[what, True]:,} of {counts[what, True] + counts[what, False]:,}"
+        for what in ("episodes", "steps")
+    ]
+
+
+def rates(name, legend, steps):
+    """What the knowledge base finds in the recording, and in our engine given the same actions."""
+    theirs, ours, levels = KnowledgeBase(legend), KnowledgeBase(legend), load_levels(name)
+    for episode, level, seen, action, result in steps:
+        if seen.tick == 0:
+            state = levels[level].start(episode)
+        if result:
+            theirs.learn(seen, action, result)
+            if (before := state.observation).outcome == "running":
+                ours.learn(before, action, state.advance(action))
+    both = theirs.to_frame().merge(
+        ours.to_frame(), "left", on=["topic", "subject", "object", "condition", "result"]
+    )
+    motion = both[both.topic == "motion"]
+    spawns = [
+        f"{row.subject} {row.condition}: {row.probability_x:.3f} / {row.probability_y:.3f}"
+        for row in both[both.topic == "spawn"].itertuples()
+    ]
+    return f"{motion.support_y.notna().sum()} of {len(motion)}", "; ".join(spawns)
+
+
+def speed(name):
+    """Thousands a second, of copying a state and advancing the copy, along random play."""
+    level, rng, found = load_levels(name)[0], random.Random(0), []
+    state = level.start()
+    for _ in range(6):
+        actions = rng.choices(level.legend.actions, k=2000)
+        start = time.process_time()
+        for seed, action in enumerate(actions):
+            state = state.copy(seed)
+            state = state if state.advance(action).outcome == "running" else level.start()
+        found.append(len(actions) / (time.process_time() - start) / 1000)
+    return mean_interval(found[1:])
+
+
+def measure(path):
+    trace = Trace.load(path)
+    name, steps = trace.legend.game, list(trace)
+    return [name, *replay(name, steps), *rates(name, trace.legend, steps), speed(name)]
+
+
+if __name__ == "__main__":
+    if not DATA.is_dir():
+        raise SystemExit(print("Skipped: the games are not at ../shared/data"))
+    header = [
+        "game",
+        "episodes identical",
+        "steps identical",
+        "laws of motion equal",
+        "spawn rates: GVGAI / ours",
+    ]
+    show([*header, "copy and advance, 1000/s"], map(measure, sorted((DATA / "traces").glob("*.jsonl.gz"))))

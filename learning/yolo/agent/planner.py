@@ -1,0 +1,327 @@
+"""Best-first search for a world that is predictable and waits for the player.
+
+The agent stands still while this runs, over as many ticks as it needs. A *move* of the search is a walk
+over cells where nothing happens, one step or USE on a target, and the wait until all is at rest again.
+States that differ only in where the avatar has walked count as one.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Generator, Hashable, Iterator
+from dataclasses import replace
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from learning.yolo.agent.frontier import Frontier, Node
+from learning.yolo.agent.guide import Guide, Outlook
+from learning.yolo.agent.prospects import Prospects, cells_of
+from learning.yolo.agent.simulator import ForwardModel, Simulator
+from learning.yolo.agent.terrain import BREAKS, PRUNED, flood
+from learning.yolo.knowledge import tallies as t
+from learning.yolo.knowledge.chances import BLOCKED, DEATH
+from learning.yolo.knowledge.foresight import digest
+from learning.yolo.knowledge.pair_rule import BLOCKS, NOTHING, amounts_of
+from learning.yolo.observation import (
+    AGE,
+    BLOCK,
+    FACING_X,
+    FACING_Y,
+    HEIGHT,
+    LAST_TICK,
+    NIL,
+    OUTCOME,
+    STEP_X,
+    STEP_Y,
+    TYPE,
+    USE,
+    WIDTH,
+    WIN,
+    Observation,
+    X,
+    Y,
+)
+
+MAX_NODES = 30_000
+"""With the ticks of the game, this is the search limit. It bounds the memory."""
+SHARE_OF_LIMIT = 0.75
+MAX_WAIT = 60
+YOUNG = 8
+CHECKS = 20
+"""How often each kind of move is played twice to see whether chance has a part in it."""
+FEW = 6
+_EVERY_TYPE, _NO_FACING = np.zeros(0, dtype=bool), np.zeros(OUTCOME + 1, dtype=np.int32)
+
+Result = TypeVar("Result")
+Working = Generator[None, None, Result]
+"""A job that yields when the tick's budget is spent."""
+
+
+class Unpredictable(Exception):
+    """The world moves by itself or by chance, so that a plan is of no use."""
+
+
+class Move(NamedTuple):
+    cell: int
+    way: int
+    kind: int
+    action: int
+
+
+def _others(state: Observation) -> int:
+    return digest(state.sprites[1:], _NO_FACING, _EVERY_TYPE)
+
+
+def fingerprint(state: Observation) -> Hashable:
+    return digest(state.sprites, state.facts, _EVERY_TYPE), state.held, state.score, state.alive
+
+
+class Planner:
+    def __init__(
+        self, simulator: Simulator, guide: Callable[[], Guide], root: ForwardModel, now: Callable[[], int]
+    ) -> None:
+        """`guide` and `now` give the latest guide and the tick of the real game."""
+        self.simulator, self._guide, self._now = simulator, guide, now
+        self._root = simulator.fork(root)
+        self._prospects = Prospects(guide())
+        self.deadline = LAST_TICK
+        self._checked: Counter[tuple[int, int]] = Counter()
+        self._restless, self._nodes = False, 0
+        self._best: tuple[tuple[bool, float, int], Node] | None = None
+        """Ranked by winning, score and earliness."""
+        self._frontier = Frontier()
+        self._seen: set[Hashable] = set()
+
+    def run(self) -> Working[list[tuple[int, Hashable]]]:
+        """The actions to a win, or else to the best score, each with the state that it expects."""
+        yield from self._wait_out()
+        variety = -1
+        # A search that ran dry may have pruned by rules that have been corrected since.
+        while variety < (variety := self._guide().model.variety) and not self._won() and not self._spent():
+            yield from self._search()
+            yield
+        plan, state = [], self.simulator.fork(self._root)
+        for action in self._best[1].plan() if self._best else b"":
+            plan.append((action, fingerprint(state.observation)))
+            if (yield from self._step(state, action)).facts[OUTCOME]:
+                break
+        if self._won() and state.observation.facts[OUTCOME] != WIN:
+            raise Unpredictable
+        return plan
+
+    def _won(self) -> bool:
+        return bool(self._best and self._best[0][0])
+
+    def _spent(self) -> bool:
+        needed = -self._best[0][2] if self._best else 0
+        late = self._now() >= min(SHARE_OF_LIMIT * self.deadline, self.deadline - needed - YOUNG)
+        return late or self._nodes >= SHARE_OF_LIMIT * MAX_NODES
+
+    def _step(self, state: ForwardModel, action: int) -> Working[Observation]:
+        while not self.simulator.has_budget():
+            yield
+        return self.simulator.advance(state, action)
+
+    def _wait_out(self) -> Working[None]:
+        """Stand still to the end of the game, to see that nothing happens and when that is."""
+        state, start = self._root.copy(), self._root.observation
+        if (start.sprites[0, X : Y + 1] % start.facts[BLOCK]).any():
+            raise Unpredictable
+        while not state.observation.facts[OUTCOME] and self._now() < start.tick + MAX_WAIT:
+            if fingerprint((yield from self._step(state, NIL))) != fingerprint(start):
+                raise Unpredictable
+        if state.observation.facts[OUTCOME]:
+            self.deadline = state.observation.tick - 1
+
+    def _search(self) -> Working[None]:
+        self._frontier, self._seen = Frontier(), set()
+        self._frontier.push(Node(self._root, None, b"", 0))
+        expanded, first_win = 0, None
+        while (node := self._frontier.pop()) and not self._spent():
+            yield from self._expand(node)
+            expanded += 1
+            # A win can wait while the world does, so some more is spent on finding one with more points.
+            first_win = first_win or (expanded if self._won() else None)
+            if first_win and expanded > 1.25 * first_win + 200:
+                return
+
+    def _expand(self, node: Node) -> Working[None]:
+        start, node.state = node.state, None
+        assert start
+        seen, guide = start.observation, self._guide()
+        outlook = guide.outlook(seen.avatar_type, seen.held)
+        ways, found = self._flood(seen, outlook)
+        moves = list(self._moves(seen, outlook, found[1:].tolist()))
+        if not node.partial and (
+            gift := next((move for move in moves if self._is_gift(move, outlook)), None)
+        ):
+            self._frontier.push(replace(node, state=start, partial=True))
+            moves = [gift]
+        reached: dict[int, tuple[ForwardModel, bytes] | None] = {cells_of(seen).item(0): (start, b"")}
+        for move in moves:
+            if not self._is_futile(seen, move, guide, outlook) and (
+                there := (yield from self._walk(node, move.cell, ways, reached))
+            ):
+                state, actions = there[0].copy(), there[1]
+                actions += yield from self._play(state, move)
+                self._consider(node, seen, state, actions)
+
+    def _flood(self, seen: Observation, outlook: Outlook) -> tuple[np.ndarray, np.ndarray]:
+        model, ways = self._guide().model, np.empty(seen.facts[WIDTH] * seen.facts[HEIGHT], dtype=np.int64)
+        stops = np.array([effect != NOTHING for effect in outlook.effects]) | (
+            outlook.curious & ~model.touched
+        )
+        return ways, flood(seen.sprites, seen.facts, stops, outlook.gear, ways)
+
+    def _moves(self, seen: Observation, outlook: Outlook, found: list[list[int]]) -> Iterator[Move]:
+        """Every step with an effect, and a few onto each type that may yet teach something."""
+        tries: Counter[tuple[int, int]] = Counter()
+        listed, numbers = set(), np.bincount(seen.sprites[:, TYPE], minlength=len(outlook.effects)).tolist()
+        usable, breaks, curious = (
+            outlook.allowed[USE] > 0,
+            outlook.terrain[:, BREAKS].tolist(),
+            outlook.curious.tolist(),
+        )
+        for cell, way, kind in found:
+            effect = outlook.effects[kind]
+            for action in (way, USE) if usable else (way,):
+                using = action == USE
+                acts = (
+                    breaks[kind]
+                    if using
+                    else effect not in (NOTHING, BLOCKS) and (effect.wins or not effect.dies)
+                )
+                unknown = self._checked[kind, USE] < FEW if using else curious[kind]
+                if acts or (unknown and (not tries[kind, using] or numbers[kind] <= FEW)):
+                    tries[kind, using] += 1
+                    if (cell, way, action) not in listed:
+                        listed.add((cell, way, action))
+                        yield Move(cell, way, kind, action)
+
+    def _is_gift(self, move: Move, outlook: Outlook) -> bool:
+        """Something to pick up that costs nothing. Trying all orders of these would swamp the search."""
+        effect = outlook.effects[move.kind]
+        plain = effect._replace(score=0, gains=()) == NOTHING._replace(removes=True)
+        free = (
+            effect.score >= 0
+            and all(change > 0 for _, change in effect.gains)
+            and bool(effect.score or effect.gains)
+        )
+        return move.action != USE and plain and free and move.kind not in self._guide().model.goals
+
+    def _is_futile(self, seen: Observation, move: Move, guide: Guide, outlook: Outlook) -> bool:
+        """Whether the knowledge base foresees a block, a death, or a state that has been reached before."""
+        if move.action == USE or outlook.curious[move.kind]:
+            return False
+        sprites, facts = seen.sprites.copy(), seen.facts.copy()
+        line, column = divmod(move.cell, facts.item(WIDTH))
+        sprites[0, X], sprites[0, Y] = column * facts[BLOCK], line * facts[BLOCK]
+        facts[FACING_X], facts[FACING_Y] = (
+            (STEP_X[move.way], STEP_Y[move.way]) if any(seen.facing) else (0, 0)
+        )
+        there = Observation(sprites, facts, seen.held, seen.score)
+        row = guide.model.assess(there, move.way, move.way, contacts=outlook.contacts)[move.way].tolist()
+        if max(row[BLOCKED], row[DEATH]) > PRUNED:
+            return True
+        return row[BLOCKED] < 1 - PRUNED and fingerprint(guide.model.predict(there, move.way)) in self._seen
+
+    def _walk(
+        self, node: Node, cell: int, ways: np.ndarray, reached: dict[int, tuple[ForwardModel, bytes] | None]
+    ) -> Working[tuple[ForwardModel, bytes] | None]:
+        """The state at a cell and the actions to it; None if the walk was not as plain as expected."""
+        start = next(iter(reached.values()))
+        assert start
+        seen, route = start[0].observation, []
+        while cell not in reached:
+            route.append(cell)
+            cell -= STEP_X.item(ways[cell]) + STEP_Y.item(ways[cell]) * seen.facts.item(WIDTH)
+        there, scenery = reached[cell], _others(seen)
+        for cell in reversed(route):
+            if there:
+                state, (line, column) = there[0].copy(), divmod(cell, seen.facts.item(WIDTH))
+                actions, now = there[1] + (yield from self._stride(state, ways.item(cell))), state.observation
+                plain = now.position == (column, line) and (now.held, now.score) == (seen.held, seen.score)
+                there = (
+                    (state, actions) if plain and not now.facts[OUTCOME] and _others(now) == scenery else None
+                )
+                if not there:
+                    self._consider(node, seen, state, actions + (yield from self._settle(state)))
+            reached[cell] = there
+        return there
+
+    def _stride(self, state: ForwardModel, way: int) -> Working[bytes]:
+        """One step, after a turn if the avatar needs one."""
+        before = state.observation
+        after = yield from self._step(state, way)
+        if after.position == before.position and after.facing != before.facing and not after.facts[OUTCOME]:
+            yield from self._step(state, way)
+            return bytes([way, way])
+        if 0 < np.abs(np.subtract(after.position, before.position)).sum() < 1:
+            raise Unpredictable
+        return bytes([way])
+
+    def _play(self, state: ForwardModel, move: Move) -> Working[bytes]:
+        before, key = state.copy(), (move.kind, USE if move.action == USE else NIL)
+        if move.action == USE:
+            facing = state.observation.facing
+            actions = bytes(
+                [move.way, USE] if any(facing) and facing != (STEP_X[move.way], STEP_Y[move.way]) else [USE]
+            )
+            for action in actions:
+                if not state.observation.facts[OUTCOME]:
+                    yield from self._step(state, action)
+        else:
+            actions = yield from self._stride(state, move.way)
+        self._checked[key] += 1
+        if self._restless or self._checked[key] <= CHECKS:
+            actions += yield from self._settle(state)
+        if self._checked[key] <= CHECKS:
+            again = self.simulator.fork(before)
+            for action in actions:
+                if not again.observation.facts[OUTCOME]:
+                    yield from self._step(again, action)
+            if fingerprint(again.observation) != fingerprint(state.observation):
+                raise Unpredictable
+        return actions
+
+    def _settle(self, state: ForwardModel) -> Working[bytes]:
+        """Wait until nothing changes and nothing short-lived is about."""
+        model, waits = self._guide().model, b""
+        fleeting = model.kinds[:, t.OLDEST] < YOUNG
+        while not (before := state.observation).facts[OUTCOME]:
+            ages = before.sprites[1:, AGE]
+            young = ((ages < min(YOUNG, before.tick)) & fleeting[before.sprites[1:, TYPE]]).any()
+            waits += bytes([NIL])
+            if fingerprint((yield from self._step(state, NIL))) != fingerprint(before):
+                self._restless = True
+            elif not young:
+                break
+            if len(waits) > MAX_WAIT:
+                raise Unpredictable
+        return waits
+
+    def _consider(self, parent: Node, before: Observation, state: ForwardModel, actions: bytes) -> None:
+        seen, guide = state.observation, self._guide()
+        won, in_time = seen.facts[OUTCOME] == WIN, self._now() + seen.tick + YOUNG < self.deadline
+        if not in_time or not (won or (seen.alive and not seen.facts[OUTCOME])):
+            return
+        feat = seen.score > before.score or (
+            seen.held != before.held and bool(amounts_of(seen.held) - amounts_of(before.held))
+        )
+        node = Node(None, parent, actions, parent.feats + feat - (seen.score < before.score))
+        rank = bool(won), seen.score, -seen.tick
+        if (won or seen.score > self._root.observation.score) and (not self._best or rank > self._best[0]):
+            self._best = rank, node
+        if won or fingerprint(seen) in self._seen:
+            return
+        region = self._flood(seen, guide.outlook(seen.avatar_type, seen.held))[1].item(0, 0)
+        place = _others(seen), region, seen.avatar_type, seen.held
+        self._seen.add(fingerprint(seen))
+        if place not in self._seen:
+            self._seen.add(place)
+            if self._prospects.guide is not guide:
+                self._prospects = Prospects(guide)
+            node.state, (node.cost, node.stuck) = state, self._prospects.estimate(seen)
+            self._frontier.push(node)
+            self._nodes += 1

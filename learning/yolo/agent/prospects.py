@@ -1,0 +1,92 @@
+"""How promising a state of a puzzle is: how far its boxes are from where they count, and it from a target."""
+
+from __future__ import annotations
+
+from collections import deque
+from functools import lru_cache
+
+import numpy as np
+
+from learning.yolo.agent import terrain as g
+from learning.yolo.agent.guide import Guide
+from learning.yolo.knowledge import tables as m
+from learning.yolo.knowledge.collisions import BLOCK
+from learning.yolo.observation import BLOCK as CELL
+from learning.yolo.observation import HEIGHT, TYPE, WIDTH, Held, Observation, X, Y
+
+OBSTACLE = 6.0
+"""The cost of a cell that is closed now, but is no wall."""
+NO_TARGET = 20.0
+STUCK = 40
+
+
+def cells_of(state: Observation) -> np.ndarray:
+    """The nearest cell to each sprite, numbered line by line."""
+    block, width, height = state.facts[[CELL, WIDTH, HEIGHT]].tolist()
+    places = ((state.sprites[:, X : Y + 1] + block // 2) // block).clip(0, (width - 1, height - 1))
+    return places[:, 1] * width + places[:, 0]
+
+
+@lru_cache(maxsize=256)
+def _pushes(walls: bytes, sinks: bytes, width: int, height: int) -> np.ndarray:
+    """The pushes that take a lone box from each cell to a sink; `STUCK` where none do."""
+    closed = set(np.frombuffer(walls, dtype=np.int32).tolist())
+    pushes = dict.fromkeys(np.frombuffer(sinks, dtype=np.int32).tolist(), 0)
+    queue = deque(pushes)
+    while queue:
+        y, x = divmod(cell := queue.popleft(), width)
+        for dx, dy in ((1, 0), (-1, 0), (0, 1), (0, -1)):
+            box, pusher = cell + dy * width + dx, cell + 2 * (dy * width + dx)
+            if (
+                0 <= x + 2 * dx < width
+                and 0 <= y + 2 * dy < height
+                and box not in pushes
+                and not closed & {box, pusher}
+            ):
+                pushes[box] = min(pushes[cell] + 1, STUCK - 1)
+                queue.append(box)
+    return np.array([pushes.get(cell, STUCK) for cell in range(width * height)])
+
+
+class Prospects:
+    def __init__(self, guide: Guide) -> None:
+        self.guide, model = guide, guide.model
+        removed = {kind for kind, _ in model.collisions.removals}
+        self._walls = model.walls & ~np.isin(np.arange(model.edge), list(removed))
+        self._sinks = {}
+        for box in model.pushable:
+            useful = (model.fates[box, :-1, m.VANISHES] > 0.5) | (model.fates[:-1, box, m.VANISHES] > 0.5)
+            untried = [
+                (BLOCK, box, kind) not in model.rules and kind not in (box, *model.avatars)
+                for kind in range(model.edge)
+            ]
+            self._sinks[box] = useful if useful.any() else np.array(untried) & ~self._walls
+        self._relaxed = lru_cache(maxsize=1024)(self._relax)
+
+    def _relax(self, avatar: int, held: Held) -> np.ndarray:
+        """A terrain in which only walls bar the way, and only what is untried or known to pay lures."""
+        outlook = self.guide.outlook(avatar, held)
+        terrain, model = outlook.terrain.copy(), self.guide.model
+        terrain[:, g.COST] = np.where(self._walls, g.FAR, terrain[:, g.COST].clip(0, OBSTACLE))
+        known = [model.rule(BLOCK, avatar, kind) is not None for kind in range(model.edge)]
+        terrain[:, g.LURE] = [
+            not met or self.guide.worth(kind, outlook.effects[kind]) > 0 for kind, met in enumerate(known)
+        ]
+        return terrain
+
+    def estimate(self, state: Observation) -> tuple[float, int]:
+        """A cost to go, and the number of boxes that can never reach a sink."""
+        cells, kinds, avatar = cells_of(state).astype(np.int32), state.sprites[:, TYPE], state.avatar_type
+        gear = self.guide.outlook(avatar, state.held).gear
+        grid = self.guide.survey(state, self._relaxed(avatar, state.held), gear, NO_TARGET)
+        cost, stuck = 0.5 * min(grid.item(g.DISTANCE, cells[0]), NO_TARGET), 0
+        for box, sinks in self._sinks.items():
+            if (targets := cells[sinks[kinds]]).size:
+                table = _pushes(
+                    cells[self._walls[kinds]].tobytes(),
+                    targets.tobytes(),
+                    *state.facts[[WIDTH, HEIGHT]].tolist(),
+                )
+                pushes = table[cells[kinds == box]].tolist()
+                cost, stuck = cost + sum(pushes), stuck + pushes.count(STUCK)
+        return cost, stuck

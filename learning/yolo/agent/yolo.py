@@ -1,0 +1,151 @@
+"""The Yolo agent: a planner while the world is predictable, then guided MCTS, on one knowledge base."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Hashable
+from functools import partial
+
+import numpy as np
+
+from learning.yolo.agent import terrain as g
+from learning.yolo.agent.guide import SCORING, WINNING, Guide
+from learning.yolo.agent.planner import Planner, Unpredictable, Working, fingerprint
+from learning.yolo.agent.prospects import cells_of
+from learning.yolo.agent.simulator import Budget, ForwardModel, Simulator
+from learning.yolo.agent.uct import GuidedSearch
+from learning.yolo.knowledge import tables as m
+from learning.yolo.knowledge.base import KnowledgeBase
+from learning.yolo.observation import ACTIONS, HEIGHT, NIL, TYPE, WIDTH, Legend, Observation
+
+STEPS_PER_RECORD = 8
+"""Working out the rules takes time in proportion to the records, so it waits for this many steps for each."""
+PATIENCE = 60
+"""The ticks without gain after which the agent tries somewhere else, for a third as long."""
+BORING = 0.5
+UNLURED = 1000.0
+PUT_OFF_UNTIL = 0.2
+"""The share of the time limit for which a win may wait. A game's own limit shows only when it is near."""
+
+
+class YoloAgent:
+    """For one episode. A knowledge base that is passed in grows, unless `learns` is off."""
+
+    def __init__(
+        self,
+        legend: Legend,
+        budget: Budget | None = None,
+        seed: int = 0,
+        knowledge: KnowledgeBase | None = None,
+        learns: bool = True,
+    ) -> None:
+        self.knowledge = knowledge or KnowledgeBase(legend)
+        self.knowledge.check(legend)
+        self.simulator = Simulator(budget or Budget(), seed, self.knowledge.evidence.add if learns else None)
+        self.mode = "search"
+        """Then "plan" while it follows one, or "mcts"."""
+        self._learns, self._guide = learns, Guide(self.knowledge.model)
+        self._search: Working[list[tuple[int, Hashable]]] | None = None
+        self._plan: deque[tuple[int, Hashable]] = deque()
+        self._last: tuple[Observation, int] | None = None
+        self._tick = self._gained_at = 0
+        self._visits = self._boredom = np.zeros(0)
+
+    def act(self, state: ForwardModel) -> str:
+        self.simulator.start_tick()
+        seen = state.observation
+        self._notice(seen)
+        action = self._think(state) if self.mode == "search" else None
+        if self.mode == "plan":
+            action = self._follow(seen)
+        if action is None:
+            self.mode, self._search = "mcts", None
+            action = self._sample(state)
+        self._last = seen, action
+        return ACTIONS[action]
+
+    def _notice(self, seen: Observation) -> None:
+        self._tick = seen.tick
+        if self._last:
+            before, action = self._last
+            if self._learns:
+                self.knowledge.learn(before, action, seen)
+            if (
+                seen.score > before.score
+                or seen.held != before.held
+                or seen.avatar_type != before.avatar_type
+            ):
+                self._gained_at = seen.tick
+            if self.mode == "search" and fingerprint(seen) != fingerprint(before):
+                self.mode = "mcts"
+        evidence, model = self.knowledge.evidence, self._guide.model
+        due = evidence.steps - model.steps >= min(STEPS_PER_RECORD * model.variety, model.steps)
+        if self.mode != "plan" and due and self.knowledge.model is not model:
+            self._guide = Guide(self.knowledge.model)
+
+    def _think(self, state: ForwardModel) -> int | None:
+        if self._search is None:
+            self._search = Planner(self.simulator, lambda: self._guide, state, lambda: self._tick).run()
+        try:
+            next(self._search)
+        except StopIteration as finished:
+            self.mode, self._search, self._plan = "plan", None, deque(finished.value)
+        except Unpredictable:
+            return None
+        return NIL
+
+    def _follow(self, seen: Observation) -> int | None:
+        if self._plan and self._plan[0][1] == fingerprint(seen):
+            return self._plan.popleft()[0]
+        return None
+
+    def _sample(self, state: ForwardModel) -> int:
+        seen, guide = state.observation, self._guide
+        outlook, cell = guide.outlook(seen.avatar_type, seen.held), cells_of(seen).item(0)
+        if not self._visits.size:
+            self._visits, self._boredom = np.zeros((2, seen.facts[HEIGHT], seen.facts[WIDTH]))
+        y, x = divmod(cell, seen.facts.item(WIDTH))
+        self._visits[y, x] += 1
+        # A lure that stays out of reach fades while the agent lingers beside it.
+        self._boredom *= 0.998
+        self._boredom[max(y - 3, 0) : y + 4, max(x - 3, 0) : x + 4] += BORING * (
+            seen.tick - self._gained_at > PATIENCE // 4
+        )
+        # Where nothing lures, the least trodden cells do.
+        survey = partial(
+            guide.survey,
+            seen,
+            gear=outlook.gear,
+            bounds=UNLURED + 3 * self._visits.ravel(),
+            boredom=self._boredom.ravel(),
+        )
+        terrain = outlook.terrain.copy()
+        lures = terrain[:, g.LURE : g.PREY + 1]
+        if (seen.tick - self._gained_at) % (PATIENCE + PATIENCE // 3) >= PATIENCE:
+            lures[:] = 0
+        elif self._may_put_off_winning(seen):
+            lures[lures >= WINNING] = 0
+            grid = survey(terrain)
+            if grid[g.DISTANCE, cell] < PATIENCE // 2 - SCORING:
+                return GuidedSearch(self.simulator, guide, grid, win=-1).choose(state)
+            terrain = outlook.terrain
+        return GuidedSearch(self.simulator, guide, survey(terrain)).choose(state)
+
+    def _may_put_off_winning(self, seen: Observation) -> bool:
+        """If a win is known, other things score, time is ample, and nothing is about that could spoil it."""
+        guide, model = self._guide, self._guide.model
+        outlook, present = (
+            guide.outlook(seen.avatar_type, seen.held),
+            np.unique(seen.sprites[1:, TYPE]).tolist(),
+        )
+        scoring = any(outlook.effects[kind].score > 0 and kind not in model.goals for kind in present)
+        unsafe = any(
+            outlook.contacts[kind, m.BROOD_KILLS] > 0
+            or (model.npcs[kind] and (outlook.effects[kind].dies or outlook.curious[kind] or guide.precious))
+            for kind in present
+        )
+        ample = (
+            seen.tick < PUT_OFF_UNTIL * model.endings.timeout[0]
+            and seen.tick - self._gained_at < PATIENCE // 2
+        )
+        return bool(model.goals) and scoring and ample and not unsafe

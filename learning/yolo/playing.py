@@ -1,0 +1,134 @@
+"""Letting an agent play a level."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+import numpy as np
+
+from battlebayes.errors import InputError, one_of, whole_number
+from battlebayes.files import PathLike
+from learning.yolo.agent.simulator import Budget, ForwardModel
+from learning.yolo.observation import ACTIONS, Action, Legend, Observation, action_code
+from learning.yolo.traces import Trace
+from learning.yolo.vgdl.level import Level
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+    from learning.yolo.knowledge.base import KnowledgeBase
+
+AGENTS = ("yolo", "mcts", "random")
+MAX_EPISODES = 10_000
+
+
+class Agent(Protocol):
+    def act(self, state: ForwardModel) -> Action: ...
+
+
+class RandomAgent:
+    """Tends to repeat itself, which carries it further than fresh draws would."""
+
+    def __init__(self, legend: Legend, seed: int = 0) -> None:
+        self._actions, self._rng, self._last = legend.actions, np.random.default_rng(seed), "NIL"
+
+    def act(self, state: ForwardModel) -> str:
+        if self._rng.random() < 0.6:
+            self._last = self._actions[self._rng.integers(len(self._actions))]
+        return self._last
+
+
+class Episode(NamedTuple):
+    level: Level
+    states: list[Observation]
+    actions: list[str]
+    """One fewer than the states."""
+
+
+@dataclass
+class Play:
+    episodes: list[Episode]
+
+    def to_frame(self) -> pd.DataFrame:
+        import pandas as pd
+
+        ends = [episode.states[-1] for episode in self.episodes]
+        rows = [(number, end.outcome, end.score, end.tick) for number, end in enumerate(ends)]
+        return pd.DataFrame(rows, columns=["episode", "outcome", "score", "ticks"])
+
+    def to_trace(self) -> Trace:
+        """Levels are numbered as they first occur."""
+        from learning.yolo.recording import record
+
+        return record(self.episodes)
+
+    def plot(self, ax: Axes | None = None, episode: int = 0) -> Axes:
+        """The start of an episode, and the avatar's path."""
+        from learning.yolo.drawing import plot
+
+        return plot(self.episodes[episode], ax)
+
+    def animate(self, path: PathLike, episode: int = 0) -> None:
+        """Save an episode as a GIF."""
+        from learning.yolo.drawing import animate
+
+        animate(self.episodes[episode], path)
+
+
+def _make_agent(
+    name: str, legend: Legend, budget: Budget, seed: int, knowledge: KnowledgeBase | None, learns: bool
+) -> Agent:
+    if name == "yolo":
+        from learning.yolo.agent.yolo import YoloAgent
+
+        return YoloAgent(legend, budget, seed, knowledge, learns)
+    if knowledge or not learns:
+        raise InputError(f"the {name} agent has no knowledge base")
+    from learning.yolo.agent.mcts import MctsAgent
+
+    return MctsAgent(legend, budget, seed) if name == "mcts" else RandomAgent(legend, seed)
+
+
+def play(
+    level: Level,
+    agent: str | Callable[[Legend, int], Agent] = "yolo",
+    episodes: int = 1,
+    *,
+    budget: Budget | None = None,
+    knowledge: KnowledgeBase | None = None,
+    learns: bool = True,
+    seed: int = 0,
+    progress: Callable[[int, int], None] | None = None,
+) -> Play:
+    """Play with a fresh agent in each episode: one of `AGENTS`, or your own, made from the legend and a seed.
+
+    A knowledge base that is passed in is shared by the episodes and grows with them.
+    """
+    whole_number("episodes", episodes, 1, MAX_EPISODES)
+    rng, played = np.random.default_rng(whole_number("seed", seed, 0)), []
+    for done in range(1, episodes + 1):
+        game_seed, agent_seed, decoy = rng.integers(2**62, size=3).tolist()
+        if isinstance(agent, str):
+            player = _make_agent(
+                one_of("agent", agent, AGENTS),
+                level.legend,
+                budget or Budget(),
+                agent_seed,
+                knowledge,
+                learns,
+            )
+        else:
+            player = agent(level.legend, agent_seed)
+        state = level.start(game_seed)
+        episode = Episode(level, [state.observation], [])
+        while state.observation.outcome == "running":
+            # The agent's copy has another seed, so that it cannot foresee the real game's chance.
+            episode.actions.append(ACTIONS[action_code(player.act(state.copy(decoy)))])
+            episode.states.append(state.advance(episode.actions[-1]))
+        played.append(episode)
+        if progress:
+            progress(done, episodes)
+    return Play(played)

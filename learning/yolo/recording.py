@@ -1,0 +1,98 @@
+"""Writing play as a trace."""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from battlebayes.errors import InputError
+from learning.yolo.observation import DX, ID, Observation
+from learning.yolo.traces import FORMAT, VERSION, Trace
+
+if TYPE_CHECKING:
+    from learning.yolo.playing import Episode
+
+
+def record(episodes: Sequence[Episode]) -> Trace:
+    levels = list(dict.fromkeys(episode.level for episode in episodes))
+    game, legend = levels[0].game, levels[0].legend
+    if any(level.legend != legend for level in levels):
+        raise InputError("a trace holds one game")
+    header = {
+        "format": FORMAT,
+        "version": VERSION,
+        "game": legend.game,
+        "actions": legend.actions,
+        "levels": [
+            {"level": number, "width": level.width, "height": level.height, "block_size": level.block}
+            for number, level in enumerate(levels)
+        ],
+        "itypes": {
+            number: {
+                "name": name,
+                "category": category,
+                "parents": sprite.parents,
+                "hidden": sprite.given["hidden"],
+            }
+            for number, ((name, sprite), category) in enumerate(
+                zip(game.sprites.items(), legend.categories, strict=True)
+            )
+        },
+    }
+    lines = (
+        {"episode": number, "level": levels.index(episode.level), **line}
+        for number, episode in enumerate(episodes)
+        for line in _lines(episode)
+    )
+    return Trace(
+        enumerate((json.dumps(line, separators=(",", ":")) for line in (header, *lines)), start=1),
+        legend.game,
+    )
+
+
+def _lines(episode: Episode) -> Iterator[dict[str, Any]]:
+    block, before = episode.level.block, None
+    for state, action in zip(episode.states, [*episode.actions, None], strict=True):
+        now = {id_: (kind, x, y) for id_, kind, x, y in state.sprites[1:, :DX].tolist()}
+        new = [
+            [id_, kind, round(x / block, 4), round(y / block, 4)]
+            for id_, (kind, x, y) in now.items()
+            if id_ not in (before or ())
+        ]
+        changes: dict[str, Any] = {"sprites": new}
+        if before is not None:
+            shifts = defaultdict(list)
+            for id_, (_, x, y) in now.items():
+                if id_ in before and before[id_] != now[id_]:
+                    shifts[x - before[id_][1], y - before[id_][2]].append(id_)
+            parts = {
+                "added": new,
+                "moved": [[*shift, ids] for shift, ids in shifts.items()],
+                "removed": sorted(before.keys() - now.keys()),
+            }
+            changes = {key: part for key, part in parts.items() if part}
+        yield {
+            "tick": state.tick,
+            "avatar": _avatar(state),
+            "score": state.score,
+            "outcome": state.outcome,
+            **changes,
+            "action": action,
+        }
+        before = now
+
+
+def _avatar(state: Observation) -> dict[str, Any]:
+    x, y = state.position
+    return {
+        "id": state.sprites.item(0, ID),
+        "itype": state.avatar_type,
+        "x": round(x, 4),
+        "y": round(y, 4),
+        "orientation": state.facing,
+        "resources": state.inventory,
+        "health": state.health,
+        "alive": state.alive,
+    }

@@ -1,0 +1,146 @@
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from PIL import Image
+
+from battlebayes import InputError
+from battlebayes.cli import main
+from learning.yolo import Budget, Game, KnowledgeBase, MctsAgent, YoloAgent, play
+
+SAMPLES = Path(__file__).parents[2] / "data" / "yolo"
+QUARRY = Game.load(SAMPLES / "quarry.txt")
+
+
+def sample(name):
+    return Game.load(SAMPLES / f"{name}.txt").load_level(SAMPLES / f"{name}_lvl0.txt")
+
+
+class Sealed:
+    """All that an agent may use of a state."""
+
+    advances = 0
+
+    def __init__(self, state):
+        self.copy = lambda seed=None: Sealed(state.copy(seed))
+        self.__state = state
+
+    @property
+    def observation(self):
+        return self.__state.observation
+
+    def advance(self, action):
+        Sealed.advances += 1
+        return self.__state.advance(action)
+
+
+def run(agent, level, ticks=2001):
+    """The last observation, the modes in order, and the most advances in a tick."""
+    state, modes, most = level.start(1), {}, 0
+    while state.observation.outcome == "running" and state.observation.tick < ticks:
+        Sealed.advances = 0
+        state.advance(agent.act(Sealed(state.copy(99))))
+        modes[getattr(agent, "mode", None)], most = None, max(most, Sealed.advances)
+    return state.observation, list(modes), most
+
+
+def test_a_puzzle_is_planned_and_its_points_come_before_the_win():
+    level = sample("quarry")
+    agent = YoloAgent(level.legend)
+    end, modes, most = run(agent, level)
+    assert (end.outcome, end.score, modes, most) == ("win", 7, ["search", "plan"], 400)
+    assert agent.knowledge.steps == agent.simulator.advances + end.tick - 1
+    assert "pit" in agent.knowledge.objects.pushable()["stone"]
+
+
+def test_a_search_that_is_running_out_of_time_gives_way_to_mcts():
+    game = Game((SAMPLES / "quarry.txt").read_text().replace("limit=500", "limit=40"))
+    level = game.level("wwwwwwwwwwww\nwA.......wfw\nw.s.s.s..www\nw..s.s...www\nw........www\nwwwwwwwwwwww")
+    agent = YoloAgent(level.legend, Budget(60))
+    assert run(agent, level, ticks=29)[1] == ["search"]
+    assert run(YoloAgent(level.legend, Budget(60)), level, ticks=33)[1] == ["search", "mcts"]
+
+
+def test_chance_brings_mcts_which_finds_key_door_and_gems():
+    level = sample("vault")
+    end, modes, most = run(YoloAgent(level.legend, Budget(200)), level)
+    assert (end.outcome, modes[-1], most) == ("win", "mcts", 200)
+
+
+def test_it_crosses_on_rafts_and_goes_through_a_portal():
+    level = sample("ferry")
+    known = KnowledgeBase(level.legend)
+    assert play(level, knowledge=known, budget=Budget(150)).to_frame().outcome.item() == "win"
+    assert known.objects.portals() == {"warp": "landing"}
+
+
+@pytest.mark.parametrize(("danger", "score"), [("", 7), ("avatar bird > killSprite", 5)])
+def test_a_known_win_waits_for_points_only_while_that_is_safe(danger, score):
+    game = Game(f"""BasicGame
+      SpriteSet
+        flag > Door
+        coin > Immovable
+        bird > RandomNPC
+      LevelMapping
+        . >
+        f > flag
+        c > coin
+        b > bird
+      InteractionSet
+        avatar wall > stepBack
+        bird wall > stepBack
+        coin avatar > killSprite scoreChange=1
+        flag avatar > killSprite scoreChange=5
+        {danger}
+      TerminationSet
+        SpriteCounter stype=flag win=True
+        SpriteCounter stype=avatar win=False""")
+    known = KnowledgeBase.from_traces(play(game.level("wwwww\nwfAcw\nwcb.w\nwwwww"), "random", 30).to_trace())
+    level = game.level("wwwwwwwwwwwwwww\nwfA...c.c.wb..w\nwwwwwwwwwwwwwww")
+    end = play(level, knowledge=known, budget=Budget(100)).episodes[0].states[-1]
+    assert (end.outcome, end.score) == ("win", score)
+
+
+def test_plain_mcts_takes_a_near_win_within_its_budget():
+    level = QUARRY.level("wwwwwww\nwoA..fw\nwwwwwww")
+    end, _, most = run(MctsAgent(level.legend), level)
+    assert (end.outcome, most) == ("win", 400)
+
+
+def test_a_budget_of_advances_is_reproducible_and_one_of_time_is_used():
+    level = sample("vault")
+    first, second = (play(level, budget=Budget(40), seed=5).episodes[0].actions for _ in range(2))
+    assert first == second
+    assert run(MctsAgent(level.legend, Budget(milliseconds=5)), level, ticks=2)[2] > 0
+
+
+def test_with_learning_off_nothing_is_learned():
+    level = sample("vault")
+    agent = YoloAgent(level.legend, Budget(30), learns=False)
+    run(agent, level, ticks=10)
+    assert (agent.knowledge.steps, agent.simulator.advances) == (0, 300)
+
+
+def test_mistakes_are_named():
+    level = sample("vault")
+    with pytest.raises(InputError, match="holds one game"):
+        play(level, knowledge=KnowledgeBase(QUARRY.legend))
+    with pytest.raises(InputError, match="unknown agent"):
+        play(level, "best")
+    with pytest.raises(InputError, match="milliseconds"):
+        Budget(milliseconds=float("nan"))
+
+
+def test_the_command(tmp_path, capsys):
+    files = {"--csv": "games.csv", "--trace": "play.jsonl", "--gif": "play.gif", "--out": "known.json"}
+    options = [part for option, name in files.items() for part in (option, str(tmp_path / name))]
+    with pytest.raises(SystemExit) as stop:
+        main(["yolo", str(SAMPLES / "quarry.txt"), "0", "--episodes", "2", *options])
+    assert not stop.value.code
+    assert "Won 2 of 2" in capsys.readouterr().out
+    table = pd.read_csv(tmp_path / "games.csv")
+    assert list(table) == ["episode", "outcome", "score", "ticks"]
+    assert KnowledgeBase.from_traces(tmp_path / "play.jsonl").steps == table.ticks.sum()
+    assert KnowledgeBase.load(tmp_path / "known.json").steps > table.ticks.sum()
+    with Image.open(tmp_path / "play.gif") as gif:
+        assert gif.n_frames == table.ticks[0] + 1

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from learning.yolo.playing import Episode
 
 WIDEST, CELL, LINE = 720, 36, 20
-PAPER, INK, WALL, FLOOR = "#faf8f2", "#222222", "#6b6b6b", "#ece8dc"
+PAPER, MARGIN, INK, WALL, FLOOR = "#f5f1e4", "#ffffff", "#222222", "#6b6b6b", "#ece8dc"
 PALETTE = (
     "steelblue",
     "darkorange",
@@ -115,8 +115,9 @@ class Painter:
                 INK,
                 3,
             )
-        pen.rectangle((0, 0, self.width, LINE - 1), PAPER)
-        pen.rectangle((0, LINE + self.level.height * self.cell, self.width, self.height), PAPER)
+        pen.rectangle((0, 0, self.width, LINE - 1), MARGIN)
+        pen.rectangle((0, LINE + self.level.height * self.cell, self.width, self.height), MARGIN)
+        pen.rectangle((self.level.width * self.cell, 0, self.width, self.height), MARGIN)
         amounts = {
             "tick": state.tick,
             "score": state.score,

@@ -11,7 +11,7 @@ import numpy as np
 from battlebayes.errors import InputError, one_of, whole_number
 from battlebayes.files import PathLike
 from learning.yolo.agent.simulator import Budget, ForwardModel
-from learning.yolo.observation import ACTIONS, Action, Legend, Observation, action_code
+from learning.yolo.observation import ACTIONS, LAST_TICK, Action, Legend, Observation, action_code
 from learning.yolo.traces import Trace
 from learning.yolo.vgdl.level import Level
 
@@ -105,11 +105,13 @@ def play(
 ) -> Play:
     """Play with a fresh agent in each episode: one of `AGENTS`, or your own, made from the legend and a seed.
 
-    A knowledge base that is passed in is shared by the episodes and grows with them.
+    A knowledge base that is passed in is shared by the episodes and grows with them. Progress is in ticks,
+    and an episode that has ended counts as one of full length.
     """
     whole_number("episodes", episodes, 1, MAX_EPISODES)
-    rng, played = np.random.default_rng(whole_number("seed", seed, 0)), []
-    for done in range(1, episodes + 1):
+    rng = np.random.default_rng(whole_number("seed", seed, 0))
+    played: list[Episode] = []
+    for _ in range(episodes):
         game_seed, agent_seed, decoy = rng.integers(2**62, size=3).tolist()
         if isinstance(agent, str):
             player = _make_agent(
@@ -128,7 +130,8 @@ def play(
             # The agent's copy has another seed, so that it cannot foresee the real game's chance.
             episode.actions.append(ACTIONS[action_code(player.act(state.copy(decoy)))])
             episode.states.append(state.advance(episode.actions[-1]))
+            if progress:
+                ticks = state.observation.tick if state.observation.outcome == "running" else LAST_TICK
+                progress(len(played) * LAST_TICK + ticks, episodes * LAST_TICK)
         played.append(episode)
-        if progress:
-            progress(done, episodes)
     return Play(played)

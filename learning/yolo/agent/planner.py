@@ -1,34 +1,28 @@
 """Best-first search for a world that is predictable and waits for the player.
 
-The agent stands still while this runs, over as many ticks as it needs. A *move* of the search is a walk
-over cells where nothing happens, one step or USE on a target, and the wait until all is at rest again.
-States that differ only in where the avatar has walked count as one.
+The agent stands still while this runs, over as many ticks as it needs. Each move is followed by a wait
+until all is at rest again. States that differ only in where the avatar has walked count as one.
 """
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Generator, Hashable, Iterator
+from collections.abc import Callable, Generator, Hashable
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from learning.yolo.agent.frontier import Frontier, Node
-from learning.yolo.agent.guide import Guide, Outlook
+from learning.yolo.agent.guide import Guide
+from learning.yolo.agent.moves import Move, Reach, fingerprint, scenery
 from learning.yolo.agent.prospects import Prospects, cells_of
 from learning.yolo.agent.simulator import ForwardModel, Simulator
-from learning.yolo.agent.terrain import BREAKS, PRUNED, flood
 from learning.yolo.knowledge import tallies as t
-from learning.yolo.knowledge.chances import BLOCKED, DEATH
-from learning.yolo.knowledge.foresight import digest
-from learning.yolo.knowledge.pair_rule import BLOCKS, NOTHING, amounts_of
+from learning.yolo.knowledge.pair_rule import amounts_of
 from learning.yolo.observation import (
     AGE,
     BLOCK,
-    FACING_X,
-    FACING_Y,
-    HEIGHT,
     LAST_TICK,
     NIL,
     OUTCOME,
@@ -50,8 +44,6 @@ MAX_WAIT = 60
 YOUNG = 8
 CHECKS = 20
 """How often each kind of move is played twice to see whether chance has a part in it."""
-FEW = 6
-_EVERY_TYPE, _NO_FACING = np.zeros(0, dtype=bool), np.zeros(OUTCOME + 1, dtype=np.int32)
 
 Result = TypeVar("Result")
 Working = Generator[None, None, Result]
@@ -60,21 +52,6 @@ Working = Generator[None, None, Result]
 
 class Unpredictable(Exception):
     """The world moves by itself or by chance, so that a plan is of no use."""
-
-
-class Move(NamedTuple):
-    cell: int
-    way: int
-    kind: int
-    action: int
-
-
-def _others(state: Observation) -> int:
-    return digest(state.sprites[1:], _NO_FACING, _EVERY_TYPE)
-
-
-def fingerprint(state: Observation) -> Hashable:
-    return digest(state.sprites, state.facts, _EVERY_TYPE), state.held, state.score, state.alive
 
 
 class Planner:
@@ -86,7 +63,7 @@ class Planner:
         self._root = simulator.fork(root)
         self._prospects = Prospects(guide())
         self.deadline = LAST_TICK
-        self._checked: Counter[tuple[int, int]] = Counter()
+        self._checked: Counter[tuple[int, bool]] = Counter()
         self._restless, self._nodes = False, 0
         self._best: tuple[tuple[bool, float, int], Node] | None = None
         """Ranked by winning, score and earliness."""
@@ -149,82 +126,20 @@ class Planner:
     def _expand(self, node: Node) -> Working[None]:
         start, node.state = node.state, None
         assert start
-        seen, guide = start.observation, self._guide()
-        outlook = guide.outlook(seen.avatar_type, seen.held)
-        ways, found = self._flood(seen, outlook)
-        moves = list(self._moves(seen, outlook, found[1:].tolist()))
-        if not node.partial and (
-            gift := next((move for move in moves if self._is_gift(move, outlook)), None)
-        ):
+        seen = start.observation
+        reach = Reach(seen, self._guide())
+        moves = list(reach.moves(self._checked))
+        if not node.partial and (gift := next(filter(reach.is_gift, moves), None)):
             self._frontier.push(replace(node, state=start, partial=True))
             moves = [gift]
         reached: dict[int, tuple[ForwardModel, bytes] | None] = {cells_of(seen).item(0): (start, b"")}
         for move in moves:
-            if not self._is_futile(seen, move, guide, outlook) and (
-                there := (yield from self._walk(node, move.cell, ways, reached))
-            ):
+            if reach.is_futile(move, self._seen):
+                continue
+            if there := (yield from self._walk(node, move.cell, reach.ways, reached)):
                 state, actions = there[0].copy(), there[1]
                 actions += yield from self._play(state, move)
                 self._consider(node, seen, state, actions)
-
-    def _flood(self, seen: Observation, outlook: Outlook) -> tuple[np.ndarray, np.ndarray]:
-        model, ways = self._guide().model, np.empty(seen.facts[WIDTH] * seen.facts[HEIGHT], dtype=np.int64)
-        stops = np.array([effect != NOTHING for effect in outlook.effects]) | (
-            outlook.curious & ~model.touched
-        )
-        return ways, flood(seen.sprites, seen.facts, stops, outlook.gear, ways)
-
-    def _moves(self, seen: Observation, outlook: Outlook, found: list[list[int]]) -> Iterator[Move]:
-        """Every step with an effect, and a few onto each type that may yet teach something."""
-        tries: Counter[tuple[int, int]] = Counter()
-        listed, numbers = set(), np.bincount(seen.sprites[:, TYPE], minlength=len(outlook.effects)).tolist()
-        usable, breaks, curious = (
-            outlook.allowed[USE] > 0,
-            outlook.terrain[:, BREAKS].tolist(),
-            outlook.curious.tolist(),
-        )
-        for cell, way, kind in found:
-            effect = outlook.effects[kind]
-            for action in (way, USE) if usable else (way,):
-                using = action == USE
-                acts = (
-                    breaks[kind]
-                    if using
-                    else effect not in (NOTHING, BLOCKS) and (effect.wins or not effect.dies)
-                )
-                unknown = self._checked[kind, USE] < FEW if using else curious[kind]
-                if acts or (unknown and (not tries[kind, using] or numbers[kind] <= FEW)):
-                    tries[kind, using] += 1
-                    if (cell, way, action) not in listed:
-                        listed.add((cell, way, action))
-                        yield Move(cell, way, kind, action)
-
-    def _is_gift(self, move: Move, outlook: Outlook) -> bool:
-        """Something to pick up that costs nothing. Trying all orders of these would swamp the search."""
-        effect = outlook.effects[move.kind]
-        plain = effect._replace(score=0, gains=()) == NOTHING._replace(removes=True)
-        free = (
-            effect.score >= 0
-            and all(change > 0 for _, change in effect.gains)
-            and bool(effect.score or effect.gains)
-        )
-        return move.action != USE and plain and free and move.kind not in self._guide().model.goals
-
-    def _is_futile(self, seen: Observation, move: Move, guide: Guide, outlook: Outlook) -> bool:
-        """Whether the knowledge base foresees a block, a death, or a state that has been reached before."""
-        if move.action == USE or outlook.curious[move.kind]:
-            return False
-        sprites, facts = seen.sprites.copy(), seen.facts.copy()
-        line, column = divmod(move.cell, facts.item(WIDTH))
-        sprites[0, X], sprites[0, Y] = column * facts[BLOCK], line * facts[BLOCK]
-        facts[FACING_X], facts[FACING_Y] = (
-            (STEP_X[move.way], STEP_Y[move.way]) if any(seen.facing) else (0, 0)
-        )
-        there = Observation(sprites, facts, seen.held, seen.score)
-        row = guide.model.assess(there, move.way, move.way, contacts=outlook.contacts)[move.way].tolist()
-        if max(row[BLOCKED], row[DEATH]) > PRUNED:
-            return True
-        return row[BLOCKED] < 1 - PRUNED and fingerprint(guide.model.predict(there, move.way)) in self._seen
 
     def _walk(
         self, node: Node, cell: int, ways: np.ndarray, reached: dict[int, tuple[ForwardModel, bytes] | None]
@@ -236,14 +151,16 @@ class Planner:
         while cell not in reached:
             route.append(cell)
             cell -= STEP_X.item(ways[cell]) + STEP_Y.item(ways[cell]) * seen.facts.item(WIDTH)
-        there, scenery = reached[cell], _others(seen)
+        there, unchanged = reached[cell], scenery(seen)
         for cell in reversed(route):
             if there:
                 state, (line, column) = there[0].copy(), divmod(cell, seen.facts.item(WIDTH))
                 actions, now = there[1] + (yield from self._stride(state, ways.item(cell))), state.observation
                 plain = now.position == (column, line) and (now.held, now.score) == (seen.held, seen.score)
                 there = (
-                    (state, actions) if plain and not now.facts[OUTCOME] and _others(now) == scenery else None
+                    (state, actions)
+                    if plain and not now.facts[OUTCOME] and scenery(now) == unchanged
+                    else None
                 )
                 if not there:
                     self._consider(node, seen, state, actions + (yield from self._settle(state)))
@@ -262,7 +179,7 @@ class Planner:
         return bytes([way])
 
     def _play(self, state: ForwardModel, move: Move) -> Working[bytes]:
-        before, key = state.copy(), (move.kind, USE if move.action == USE else NIL)
+        before, key = state.copy(), (move.kind, move.action == USE)
         if move.action == USE:
             facing = state.observation.facing
             actions = bytes(
@@ -315,8 +232,7 @@ class Planner:
             self._best = rank, node
         if won or fingerprint(seen) in self._seen:
             return
-        region = self._flood(seen, guide.outlook(seen.avatar_type, seen.held))[1].item(0, 0)
-        place = _others(seen), region, seen.avatar_type, seen.held
+        place = scenery(seen), Reach(seen, guide).region, seen.avatar_type, seen.held
         self._seen.add(fingerprint(seen))
         if place not in self._seen:
             self._seen.add(place)

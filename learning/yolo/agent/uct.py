@@ -51,18 +51,28 @@ class GuidedSearch:
         root = _Node()
         while self.simulator.has_budget():
             self._visit(root, self.simulator.fork(state))
-        return max(root.children, key=lambda action: root.children[action].value, default=NIL)
+        if not root.children:  # The budget went on something else.
+            self._weigh(state.observation)
+            return int(self._weights.argmax())
+        return max(root.children, key=lambda action: root.children[action].value)
+
+    def _weigh(self, state: Observation) -> tuple[np.ndarray, int, float]:
+        """Set the weights for a state. Return its assessment, an action drawn by them, and its distance."""
+        outlook, draw = (
+            self.guide.outlook(state.sprites.item(0, TYPE), state.held),
+            self.simulator.rng.random(),
+        )
+        assessed = self.guide.model.assess(state, 0, USE, contacts=outlook.contacts)
+        return assessed, *weigh(
+            state.sprites, state.facts, assessed, self.grid, outlook.allowed, draw, self._weights
+        )
 
     def _visit(self, root: _Node, trial: ForwardModel) -> None:
-        simulator, guide, random = self.simulator, self.guide, self.simulator.rng.random
+        simulator = self.simulator
         path, rewards, state, nearest = [root], [], trial.observation, None
         in_tree, turned = True, NIL
         for depth in range(DEPTH + 1):
-            outlook = guide.outlook(state.sprites.item(0, TYPE), state.held)
-            assessed = guide.model.assess(state, 0, USE, contacts=outlook.contacts)
-            action, distance = weigh(
-                state.sprites, state.facts, assessed, self.grid, outlook.allowed, random(), self._weights
-            )
+            assessed, action, distance = self._weigh(state)
             # Only a new least distance counts, so that leaving a target that was reached costs nothing.
             if nearest is None or nearest >= FAR:
                 nearest = distance

@@ -10,7 +10,8 @@ import numpy as np
 
 from learning.yolo.agent import terrain as g
 from learning.yolo.agent.guide import SCORING, WINNING, Guide
-from learning.yolo.agent.planner import Planner, Unpredictable, Working, fingerprint
+from learning.yolo.agent.moves import fingerprint
+from learning.yolo.agent.planner import Planner, Unpredictable, Working
 from learning.yolo.agent.prospects import cells_of
 from learning.yolo.agent.simulator import Budget, ForwardModel, Simulator
 from learning.yolo.agent.uct import GuidedSearch

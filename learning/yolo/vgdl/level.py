@@ -8,7 +8,17 @@ from typing import Any
 import numpy as np
 
 from battlebayes.errors import InputError, whole_number
-from learning.yolo.observation import COLUMNS, LOSS, WIN, Action, Held, Observation, action_code, holding
+from learning.yolo.observation import (
+    COLUMNS,
+    LOSS,
+    TYPE,
+    WIN,
+    Action,
+    Held,
+    Observation,
+    action_code,
+    holding,
+)
 from learning.yolo.vgdl import endings as e
 from learning.yolo.vgdl import world as w
 from learning.yolo.vgdl.classes import BEHAVIOURS, CLASSES, chase, drift
@@ -67,6 +77,8 @@ class Level:
         self._start = advance(
             np.array(rows, dtype=np.int32), head, np.zeros((0, COLUMNS), dtype=np.int32), -1, 0, *self._tables
         )
+        if not kinds[self._start[0][0, TYPE], w.IS_AVATAR]:
+            raise InputError(f"{source}: another sprite of the same singleton leaves no room for the avatar")
 
     def start(self, seed: int = 0) -> State:
         state = State.__new__(State)

@@ -87,15 +87,16 @@ def _play(world: World, order: np.ndarray, lists: np.ndarray, action: int) -> No
     sprites, _, kinds, rules = world
     for kind in range(len(kinds)):
         lists[FIRSTS, kind] = -1
-    listed = _enlist(world, lists, integer(0))
-    for turn in range(len(order) + 1):
-        kind = order[len(order) - turn] if turn else 0
+    listed = integer(0)
+    if not sprites[0, w.FLAGS] & w.DISABLED:
+        _update(world, integer(0), action)
+    for at in range(len(order) - 1, -1, -1):
         listed = _enlist(world, lists, listed)
-        row = (integer(lists[FIRSTS, kind]) if kinds[kind, w.RESTLESS] else -1) if turn else 0
+        row = integer(lists[FIRSTS, order[at]]) if kinds[order[at], w.RESTLESS] else -1
         while row >= 0:
-            if (row > 0 or not turn) and not sprites[row, w.FLAGS] & w.DISABLED:
+            if row > 0:
                 _update(world, row, action)
-            row = integer(lists[NEXTS, row]) if turn else -1
+            row = integer(lists[NEXTS, row])
     for rule in range(len(rules)):
         listed = _enlist(world, lists, listed)
         if not rules[rule, w.SHIELDED]:
@@ -173,7 +174,8 @@ def advance(
             new = w.add(
                 world, integer(sprites[row, TYPE]), integer(sprites[row, X]), integer(sprites[row, Y])
             )
-            world.head[w.AVATAR] = new if kinds[sprites[row, TYPE], w.IS_AVATAR] else world.head[w.AVATAR]
+            if new >= 0 and kinds[sprites[row, TYPE], w.IS_AVATAR]:
+                world.head[w.AVATAR] = new
         for column in range(sprites.shape[1] * (action >= 0)):
             room[row, column] = sprites[row, column]
     if action >= 0:

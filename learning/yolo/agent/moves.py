@@ -1,0 +1,116 @@
+"""The moves that the planner may make from a state, as far as the knowledge base can tell.
+
+A *move* is a walk over cells where nothing happens, then one step or USE on a target.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Container, Hashable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from learning.yolo.agent.guide import Guide
+from learning.yolo.agent.terrain import BREAKS, PRUNED, flood
+from learning.yolo.knowledge.chances import BLOCKED, DEATH
+from learning.yolo.knowledge.foresight import digest
+from learning.yolo.knowledge.pair_rule import BLOCKS, NOTHING
+from learning.yolo.observation import (
+    BLOCK,
+    FACING_X,
+    FACING_Y,
+    HEIGHT,
+    OUTCOME,
+    STEP_X,
+    STEP_Y,
+    TYPE,
+    USE,
+    WIDTH,
+    Observation,
+    X,
+    Y,
+)
+
+FEW = 6
+_EVERY_TYPE, _NO_FACING = np.zeros(0, dtype=bool), np.zeros(OUTCOME + 1, dtype=np.int32)
+
+
+def scenery(state: Observation) -> int:
+    """A hash of all but the avatar."""
+    return digest(state.sprites[1:], _NO_FACING, _EVERY_TYPE)
+
+
+def fingerprint(state: Observation) -> Hashable:
+    return digest(state.sprites, state.facts, _EVERY_TYPE), state.held, state.score, state.alive
+
+
+class Move(NamedTuple):
+    cell: int
+    way: int
+    kind: int
+    """The type of its target."""
+    action: int
+
+
+class Reach:
+    """Where the avatar can walk with nothing happening."""
+
+    def __init__(self, seen: Observation, guide: Guide) -> None:
+        self.seen, self._model = seen, guide.model
+        self._outlook = outlook = guide.outlook(seen.avatar_type, seen.held)
+        self.ways = np.empty(seen.facts[WIDTH] * seen.facts[HEIGHT], dtype=np.int64)
+        """The direction by which a shortest walk enters each cell."""
+        untouched = outlook.curious & ~guide.model.touched
+        stops = untouched | [effect != NOTHING for effect in outlook.effects]
+        self._found = flood(seen.sprites, seen.facts, stops, outlook.gear, self.ways)
+        self.region: int = self._found.item(0, 0)
+        """The same wherever in reach the avatar stands."""
+
+    def moves(self, played: Counter[tuple[int, bool]]) -> Iterator[Move]:
+        """Every move with an effect, and a few on each type that may yet teach something, nearest first.
+
+        `played` counts earlier moves by the type of target and whether they were USE.
+        """
+        outlook, listed, offered = self._outlook, set(), set()
+        numbers = np.bincount(self.seen.sprites[:, TYPE], minlength=len(outlook.effects)).tolist()
+        for cell, way, kind in self._found[1:].tolist():
+            effect = outlook.effects[kind]
+            acts = effect not in (NOTHING, BLOCKS) and (effect.wins or not effect.dies)
+            choices = [(way, acts, outlook.curious[kind])]
+            if outlook.allowed[USE]:
+                choices.append((USE, outlook.terrain[kind, BREAKS], played[kind, True] < FEW))
+            for action, known, doubtful in choices:
+                if known or (doubtful and ((kind, action == USE) not in offered or numbers[kind] <= FEW)):
+                    offered.add((kind, action == USE))
+                    if (cell, way, action) not in listed:
+                        listed.add((cell, way, action))
+                        yield Move(cell, way, kind, action)
+
+    def is_gift(self, move: Move) -> bool:
+        """Something to pick up that costs nothing. Trying all orders of these would swamp the search."""
+        effect = self._outlook.effects[move.kind]
+        changes = [change for change in (effect.score, *dict(effect.gains).values()) if change]
+        plain = effect._replace(score=0, gains=()) == NOTHING._replace(removes=True)
+        return (
+            move.action != USE
+            and plain
+            and min(changes, default=0) > 0
+            and move.kind not in self._model.goals
+        )
+
+    def is_futile(self, move: Move, reached: Container[Hashable]) -> bool:
+        """Whether the knowledge base foresees a block, a death, or a state that has been `reached`."""
+        seen, model = self.seen, self._model
+        if move.action == USE or self._outlook.curious[move.kind]:
+            return False
+        sprites, facts = seen.sprites.copy(), seen.facts.copy()
+        line, column = divmod(move.cell, facts.item(WIDTH))
+        sprites[0, X], sprites[0, Y] = column * facts[BLOCK], line * facts[BLOCK]
+        if any(seen.facing):
+            facts[FACING_X], facts[FACING_Y] = STEP_X[move.way], STEP_Y[move.way]
+        there = Observation(sprites, facts, seen.held, seen.score)
+        row = model.assess(there, move.way, move.way, contacts=self._outlook.contacts)[move.way].tolist()
+        if max(row[BLOCKED], row[DEATH]) > PRUNED:
+            return True
+        return row[BLOCKED] < 1 - PRUNED and fingerprint(model.predict(there, move.way)) in reached

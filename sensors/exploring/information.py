@@ -14,7 +14,7 @@ from scipy import ndimage
 
 from battlebayes.belief import Belief, Counts
 from battlebayes.compiled import helper, kernel
-from sensors.exploring.chart import Chart, touching
+from sensors.exploring.chart import NEARBY, Chart, touching
 from sensors.exploring.frontier import to_nearest_frontier
 from sensors.exploring.pilot import Pilot
 from sensors.mapping.cells import FREE, UNKNOWN, WALL
@@ -72,7 +72,9 @@ def _best_path(pilot: Pilot, last_goal: np.ndarray, least: float, most: float) -
         loyal = np.hypot(*(chart.centres(cells) - last_goal).T) < 4 * pilot.cell
         costs = SETTING_OUT + np.maximum(routes.distance[cells] - LOYALTY * loyal, 0)
         views = *_expectations(chart), min(pilot.reach / pilot.cell, HORIZON), cells, costs
-        if (best := _best_view(*views, least, most)) >= 0:
+        best = _best_view(*views, least, most)
+        # On a longer way the goal could slip out of this part, and the agent would turn back and forth.
+        if best >= 0 and (routes.distance[cells[best]] < NEARBY or chart is pilot.chart):
             return chart.centres(routes.to(cells[best]))
     best = _best_view(*views, BITS[OPEN], most)
     return chart.centres(routes.to(cells[best]) if best >= 0 else [])

@@ -9,13 +9,7 @@ import typer
 from battlebayes.cli import beliefs, contests, table
 from battlebayes.errors import InputError
 
-app = typer.Typer(
-    help="Exact beliefs, learned priors and tournaments for games of hidden information.",
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-)
-for command in (
+COMMANDS = (
     contests.tournament,
     contests.report,
     contests.check,
@@ -24,16 +18,28 @@ for command in (
     beliefs.belief,
     table.advise,
     table.play,
-):
-    app.command()(command)
-for plugin in entry_points(group="battlebayes.commands"):
-    app.add_typer(plugin.load())
+)
+
+
+def make_app() -> typer.Typer:
+    """Not made on import, because the plugins import this package."""
+    app = typer.Typer(
+        help="Exact beliefs, learned priors and tournaments for games of hidden information.",
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+    )
+    for command in COMMANDS:
+        app.command()(command)
+    for plugin in entry_points(group="battlebayes.commands"):
+        app.add_typer(plugin.load())
+    return app
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     os.environ.setdefault("MPLBACKEND", "agg")  # Commands save pictures; they never open a window.
     try:
-        app(arguments, prog_name="battlebayes")
+        make_app()(arguments, prog_name="battlebayes")
     except InputError as error:
         raise SystemExit(f"Error: {error}") from None
     except OSError as error:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 SHOOTERS = "random, hunt, parity, density, greedy, bayes"
 HIDERS = "uniform, edges, spread, clustered, cold, evasive"
 UNDER_471 = "Under 471: bayes, greedy, peeker, copycat, bluffer, random."
+UNDER_TAG = "Under tag: bayes, tuned, steer, timid, hero, herd, random."
 BOTS = "A bot is file.py:Class, a command such as 'node bot.js', or a players file (.csv)."
 TimeLimit = Annotated[
     float | None, Option(metavar="SECONDS", help="For each answer of an outside bot.", show_default="2")
@@ -36,7 +37,7 @@ def tournament(
         str | None,
         Option(
             metavar="A,B,C",
-            help=f"Each a shooter ({SHOOTERS}), optionally with +hider ({HIDERS}). {UNDER_471} {BOTS}",
+            help=f"Each a shooter ({SHOOTERS}), optionally with +hider ({HIDERS}). {UNDER_471} {UNDER_TAG} {BOTS}",
         ),
     ] = None,
     games: Annotated[
@@ -111,7 +112,7 @@ def _present(run: "Run", page: Path | None, csv: Path | None) -> None:
             "wins": table.wins,
             **({"draws": table.draws} if table.draws.any() else {}),
             "won": [f"{row.win_rate:.1%}" if row.games else "" for row in table.itertuples()],
-            **({"score": table.score.map("{:.0f}".format, "ignore").fillna("")} if "score" in table else {}),
+            **({"score": table.score.map("{:.1f}".format, "ignore").fillna("")} if "score" in table else {}),
             **({"faults": table.faults} if table.faults.any() else {}),
             "Elo": [f"{elo:+.0f}" for elo in table.elo],
             "95% interval": [f"{row.elo_low:+.0f} to {row.elo_high:+.0f}" for row in table.itertuples()],

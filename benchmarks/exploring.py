@@ -56,22 +56,27 @@ def race(starts: int) -> None:
         runs = on_all_cores(travels, [(name, seed) for seed in range(starts)])
         cells = {explorer: np.array([run[explorer][0] for run in runs]) for explorer in runs[0]}
         short = {explorer: sum(not run[explorer][1] for run in runs) for explorer in cells}
-        ratios.append(cells["information"] / [cells["frontier"], cells["vespucci"]])
+        ratios.append(cells["information"] / cells["frontier"])
         means = [
             "{:.0f} ± {:.0f}".format(*mean_interval(found))
             + f" ({short[explorer]} short)" * bool(short[explorer])
             for explorer, found in cells.items()
         ]
-        return [name, *means, *map(geometric, ratios[-1])]
+        return [
+            name,
+            *means,
+            geometric(ratios[-1]),
+            f"{cells['information'].mean() / cells['vespucci'].mean():.2f}",
+        ]
 
     names = [name for name, source in WORLDS.items() if source == "arena" or source.exists()]
-    against = ["information / frontier", "information / vespucci"]
+    against = ["information / frontier", "information / vespucci, of the means"]
     show(["cells travelled", "information", "frontier", "columbus", "vespucci", *against], map(row, names))
     fresh = [found for name, found in zip(names, ratios, strict=True) if "tuned" not in name]
     groups = {"all worlds": ratios, "worlds not tuned on": fresh}
     show(
-        ["geometric mean", *against],
-        ([name, *map(geometric, np.hstack(found))] for name, found in groups.items()),
+        ["geometric mean", against[0]],
+        ([name, geometric(np.hstack(found))] for name, found in groups.items()),
     )
 
 

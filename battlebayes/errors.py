@@ -1,8 +1,9 @@
 """The errors that a user can cause. The command line shows them without a traceback."""
 
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from numbers import Integral
+from numbers import Integral, Real
 
 
 class InputError(ValueError):
@@ -38,3 +39,10 @@ def whole_number(what: str, value: object, least: int, most: int | None = None) 
             return number
     limits = f"of {least} or more" if most is None else f"from {least} to {most:,}"
     raise InputError(f"{what} must be a whole number {limits}, not {value!r}")
+
+
+def between(what: str, value: object, least: float, most: float) -> float:
+    if isinstance(value, Real) and not isinstance(value, bool) and value <= most and not value < least:
+        return float(value)
+    limits = f"of {least:g} or more" if most == math.inf else f"from {least:g} to {most:g}"
+    raise InputError(f"{what} must be a number {limits}, not {value!r}")

@@ -25,16 +25,22 @@ def read_text(path: PathLike) -> str:
         raise InputError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from None
 
 
-def write_text(path: PathLike, text: str) -> None:
-    """Replace a file in one step, so that a full disk or a kill leaves the old one intact."""
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """A draft that then replaces the file in one step, so that a full disk or a kill leaves the old one."""
     target = Path(path).resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{target.name}.{os.getpid()}")
     try:
-        draft.write_text(text, encoding="utf-8", newline="\n")
+        yield draft
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_text(path: PathLike, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="\n")
 
 
 def write_document(path: PathLike, kind: str, version: int, body: dict[str, Any]) -> None:

@@ -53,7 +53,7 @@ def run_tournament(
     if resume and not saved and players is None:
         raise InputError(f"{folder} holds no run to resume")
     with parsing(folder / store.SETTINGS, "run file"):
-        games = saved.get("games", DEFAULT_GAMES) if games is None else games
+        games = saved.get("games") if games is None else games
         seed = saved.get("seed", 0) if seed is None else seed
         limits = Limits(**saved.get("limits", {}))
         if rules is None and saved:
@@ -69,7 +69,7 @@ def run_tournament(
     run = round_robin(
         game,
         entries,
-        games,
+        getattr(game, "default_games", DEFAULT_GAMES) if games is None else games,
         folder,
         seed=seed,
         jobs=jobs,

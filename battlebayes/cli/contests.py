@@ -37,7 +37,8 @@ def tournament(
         str | None,
         Option(
             metavar="A,B,C",
-            help=f"Each a shooter ({SHOOTERS}), optionally with +hider ({HIDERS}). {UNDER_471} {UNDER_TAG} {BOTS}",
+            help=f"Each a shooter ({SHOOTERS}), optionally with +hider ({HIDERS}). "
+            f"{UNDER_471} {UNDER_TAG} {BOTS}",
         ),
     ] = None,
     games: Annotated[

@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := battlebayes learning sensors
 SOURCES := $(shell find $(PACKAGES) -name '*.py')
+BENCHMARKS := solver sampler shots priors calibration matches speed points arena ratings mapping exploring \
+	tag_teams tag_model tag_tracks tag_speed tag_wisdom knowledge_rules knowledge yolo_engine yolo
 
 .PHONY: run test lint bench
 
@@ -18,7 +20,7 @@ lint: .venv/installed-lint
 	$(BIN)/lint-imports
 
 bench: .venv/installed-bench .venv/kernels
-	for script in solver sampler speed shots priors matches calibration points arena ratings; do \
+	for script in $(BENCHMARKS); do \
 		$(BIN)/python benchmarks/$$script.py || exit 1; \
 	done
 

@@ -20,6 +20,8 @@ from learning.yolo.vgdl import world as w
 
 DATA = SHARED.parent / "gvgai"
 TRIES = 3000
+REPEATS = 3
+"""Under other draws an episode often ends early, so each is played several times to measure rates."""
 
 
 def same(ours, theirs):
@@ -119,22 +121,28 @@ def replay(name, steps):
     ]
 
 
+def rate(probability, events):
+    return f"{100 * probability:.2f} ± {196 * probability / events**0.5:.2f}"
+
+
 def rates(name, legend, steps):
     """What the knowledge base finds in the recording, and in our engine given the same actions."""
     theirs, ours, levels = KnowledgeBase(legend), KnowledgeBase(legend), load_levels(name)
     for episode, level, seen, action, result in steps:
         if seen.tick == 0:
-            state = levels[level].start(episode)
+            states = [levels[level].start(REPEATS * episode + repeat) for repeat in range(REPEATS)]
         if result:
             theirs.learn(seen, action, result)
-            if (before := state.observation).outcome == "running":
-                ours.learn(before, action, state.advance(action))
+            for state in states:
+                if (before := state.observation).outcome == "running":
+                    ours.learn(before, action, state.advance(action))
     both = theirs.to_frame().merge(
         ours.to_frame(), "left", on=["topic", "subject", "object", "condition", "result"]
     )
     motion = both[both.topic == "motion"]
     spawns = [
-        f"{row.subject} {row.condition}: {row.probability_x:.3f} / {row.probability_y:.3f}"
+        f"{row.subject} {row.condition}: {rate(row.probability_x, row.support_x)}"
+        f" / {rate(row.probability_y, row.support_y)}"
         for row in both[both.topic == "spawn"].itertuples()
     ]
     return f"{motion.support_y.notna().sum()} of {len(motion)}", "; ".join(spawns)
@@ -168,6 +176,6 @@ if __name__ == "__main__":
         "episodes identical",
         "steps identical",
         "laws of motion equal",
-        "spawn rates: GVGAI / ours",
+        "spawn rates, %: GVGAI / ours",
     ]
     show([*header, "copy and advance, 1000/s"], map(measure, sorted((DATA / "traces").glob("*.jsonl.gz"))))

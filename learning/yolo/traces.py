@@ -59,7 +59,9 @@ class Trace:
             if header.get("format") != FORMAT:
                 raise InputError(f"not a trace: the first line must have the format {FORMAT!r}")
             if header["version"] != VERSION:
-                raise InputError(f"trace format {header['version']} is unknown; this release reads {VERSION}")
+                raise InputError(
+                    f"trace format {header['version']!r} is unknown; this release reads {VERSION}"
+                )
             types = sorted(header["itypes"].items(), key=lambda item: int(item[0]))
             self._types = {int(key): position for position, (key, _) in enumerate(types)}
             self._levels = {

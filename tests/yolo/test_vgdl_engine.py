@@ -120,6 +120,16 @@ def test_a_class(sprite, rule, ticks, places):
     assert where(state, "mover") == places
 
 
+def test_a_wanderer_turns_only_when_its_cycle_ends():
+    state, places = start("mover > RandomNPC cons=12", "", "Am"), []
+    for _ in range(200):
+        after(state, ".")
+        places += where(state, "mover")
+    turns = np.flatnonzero(np.diff(places, 2, axis=0).any(axis=1)) + 3
+    assert len(turns) > 5
+    assert set(turns % 13) == {0}
+
+
 def test_fleeing_never_comes_closer():
     state, gaps = start("mover > Fleeing stype=avatar", "", "A.m"), []
     for _ in range(10):

@@ -22,6 +22,8 @@ FIRST_GUESS = {"npc": Effect(dies=True), "resource": Effect(removes=True)}
 """For a type never touched. A category can mislead, so one real collision overrules it."""
 GUESS_STRENGTH = 1.5
 SUREST_GUESS = 0.8
+RAREST_SPAWN, RAREST_SPREAD = 0.0005, 0.05
+"""Births a tick, on a type and beside it, under which it is taken for a bystander."""
 UNTRIED = Belief.uniform(["harmless", "blocks", "kills", "gives"])
 
 
@@ -79,14 +81,21 @@ class Lessons:
             if kind in self.shots.values() or self.replaced(kind):
                 continue
             born = left = self.kinds[kind, t.BORN]
-            for columns in ([t.BORN_AT, t.BORN_FROM], [t.BORN_BESIDE]):
+            for columns, least in (
+                ([t.BORN_AT, t.BORN_FROM], RAREST_SPAWN),
+                ([t.BORN_BESIDE], RAREST_SPREAD),
+            ):
                 at = self.pairs[kind][:, columns].sum(axis=1)
                 # Floor lies under every birth, but a spawner sees far more of them for the time it is there.
                 rate = at / np.maximum(self.kinds[:, t.SEEN], 1)
                 rate[[kind, *self.avatars]] = 0
                 for spawner in np.argsort(-at * rate).tolist():
-                    if rate[spawner] == 0 or left <= 0.1 * born or at[spawner] < 0.2 * left:
-                        break
+                    if (
+                        rate[spawner] < least
+                        or left <= 0.02 * born
+                        or not 0.2 * left <= at[spawner] <= 1.5 * left
+                    ):
+                        continue
                     period = max(self.pairs.item(kind, spawner, t.BIRTH_PERIOD), 1) if at[spawner] > 4 else 1
                     duty = (1 + sum(count for tick, count in ticks.items() if tick % period == 0)) / (
                         1 + self.steps

@@ -1,6 +1,6 @@
 """Wins over ten GVGAI games and five levels, at 400 advances a tick.
 
-`python benchmarks/yolo.py 0.5` plays one episode of each level in place of two.
+`python benchmarks/yolo.py 3` plays three episodes of each level in place of one.
 """
 
 import sys
@@ -72,7 +72,7 @@ if __name__ == "__main__":
     if not GAMES.is_dir():
         raise SystemExit(print("Skipped: the games are not at ../shared/data"))
     names = sorted(path.stem for path in GAMES.glob("*.txt") if "_lvl" not in path.stem)
-    seeds = range(1, max(round(2 * SCALE), 1) + 1)
+    seeds = range(1, max(round(SCALE), 1) + 1)
     report(
         on_all_cores(
             episode,

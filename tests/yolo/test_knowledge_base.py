@@ -1,5 +1,6 @@
 import gzip
 import json
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
@@ -64,6 +65,27 @@ def test_saving_and_continuing_equals_never_stopping(known, tmp_path):
     KnowledgeBase.from_traces(trace.select(episodes=range(20))).save(tmp_path / "half.json")
     continued = KnowledgeBase.load(tmp_path / "half.json").fit(trace.select(episodes=range(20, 999)))
     pd.testing.assert_frame_equal(continued.to_frame(), known.to_frame())
+
+
+def test_a_copy_is_independent(known):
+    twin = deepcopy(known).fit(trace_of(LINES[:5]))
+    assert twin.steps == known.steps + 3
+    assert twin.game.endings() == known.game.endings()
+
+
+def test_points_paid_for_progress_are_not_bad():
+    known = KnowledgeBase(Legend("toll", ("me", "gate"), (None, None), ("RIGHT",)))
+    for _ in range(5):
+        state = Observation.from_cells((3, 1), (0, 0, 0), [(1, 1, 2, 0)])
+        near = Observation.from_cells((3, 1), (0, 1, 0), [(1, 1, 2, 0)], previous=state)
+        known.learn(state, "RIGHT", near)
+        known.learn(
+            near,
+            "RIGHT",
+            Observation.from_cells((3, 1), (0, 2, 0), [], previous=near, score=-1, outcome="win"),
+        )
+    assert not known.game.losing_points_is_bad()
+    assert known.avatar.block_probability(near, "RIGHT") < 0.05
 
 
 def test_format_1_still_opens():

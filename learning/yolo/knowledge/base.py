@@ -143,6 +143,10 @@ class KnowledgeBase:
             knowledge._current()
         return knowledge
 
+    def __getstate__(self) -> dict[str, object]:
+        """Copies, such as those sent to worker processes, work their rules out afresh."""
+        return {**vars(self), "_model": None}
+
     def __repr__(self) -> str:
         return f"<KnowledgeBase of {self.legend.game}: {self.steps:,} steps>"
 

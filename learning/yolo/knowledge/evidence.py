@@ -31,7 +31,6 @@ class Evidence:
         self.scored_on_the_way = 0
         """The steps that gained points and did not win."""
         self._record, self._census = np.zeros(RECORD_SIZE, dtype=np.int64), np.zeros(types, dtype=np.uint8)
-        self._bytes = self._record.data.cast("B")
 
     def add(self, before: Observation, action: int, after: Observation) -> None:
         facts, score = after.facts, after.score - before.score
@@ -61,7 +60,7 @@ class Evidence:
             self.longest = tick
         self.ticks[tick - 1] += 1
         self.scored_on_the_way += score > 0 and outcome != WIN
-        experience = bytes(self._bytes[: 8 * abs(length)]), before.held, after.held, score and round(score, 6)
+        experience = self._record[: abs(length)].tobytes(), before.held, after.held, score and round(score, 6)
         self.experiences[experience] += 1
 
     @property

@@ -21,7 +21,6 @@ TRAITS = 10
 KILLS, ACTS, DIES, REMOVES, CARRIES, EXIT, EFFECT = range(7)
 EFFECT_COLUMNS = 7
 TOUCHED, BUMPED, ACCOMPANIED = (TRAITS + at * EFFECT_COLUMNS for at in range(3))
-CONTACT_COLUMNS = TRAITS + 3 * EFFECT_COLUMNS
 # In the edge's row, `BROOD_KILLS` is the probability of dying with no cause in sight.
 
 # Columns of `fates`, by two types: the probabilities that the second removes the first and that it stops

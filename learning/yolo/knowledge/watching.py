@@ -230,7 +230,11 @@ def watch(
     chains = np.empty(facts[WIDTH] * facts[HEIGHT] + count + 1, dtype=np.int32)
     under, found = np.empty(count + edge + 2, dtype=np.int32), np.empty(count + 2, dtype=np.int32)
     record[LENGTH], record[AVATAR], record[BECOMES] = HEAD, avatar, after[0, TYPE]
-    record[DIED], record[USED], record[SHOTS] = facts[ALIVE] > later[ALIVE], action == USE, 0
+    record[DIED], record[USED], record[SHOTS] = (
+        facts[ALIVE] > later[ALIVE],
+        DUD if action == USE else UNUSED,
+        0,
+    )
 
     record[DIED] *= WON if later[OUTCOME] == WIN else 1
 

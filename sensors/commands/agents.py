@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from battlebayes.cli import output
+from battlebayes.cli.options import Csv, Seed
 from battlebayes.errors import InputError, one_of
 from sensors.checks import number
-from sensors.commands.maps import Csv, Out, Picture, describe, map_files, save_map, with_images
+from sensors.commands.maps import Out, Picture, describe, map_files, save_map, with_images
 
 if TYPE_CHECKING:
     from sensors.exploring.run import Exploration
@@ -20,7 +22,6 @@ if TYPE_CHECKING:
 
 WORLD_HELP = "`arena`, a ROS map (.yaml), a MovingAI map or a text world."
 NOISE_HELP = "A range's standard deviation."
-Seed = Annotated[int, Option(min=0, metavar="N", help="The same seed gives the same result.")]
 Start = Annotated[
     str | None, Option(metavar="X,Y[,YAW]", help="Where the agent starts.", show_default="the world's")
 ]
@@ -72,7 +73,6 @@ def explore(
 ) -> None:
     """Let an agent map a world that it knows only through its rays."""
     import sensors
-    from battlebayes.cli import output
 
     inputs = with_images([Path(path) for path in (world, saved) if path])
     output.check_outputs([*map_files(out), csv, animate, transcript], inputs, plot)
@@ -127,7 +127,6 @@ def _connect(address: str, transcript: Path | None, stack: ExitStack) -> Quagent
 
 
 def _report(run: Exploration) -> None:
-    from battlebayes.cli import output
 
     output.say(f"{run.explorer} {run.outcome}, after {len(run.steps) - 1:,} steps.")
     figures = {
@@ -158,7 +157,6 @@ def quagent(
 ) -> None:
     """Serve a world by the Quagent text protocol, one agent for each connection."""
     import sensors
-    from battlebayes.cli import output
 
     rangefinder = sensors.Rangefinder(rays, reach, noise, dropout, spurious)
     server = sensors.QuagentServer(

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from battlebayes.cli import output
+from battlebayes.cli.options import Csv
 from battlebayes.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,8 +19,6 @@ if TYPE_CHECKING:
     from sensors.mapping.grid import OccupancyGrid
     from sensors.mapping.scores import Holdout
 
-# Importing battlebayes.cli loads these commands, so nothing of it can be imported until one runs.
-Csv = Annotated[Path | None, Option(metavar="FILE", help="Also write the table to this CSV file.")]
 Out = Annotated[
     Path | None,
     Option(metavar="NAME.yaml", help="Save a ROS map, with NAME.pgm and the full posterior, NAME.npz."),
@@ -72,7 +72,6 @@ def make_map(
 ) -> None:
     """Build an occupancy map from logs of a range sensor."""
     import sensors
-    from battlebayes.cli import output
 
     saved = [path for path in logs if path.suffix.lower() in MAP_SUFFIXES and path.name != "metadata.yaml"]
     output.check_outputs([*map_files(out), csv], with_images(logs), plot)
@@ -135,7 +134,6 @@ def with_images(inputs: list[Path]) -> list[Path]:
 
 
 def save_map(grid: OccupancyGrid, cells: CellMap, out: Path | None) -> None:
-    from battlebayes.cli import output
     from sensors.mapping import rosmap
 
     if files := map_files(out):
@@ -168,7 +166,6 @@ def _agreement(grid: OccupancyGrid) -> str:
 
 
 def _show_scores(scored: Holdout) -> None:
-    from battlebayes.cli import output
 
     columns = {
         "every fifth scan, held out": ["average precision", "log loss", "walls found", "free called wall"]

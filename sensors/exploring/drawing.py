@@ -15,10 +15,9 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from battlebayes.errors import one_of
-from battlebayes.files import PathLike
+from battlebayes.files import PathLike, replacing
 from sensors.mapping.cells import Box, CellMap, cell_of
 from sensors.mapping.drawing import draw_cells
-from sensors.mapping.storage import replacing
 
 if TYPE_CHECKING:
     from sensors.exploring.run import Exploration
@@ -116,6 +115,6 @@ def animate(run: Exploration, path: PathLike, frames: int) -> None:
             yield Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
 
     first, *rest = images()
-    with replacing(Path(path)) as file:
+    with replacing(path) as draft:
         pauses = [FRAME_MILLISECONDS] * len(rest) + [2000]
-        first.save(file, "GIF", save_all=True, append_images=rest, duration=pauses if rest else 2000, loop=0)
+        first.save(draft, "GIF", save_all=True, append_images=rest, duration=pauses if rest else 2000, loop=0)

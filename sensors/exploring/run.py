@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from battlebayes.errors import InputError, one_of, whole_number
+from battlebayes.errors import InputError, between, one_of, whole_number
 from battlebayes.files import PathLike
-from sensors.checks import between
 from sensors.exploring.chart import Change
 from sensors.exploring.columbus import columbus
 from sensors.exploring.frontier import frontier

@@ -11,11 +11,10 @@ import numpy as np
 import yaml
 from PIL import Image
 
-from battlebayes.errors import InputError, one_of
-from battlebayes.files import PathLike, parsing, read_text, write_text
-from sensors.checks import between, cell_size, number
+from battlebayes.errors import InputError, between, one_of
+from battlebayes.files import PathLike, parsing, read_text, replacing, write_text
+from sensors.checks import cell_size, number
 from sensors.mapping.cells import FREE, MAX_CELLS, UNKNOWN, WALL, Box, CellMap, cell_of
-from sensors.mapping.storage import replacing
 
 SHADES = np.array([205, 254, 0], np.uint8)
 """By state, as nav2's saver writes them."""
@@ -30,8 +29,8 @@ def write(path: PathLike, cells: CellMap) -> None:
     if not cells.states.size:
         raise InputError(f"{path}: the map is empty, since no ray has reached any cell")
     image = Path(path).with_suffix(".pgm")
-    with replacing(image) as file:
-        Image.fromarray(SHADES[cells.states[::-1]]).save(file, "PPM")
+    with replacing(image) as draft:
+        Image.fromarray(SHADES[cells.states[::-1]]).save(draft, "PPM")
     left, _, bottom, _ = cells.box.extent(cells.resolution)
     settings = {
         "image": image.name,

@@ -1,19 +1,15 @@
 """The full posterior on disk: a NumPy `.npz` archive of the tally and the sensor model."""
 
 import json
-import os
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 
 from battlebayes.errors import InputError, whole_number
-from battlebayes.files import parsing
+from battlebayes.files import parsing, replacing
 from sensors.checks import cell_size
 from sensors.mapping.cells import MAX_CELLS
 from sensors.mapping.model import SensorModel
@@ -24,20 +20,6 @@ FORMAT, VERSION = "battlebayes map", 1
 MAX_BYTES = 25 * MAX_CELLS
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A binary file that takes the place of `path` only once it is whole."""
-    target = path.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{target.name}.{os.getpid()}")
-    try:
-        with draft.open("wb") as file:
-            yield file
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 def write(path: Path, tally: Tally, resolution: float, sensor: SensorModel) -> None:
     header = {"format": FORMAT, "version": VERSION, "resolution": resolution, "scans": tally.scans}
     header["sensor"] = asdict(sensor)
@@ -46,7 +28,7 @@ def write(path: Path, tally: Tally, resolution: float, sensor: SensorModel) -> N
     for cols, rows, found in tally.cells():
         part, done = slice(done, done + len(cols)), done + len(cols)
         cells[:, part], evidence[:, part] = (cols, rows), found.T
-    with replacing(path) as file:
+    with replacing(path) as draft, draft.open("wb") as file:  # Given a name, NumPy would add a suffix.
         np.savez_compressed(file, header=json.dumps(header, default=float), cells=cells, evidence=evidence)
 
 

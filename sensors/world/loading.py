@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from battlebayes.errors import InputError, located, one_of
+from battlebayes.errors import InputError, between, located, one_of
 from battlebayes.files import PathLike, read_text
-from sensors.checks import between, number
+from sensors.checks import number
 from sensors.mapping import rosmap
 from sensors.mapping.cells import FREE, WALL, Box, CellMap
 from sensors.quagent.protocol import Pose

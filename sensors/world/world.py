@@ -11,9 +11,9 @@ import numpy as np
 from scipy import ndimage
 
 from battlebayes.compiled import kernel
-from battlebayes.errors import InputError
+from battlebayes.errors import InputError, between
 from battlebayes.files import PathLike
-from sensors.checks import between, cell_size
+from sensors.checks import cell_size
 from sensors.mapping.cells import FREE, NUDGE, UNKNOWN, WALL, Box, CellMap, cell_of
 from sensors.quagent.protocol import Pose
 

@@ -27,11 +27,14 @@ class Bag:
         self._tf, self._odometry = Frames(), Frames()
         self._chains: dict[str, list[Link] | None] = {}
         self.notes: list[str] = []
-        for kind, _, recorded, message in self._messages(lambda kind, _: kind in (*TF, ODOMETRY)):
+        self._odometry_topics: dict[Link, str] = {}
+        for kind, source, recorded, message in self._messages(lambda kind, _: kind in (*TF, ODOMETRY)):
             if kind == ODOMETRY:
-                pose = message.pose.pose
-                link = self._odometry.link(message.header.frame_id, message.child_frame_id)
-                link.report(_time(message.header, recorded), pose.position, pose.orientation)
+                pose, parent, child = message.pose.pose, message.header.frame_id, message.child_frame_id
+                link = self._odometry.link(parent or "odom", child or "base_link")
+                # Raw and filtered odometry share their frames, and drift apart.
+                if self._odometry_topics.setdefault(link, source) == source:
+                    link.report(_time(message.header, recorded), pose.position, pose.orientation)
             else:
                 for part in message.transforms:
                     link = self._tf.link(part.header.frame_id, part.child_frame_id)
@@ -56,6 +59,8 @@ class Bag:
             raise InputError(f"{self._path}: {self._why_no_poses()}")
         if placed < total:
             self._note(f"Left out {total - placed:,} of {total:,} scans, for which the bag has no pose.")
+        if wild := sum(link.wild for link in {link for each in self._chains.values() for link in each or ()}):
+            self._note(f"Left out {wild:,} of the bag's poses as wild.")
 
     def _chain(self, laser: str) -> list[Link] | None:
         """The links from a laser's frame to the world."""
@@ -73,6 +78,7 @@ class Bag:
             return None
         odometry = self._odometry.chain(body or bodies[0])[0]
         chain = [*mounting[: above.index(body) if body else None], odometry, *self._tf.chain(odometry.parent)]
+        self._note(f"Took the poses from {self._odometry_topics[odometry]}.")
         if body is None:
             self._note(f"No tf links {above[-1]!r} to the odometry's {bodies[0]!r}; took them to coincide.")
         return up_to_world(chain, self._frame) or (None if self._frame else chain)
@@ -133,9 +139,8 @@ def _scan(message: Any, transform: np.ndarray, where: str) -> Scan:
     ranges[ranges < message.range_min] = math.nan
     ranges[ranges >= range_max] = math.inf
     level = np.hypot(across, up)
-    if (
-        level.min(initial=1) < 0.999
-    ):  # A level laser keeps its exact readings, among which Survey finds codes.
+    # A level laser keeps its exact readings, among which Survey finds codes.
+    if level.min(initial=1) < 0.999:
         level = np.maximum(level, 1e-9)
         ranges, range_max = ranges * level, range_max * level
     return Scan(transform[0, 3], transform[1, 3], 0.0, np.arctan2(up, across), ranges, range_max, where)

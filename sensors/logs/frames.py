@@ -12,6 +12,12 @@ from scipy.spatial.transform import Rotation
 
 SLACK = 0.25
 """Seconds before a link's first report, or after its last, for which that report still holds."""
+DROPOUT = 10
+"""Reports have dropped out if they are this many times farther apart than usual, and over a second."""
+STILL = 0.05
+"""A frame stood still through a dropout if no coordinate or part of its quaternion changed by more."""
+LEAP = 20.0
+"""A report is wild if it lies this far from those around it, and this many times their own distance."""
 WORLD_FRAMES = ("map", "world", "odom")
 """The best first."""
 
@@ -25,6 +31,8 @@ class Link:
 
     def __init__(self, parent: str) -> None:
         self.parent = parent
+        self.wild = 0
+        """How many reports were left out, once the link has been used."""
         self._reports = array("d")
 
     def report(self, time: float, position: Any, orientation: Any) -> None:
@@ -36,7 +44,13 @@ class Link:
         reports = np.frombuffer(self._reports).reshape(-1, 8)
         reports = reports[np.isfinite(reports).all(axis=1) & (np.abs(reports[:, 4:]).max(axis=1) > 1e-6)]
         reports = reports[reports[:, 0].argsort(kind="stable")]
-        return reports[:, 0].copy(), reports[:, 1:]
+        wild = _wild(reports[:, 1:3])
+        self.wild = int(wild.sum())
+        return reports[~wild, 0], reports[~wild, 1:]
+
+    @cached_property
+    def _longest_pause(self) -> float:
+        return max(DROPOUT * float(np.median(np.diff(self._history[0]))), 1.0)
 
     @cached_property
     def moves(self) -> bool:
@@ -55,11 +69,26 @@ class Link:
             first, second = poses[after - 1], poses[after].copy()
             if first[3:] @ second[3:] < 0:  # A quaternion and its negative are the same rotation.
                 second[3:] *= -1
-            share = (time - times[after - 1]) / (times[after] - times[after - 1])
-            pose = first + share * (second - first)
+            since, until = time - times[after - 1], times[after] - time
+            if since + until > self._longest_pause and np.abs(second - first).max() > STILL:
+                if min(since, until) > SLACK:
+                    return None
+                pose = first if since < until else second
+            else:
+                pose = first + since / (since + until) * (second - first)
         transform = np.eye(4)
         transform[:3, :3], transform[:3, 3] = Rotation.from_quat(pose[3:]).as_matrix(), pose[:3]
         return transform
+
+
+def _wild(places: np.ndarray) -> np.ndarray:
+    """Which places lie far from the two nearest in time. Interpolation would spread one over many scans."""
+    if len(places) < 3:
+        return np.zeros(len(places), bool)
+    before, after = np.vstack([places[2], places[:-1]]), np.vstack([places[1:], places[-3]])
+    with np.errstate(over="ignore"):
+        away = np.minimum(np.hypot(*(places - before).T), np.hypot(*(places - after).T))
+        return away > LEAP * np.maximum(np.hypot(*(after - before).T), 1)
 
 
 class Frames:

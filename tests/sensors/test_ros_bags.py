@@ -48,7 +48,7 @@ class Recorder:
         stamped = self.make("geometry_msgs/TransformStamped", self.header(time, parent), child, transform)
         self.write(topic, time, self.make("tf2_msgs/TFMessage", [stamped]))
 
-    def odometry(self, time, parent, child, x, y, yaw):
+    def odometry(self, time, parent, child, x, y, yaw, topic="/odom"):
         place, still = (
             self.make("geometry_msgs/Point", x, y, 0.0),
             self.make("geometry_msgs/Vector3", 0.0, 0.0, 0.0),
@@ -57,9 +57,7 @@ class Recorder:
         pose = self.make("geometry_msgs/PoseWithCovariance", pose, np.zeros(36))
         twist = self.make("geometry_msgs/Twist", still, still)
         twist = self.make("geometry_msgs/TwistWithCovariance", twist, np.zeros(36))
-        self.write(
-            "/odom", time, self.make("nav_msgs/Odometry", self.header(time, parent), child, pose, twist)
-        )
+        self.write(topic, time, self.make("nav_msgs/Odometry", self.header(time, parent), child, pose, twist))
 
     def scan(self, time, ranges, topic="/scan"):
         limits = -math.pi / 2, HALF_CIRCLE[-1], math.radians(1), 0.0, 0.0, 0.1, 5.6
@@ -112,6 +110,38 @@ def test_the_map_frame_is_preferred_and_scans_without_a_pose_are_counted(tmp_pat
     log = read_log(bag.close())
     assert log.notes == ["Left out 1 of 13 scans, for which the bag has no pose."]
     assert next(iter(log)).x - next(iter(read_log(bag.path, frame="odom"))).x == pytest.approx(100)
+
+
+def test_one_wild_pose_spoils_none_of_the_scans_around_it(tmp_path):
+    bag, (scan,) = Recorder(tmp_path / "a.bag"), room_scans(1)
+    for time in range(10, 20):
+        bag.tf(time, "odom", "laser", 300.0 if time == 15 else scan.x, scan.y, scan.yaw)
+        for offset in (0.0, 0.1, 0.2):
+            bag.scan(time + offset, scan.ranges)
+    log = read_log(bag.close())
+    assert log.notes == ["Left out 1 of the bag's poses as wild."] and len(log) == 30
+    assert off_the_walls(OccupancyGrid().add(log)) < 0.05
+
+
+def test_poses_are_not_made_up_where_tf_dropped_out(tmp_path):
+    bag = Recorder(tmp_path / "a.bag")
+    for time, scan in enumerate(room_scans(25), start=10):
+        if not 15 < time < 30:
+            bag.tf(time, "odom", "laser", scan.x, scan.y, scan.yaw)
+        bag.scan(time, scan.ranges)
+    log = read_log(bag.close())
+    assert "14 of 25" in log.notes[0] and off_the_walls(OccupancyGrid().add(log)) < 0.05
+
+
+@pytest.mark.parametrize("frames", [("odom", "base_link"), ("", "")])
+def test_odometry_without_tf_comes_from_one_topic(tmp_path, frames):
+    bag = Recorder(tmp_path / "a.bag")
+    for time, scan in enumerate(room_scans(), start=10):
+        bag.odometry(time, *frames, scan.x, scan.y, scan.yaw)
+        bag.odometry(time + 0.002, *frames, scan.x + 1, scan.y, scan.yaw, topic="/wheels")
+        bag.scan(time + 0.001, scan.ranges)
+    log = read_log(bag.close())
+    assert "/odom" in log.notes[0] and off_the_walls(OccupancyGrid().add(log)) < 0.05
 
 
 def test_a_bag_without_poses_says_so_and_its_readings_follow_rep_117(tmp_path):

@@ -11,14 +11,14 @@ from typing import Any
 from battlebayes.errors import InputError
 
 MAX_LINE = 1_000_000
-_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
     number = 0
     try:
         # Only comments and parameters hold anything but ASCII, so their encoding does not matter.
-        with _OPENERS.get(path.suffix.lower(), open)(
+        with OPENERS.get(path.suffix.lower(), open)(
             path, "rt", encoding="utf-8-sig", errors="replace"
         ) as file:
             while line := file.readline(MAX_LINE):

@@ -14,7 +14,7 @@ import numpy as np
 from battlebayes.errors import InputError, between
 from battlebayes.files import PathLike
 from sensors.logs.carmen import LASER_LINE, read_carmen
-from sensors.logs.lines import numbered_lines
+from sensors.logs.lines import OPENERS, numbered_lines
 from sensors.logs.rays import is_header, read_rays
 from sensors.logs.survey import Survey
 from sensors.logs.transcript import read_transcript
@@ -120,6 +120,8 @@ def read_log(
                 f"{path}: found no scans. Expected a CARMEN log with FLASER or ROBOTLASER1 lines, a ROS bag, "
                 "a Quagent transcript with replies to `ask rays`, or a table with the columns x,y,angle,range"
             )
+    if path.suffix.lower() in OPENERS:
+        raise InputError(f"{path}: a table of rays cannot be compressed; unpack it first")
     return Log(path, "table of rays", partial(read_rays, path), notes, range_max)
 
 

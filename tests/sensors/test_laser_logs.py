@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from rooms import flaser, off_the_walls, room_scans, walls
+from rooms import HALF_CIRCLE, flaser, off_the_walls, room_ranges, room_scans, walls
 
 from battlebayes import InputError
 from sensors import OccupancyGrid, Scan, read_log
@@ -80,6 +80,41 @@ def test_a_robot_that_stands_still_keeps_its_walls(write):
     assert not log.notes and all(scan.returned.all() for scan in log)
 
 
+def drive(write, places, angles, room, limit=math.inf):
+    """An exact sensor that moves along the x axis and never turns."""
+    rows = [
+        f"{x},0,{angle},{min(reading, limit):.4f}\n"
+        for x in places
+        for angle, reading in zip(angles, room_ranges(x, 0, angles, room), strict=True)
+    ]
+    return read_log(write("x,y,angle,range\n" + "".join(rows)))
+
+
+FOUR, CORRIDOR = np.radians([0, 90, 180, 270]), (-10, 10, -1, 1)
+
+
+@pytest.mark.parametrize(
+    ("places", "angles"),
+    [(np.linspace(-8, 8, 60), FOUR), (np.linspace(-8, 8, 60), HALF_CIRCLE), ([-0.5, 0, 0.5, 0] * 20, FOUR)],
+)
+def test_real_ranges_that_repeat_along_a_corridor_are_kept(write, places, angles):
+    log = drive(write, places, angles, CORRIDOR)
+    assert not log.notes and all(scan.returned.all() for scan in log)
+
+
+@pytest.mark.parametrize(("room", "code"), [(CORRIDOR, 2.55), ((-2, 2, -1, 9), 4.0)])
+def test_the_short_code_of_a_sonar_is_found(write, room, code):
+    log = drive(write, np.linspace(0.8 * room[0], 0.8 * room[1], 40), FOUR, room, code)
+    assert 1 <= max(scan.ranges[scan.returned].max() for scan in log) < code
+
+
+@pytest.mark.parametrize(("longest", "kept"), [(8.0, False), (7.93, True)])
+def test_a_round_longest_reading_is_a_code_however_rare(write, longest, kept):
+    scans = room_scans(3)
+    scans[1].ranges[50:53] = longest
+    assert all(scan.returned.all() for scan in read_log(write(carmen(scans), "a.log"))) == kept
+
+
 def test_a_stated_range_max_replaces_the_search(write):
     path = write(flaser(Scan(0, 0, 0, np.zeros(180), [9.0] * 170 + [12.0] * 10)), "a.log")
     assert [scan.returned.sum() for scan in read_log(path, range_max=10)] == [170]
@@ -129,13 +164,14 @@ def test_memory_follows_the_map_and_not_the_log(write, monkeypatch):
         (gzip.compress(carmen(room_scans()).encode())[:-200], "a.gz", "ended before"),
         ("x" * 1_000_001, "a.log", "longer than the limit"),
         ("x,y,angle,range\n", "a.csv", "has no scans"),
+        (gzip.compress(b"x,y,angle,range\n0,0,0,1\n"), "a.csv.gz", "unpack it"),
         ("x,y,angle,range\n0,0,90,1\n", "a.csv", "line 2: .*degrees"),
         ("x;y;angle;range\n0;0.5;0;1,200\n", "a.csv", "line 2: .*points and commas"),
         ("x,y,angle,range\n0,,0,1\n", "a.csv", "line 2: y must be"),
         ("OK (ask rays 1) 1 worldspawn 5 0 0\n", "a.txt", "no poses"),
         ("OK (ask rays 1) 1 worldspawn 5 0\n", "a.txt", "line 1: each ray"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_bad_logs_get_a_message_with_the_cause(write, text, name, message):
     with pytest.raises(InputError, match=message):

@@ -1,10 +1,13 @@
 """Travel to 95% coverage for each explorer, and how well each maps the arena with four noisy rays."""
 
+from functools import partial
+
 import numpy as np
 from common import SHARED, on_all_cores, scaled, show
 
 from battlebayes.intervals import mean_interval
 from sensors import Rangefinder, World, explore
+from sensors.exploring.frontier import frontier
 from sensors.exploring.run import EXPLORERS
 
 MAPS = SHARED.parent / "mapping"
@@ -18,6 +21,11 @@ WORLDS = {
     "room-32-32-4 (tuned on)": MAPS / "movingai" / "room-32-32-4.map",
     "den312d (tuned on)": MAPS / "movingai" / "den312d.map",
 }
+CHOOSY = "frontier, 10"
+"""A second baseline: borders of under ten cells come last, not those of under three."""
+RIVALS = {name: EXPLORERS[name] for name in ("information", "frontier", "columbus", "vespucci")}
+RIVALS[CHOOSY] = partial(frontier, smallest=10)
+BASELINES = ("frontier", CHOOSY)
 COVERAGE = 0.95
 PATIENCE = 2.5
 """`vespucci` is stopped at this many times the travel of `frontier` or `information`, whichever is longer."""
@@ -26,13 +34,13 @@ PATIENCE = 2.5
 def travels(name: str, seed: int) -> dict[str, tuple[float, bool]]:
     """From one start: each explorer's travel in cells, and whether that reached the coverage."""
     world, found = World.load(WORLDS[name]), {}
-    for explorer in ("information", "frontier", "columbus", "vespucci"):
+    for explorer in RIVALS:
         limit = {}
         if explorer == "vespucci":  # Its steps are one cell long.
             limit["max_steps"] = int(PATIENCE * max(found["information"][0], found["frontier"][0]))
         run = explore(
             world,
-            explorer,
+            RIVALS[explorer],
             until=COVERAGE,
             start=world.random_start(1000 + seed),
             rangefinder=Rangefinder(rays=720),  # The same rays as four at a time, in fewer requests.
@@ -56,7 +64,7 @@ def race(starts: int) -> None:
         runs = on_all_cores(travels, [(name, seed) for seed in range(starts)])
         cells = {explorer: np.array([run[explorer][0] for run in runs]) for explorer in runs[0]}
         short = {explorer: sum(not run[explorer][1] for run in runs) for explorer in cells}
-        ratios.append(cells["information"] / cells["frontier"])
+        ratios.append(np.array([cells["information"] / cells[baseline] for baseline in BASELINES]))
         means = [
             "{:.0f} ± {:.0f}".format(*mean_interval(found))
             + f" ({short[explorer]} short)" * bool(short[explorer])
@@ -65,18 +73,18 @@ def race(starts: int) -> None:
         return [
             name,
             *means,
-            geometric(ratios[-1]),
+            *map(geometric, ratios[-1]),
             f"{cells['information'].mean() / cells['vespucci'].mean():.2f}",
         ]
 
     names = [name for name, source in WORLDS.items() if source == "arena" or source.exists()]
-    against = ["information / frontier", "information / vespucci, of the means"]
-    show(["cells travelled", "information", "frontier", "columbus", "vespucci", *against], map(row, names))
+    against = [f"information / {baseline}" for baseline in BASELINES]
+    show(["cells travelled", *RIVALS, *against, "information / vespucci, of the means"], map(row, names))
     fresh = [found for name, found in zip(names, ratios, strict=True) if "tuned" not in name]
     groups = {"all worlds": ratios, "worlds not tuned on": fresh}
     show(
-        ["geometric mean", against[0]],
-        ([name, geometric(np.hstack(found))] for name, found in groups.items()),
+        ["geometric mean", *against],
+        ([name, *map(geometric, np.hstack(found))] for name, found in groups.items()),
     )
 
 

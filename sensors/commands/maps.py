@@ -82,6 +82,8 @@ def make_map(
     if holdout and len(opened) != 1:
         raise InputError("--holdout needs exactly one log")
     others = [sensors.OccupancyGrid.load(path, resolution) for path in saved[1:]]
+    # A ROS map, or one that was resampled, has made-up counts and no scans.
+    measured = first is None or all(each.scans for each in (first, *others))
     if resolution is None:
         from_quagents = all(log.kind == "Quagent transcript" for log in opened)
         resolution = first.resolution if first else TRANSCRIPT_CELL if from_quagents else 0.05
@@ -105,7 +107,7 @@ def make_map(
     with output.progress("Finishing"):
         cells = grid.cell_map()
         lines = [describe(cells)]
-        if all(path.suffix.lower() == ".npz" for path in saved):  # A ROS map's counts are made up.
+        if measured:
             lines.append(_agreement(grid))
     output.say("\n".join(lines))
     if scored:

@@ -38,6 +38,13 @@ def test_maps_are_continued_and_merged(command, logs):
     assert "resolution 0.1 and 0.2" in command("map a.npz b.npz")
 
 
+def test_agreement_is_not_reported_from_made_up_counts(command, logs):
+    command("map a.log --out a.yaml")
+    assert "Agreement" in command("map a.npz")
+    for line in ("map a.yaml", "map a.npz --resolution 0.2"):
+        assert "Map:" in (text := command(line)) and "Agreement" not in text
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [

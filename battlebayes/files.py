@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from battlebayes.errors import InputError, located
 
@@ -14,14 +14,27 @@ MAX_BYTES = 200_000_000
 
 
 def read_text(path: PathLike) -> str:
+    with _reading(path) as file:
+        return file.read()
+
+
+def read_lines(path: PathLike) -> Iterator[str]:
+    with _reading(path) as file:
+        yield from file
+
+
+@contextmanager
+def _reading(path: PathLike) -> Iterator[TextIO]:
     try:
         if Path(path).stat().st_size > MAX_BYTES:
             raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 10**6} MB")
-        return Path(path).read_text(encoding="utf-8-sig")
+        with Path(path).open(encoding="utf-8-sig") as file:
+            yield file
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
+    except UnicodeDecodeError:
+        readable = Path(path).read_bytes().decode(errors="replace").partition("\ufffd")[0]
+        line = readable.count("\n") + 1
         raise InputError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from None
 
 

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import csv
-import io
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice, product
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from battlebayes.errors import InputError
-from battlebayes.files import PathLike, read_text
+from battlebayes.files import PathLike, read_lines
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,7 +27,7 @@ class Row(NamedTuple):
 
 def read_table(path: PathLike, forms: Mapping[str, Sequence[str]]) -> tuple[str, Iterator[Row]]:
     """Find the header that has the columns of one of `forms`. Return that form's name and the rows."""
-    lines = io.StringIO(read_text(path))
+    lines = read_lines(path)
     for number, line in enumerate(islice(lines, MAX_TITLE_LINES), start=1):
         for separator, (form, columns) in product(SEPARATORS, forms.items()):
             if set(columns) <= {name.strip().strip('"').strip().casefold() for name in line.split(separator)}:

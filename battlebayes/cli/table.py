@@ -83,7 +83,7 @@ def advise(
             str(moves),
             *["--rules", rules] * (rules != "classic"),
             "--out",
-            "friend.json",
+            "NEW.json",
         ]
         output.say(f"The game is in {moves}. To learn from it: {shlex.join(fit)}")
     elif moves and not existed:
@@ -133,5 +133,5 @@ def play(
         store.discard_empty(folder)
     else:
         output.say(
-            f"Saved in {folder}. To learn from it: battlebayes fit {folder} --player you --out you.json"
+            f"Saved in {folder}. To learn from it: battlebayes fit {folder} --player you --out NEW.json"
         )

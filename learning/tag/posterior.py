@@ -67,6 +67,10 @@ class StylePosterior:
         """The probability that some steering style explains the recent moves."""
         return float(self._explanation.probability[0])
 
+    @property
+    def likeliest(self) -> np.ndarray:
+        return np.asarray(self.styles[self.belief.log_weights.argmax()])
+
     def sample(self, size: int, rng: np.random.Generator) -> np.ndarray:
         """Styles to forecast with. Where no steering style fits, they just carry on."""
         if self.fit < 0.5:
@@ -76,7 +80,7 @@ class StylePosterior:
     def update(self, moves: Moves) -> float:
         """Take in the next few moves, and watch for a change of style. Return their log evidence."""
         challenge = moves.log_likelihood(self._challengers).sum(axis=1)
-        challengers, before = self._challengers, self.styles[self.belief.log_weights.argmax()]
+        challengers, before = self._challengers, self.likeliest
         evidence = self.absorb(moves)
         rate = min(CHANGE_RATE * len(moves), 1)
         self._change = self._change.drift(self._any_rival, rate).condition(np.append(evidence, challenge))
@@ -85,11 +89,26 @@ class StylePosterior:
             recent = self._moves[-LOOK_BACK:]
             after = challengers[self._change.log_weights[1:].argmax()]
             old, new = recent.log_likelihood(np.array([before, after]))
-            since = int((new - old)[::-1].cumsum().argmax()) + 1
-            self.changes.append(self.moves_seen - since)
-            self._start_afresh()
-            self._temper(recent[-since:])
+            self._change_within(recent, new - old)
         return evidence
+
+    def follow(self, before: np.ndarray, after: np.ndarray) -> None:
+        """The team has changed style. Change too, if each of the two clearly has its share of the recent
+        moves, and together they explain them better than the present style."""
+        if self._moves is None:
+            return
+        recent = self._moves[-LOOK_BACK:]
+        old, new, present = recent.log_likelihood(np.array([before, after, self.likeliest]))
+        split = old.sum() + (new - old)[::-1].cumsum().max()
+        if split > max(max(old.sum(), new.sum()) - np.log(1 - SURE), present.sum()):
+            self._change_within(recent, new - old)
+
+    def _change_within(self, recent: Moves, gains: np.ndarray) -> None:
+        """Start afresh from the move after which the new style `gains` most."""
+        since = int(gains[::-1].cumsum().argmax()) + 1
+        self.changes.append(self.moves_seen - since)
+        self._start_afresh()
+        self._temper(recent[-since:])
 
     def absorb(self, moves: Moves) -> float:
         """Take in any number of moves as made in the present style. Return their log evidence."""

@@ -1,7 +1,8 @@
 """The styles of one side in one game.
 
 Each player has a posterior of its own. Team-mates often steer alike, and then all their moves teach one
-style several times as fast; a Belief weighs that against their being different.
+style several times as fast; a Belief weighs that against their being different. Together they also show
+a change of style that the moves of each alone would leave in doubt.
 """
 
 import operator
@@ -34,8 +35,12 @@ class SideStyles:
     def update(self, moves: Mapping[int, Moves]) -> None:
         apart = [self.players[player].update(own) for player, own in moves.items() if len(own)]
         if apart and self._common:
+            before, changes = self._common.likeliest, len(self._common.changes)
             alike = self._common.update(reduce(operator.add, moves.values()))
             self._kinship = self._kinship.drift(_EITHER, CHANGE_RATE).condition([alike, sum(apart)])
+            if len(self._common.changes) > changes:
+                for own in self.players.values():
+                    own.follow(before, self._common.likeliest)
 
     def best(self, player: int) -> StylePosterior:
         return self._common if self._common and self.alike > 0.5 else self.players[player]

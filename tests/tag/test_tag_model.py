@@ -167,3 +167,17 @@ def test_a_model_that_has_heard_nothing_says_so():
     for ask in (OpponentModel().to_frame, OpponentModel().forecast):
         with pytest.raises(InputError, match="heard nothing"):
             ask()
+
+
+def test_a_player_follows_its_team_into_a_new_style_only_if_it_moved_that_way():
+    other = replace(STYLE, spacing=0.1, wall=2)
+    game = Game(ROOMY, Style(wall=3), STYLE, seed=2).run(30)
+    game.styles[1] = other.to_array()
+    listener = watched(game.run(30), learn=False)
+    changes = []
+    for player in (1, 2):
+        posterior = StylePosterior(Hypotheses(FREE, 0.3), np.random.default_rng(0), 100, 100)
+        posterior.absorb(listener._moves(player, np.arange(60)))
+        posterior.follow(STYLE.to_array(), other.to_array())
+        changes.append(posterior.changes)
+    assert changes == [[pytest.approx(30, abs=3)], []]

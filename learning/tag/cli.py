@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
+from battlebayes.cli import output
+from battlebayes.cli.options import Plot, Seed
 from battlebayes.errors import InputError, located, whole_number
 
 if TYPE_CHECKING:
@@ -17,8 +19,6 @@ app = Typer()
 
 TEAMS = "bayes, tuned, steer, timid, hero, herd or random. Change a style as in steer+rescue=2."
 ANIMATION, TRACKS = "game.gif", "tracks.csv"
-Seed = Annotated[int, Option(min=0, metavar="N", help="The same seed gives the same result.")]
-Plot = Annotated[Path | None, Option(metavar="FILE", help="Also save a picture (.png, .svg or .pdf).")]
 
 
 @app.command()
@@ -45,7 +45,6 @@ def tag(
     import numpy as np
     import pandas as pd
 
-    from battlebayes.cli import output
     from battlebayes.intervals import mean_interval
     from learning.tag import Rules, make_team, play
     from learning.tag.animation import animate
@@ -102,7 +101,6 @@ def track(
     ] = None,
 ) -> None:
     """Learn how the agents in a tracks file steer, and forecast where they will go."""
-    from battlebayes.cli import output
     from learning.tag import TrackModel, load_tracks
     from learning.tag.tracks import agent_named
 
@@ -120,7 +118,7 @@ def track(
         output.save_table(styles, csv)
         output.save_plot(model.plot, plot)
         return
-    with output.progress("Forecasting"):
+    with output.progress("Forecasting"), located(predict):
         forecasts = model.evaluate(asked)
     _show_errors(forecasts, horizon)
     output.save_table(forecasts.drop(columns=["error", "constant_velocity_error"]), csv)
@@ -131,8 +129,6 @@ def track(
 
 
 def _show_styles(styles: pd.DataFrame) -> None:
-    from battlebayes.cli import output
-
     for agent, own in styles.groupby("agent", sort=False):
         first, rest = own.iloc[0], own.iloc[1:]
         verdict = (
@@ -145,8 +141,6 @@ def _show_styles(styles: pd.DataFrame) -> None:
 
 
 def _show_errors(forecasts: pd.DataFrame, horizon: float) -> None:
-    from battlebayes.cli import output
-
     checked = forecasts.dropna()
     output.say(
         f"\nMade {len(forecasts):,} forecasts {horizon:g} s ahead; {len(checked):,} have a known outcome."

@@ -42,11 +42,10 @@ def _field(ax: Axes | None, walls: np.ndarray, scene: np.ndarray, names: list[st
 
 def plot_game(game: Game, ax: Axes | None) -> Axes:
     ax = _field(ax, game.walls, game.scenes[-1], game.briefing.names)
-    for trail in game.scenes[-TRAIL:].swapaxes(0, 1):
+    for trail in game.scenes[-TRAIL - 1 :].swapaxes(0, 1):
         ax.plot(trail[:, X], trail[:, Y], color=COLOURS[min(int(trail[0, STATE]), FREE)], lw=1, alpha=0.6)
-    ax.set_title(
-        f"After {game.seconds:g} s, with trails of the last {min(game.tick, TRAIL) / WHISTLES_A_SECOND:g} s"
-    )
+    trails = f", with trails of the last {TRAIL / WHISTLES_A_SECOND:g} s" * (game.tick > TRAIL)
+    ax.set_title(f"After {game.seconds:g} s{trails}", pad=14)  # Clear of names at the top wall.
     return ax
 
 
@@ -94,8 +93,8 @@ def plot_predictions(tracks: pd.DataFrame, forecasts: pd.DataFrame, ax: Axes | N
     """The first forecast episode's tracks, with some of its first agent's forecasts and their spread."""
     ax, (episode, agent) = _axes(ax, 7, 6), forecasts.iloc[0][["episode", "agent"]]
     tracks = tracks[tracks.episode == episode].sort_values("t")
-    for _, track in tracks[tracks.agent != agent].groupby("agent"):
-        ax.plot(track.x, track.y, color="0.75", lw=0.8)
+    for number, (_, track) in enumerate(tracks[tracks.agent != agent].groupby("agent")):
+        ax.plot(track.x, track.y, color="0.75", lw=0.8, label="" if number else "others")
     own = tracks[tracks.agent == agent]
     ax.plot(own.x, own.y, color=COLOURS[FREE], label=f"track of {_literal(agent)}")
     made = own.merge(forecasts, on=["episode", "t", "agent"], suffixes=("", "_ahead"))

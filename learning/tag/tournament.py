@@ -14,6 +14,9 @@ from learning.tag.teams import Team
 
 
 class Tag:
+    default_games = 6
+    """For each pair. A game with bayes in it takes several seconds."""
+
     def __init__(self, rules: Mapping[str, Any]) -> None:
         self.rules = Rules.from_dict(rules)
 

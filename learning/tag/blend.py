@@ -17,6 +17,7 @@ HIDDEN, ITERATIONS = 12, 200
 SHRINKAGES, BIAS_SHARE = (4.0, 60.0, 1000.0, 1e5), 0.12
 """As these grow, the weights come to ignore the circumstances, and then to stay at the first guess."""
 COVERAGE, FOLDS = 0.9, 3
+FEWEST_INDEPENDENT = 2 * FOLDS
 
 
 class Blend(NamedTuple):
@@ -44,16 +45,22 @@ def fit_blend(
     circumstances: np.ndarray,
     truth: np.ndarray,
     first_guess: np.ndarray,
+    independent: float,
     rng: np.random.Generator,
 ) -> Blend:
-    """Shrinkage and spread come from the misses on each run of examples, under a fit to the others."""
+    """Shrinkage and spread come from the misses on each run of examples, under a fit to the others.
+
+    Examples overlap in time, and are worth as much as `independent` ones. With too few, the folds would
+    share their outcomes and reward learning them by heart, so the forecast stays at the first guess.
+    """
+    shrinkages = SHRINKAGES if independent >= FEWEST_INDEPENDENT else SHRINKAGES[-1:]
     inputs, folds = circumstances.shape[1] + 1, np.arange(len(truth)) * FOLDS // len(truth)
     layers = rng.normal(0, 0.1, (inputs, HIDDEN)), rng.normal(0, 0.1, (HIDDEN, len(first_guess)))
     start = Blend(
         circumstances.mean(axis=0), circumstances.std(axis=0) + 0.05, *layers, first_guess, np.zeros(inputs)
     )
-    held_out = np.empty((len(SHRINKAGES), len(truth)))
-    for (row, shrinkage), fold in product(enumerate(SHRINKAGES), range(FOLDS)):
+    held_out = np.empty((len(shrinkages), len(truth)))
+    for (row, shrinkage), fold in product(enumerate(shrinkages), range(FOLDS)):
         seen = folds != fold
         trial = _descend(start, vectors[seen], circumstances[seen], truth[seen], shrinkage, ITERATIONS // 4)
         held_out[row, ~seen] = np.abs(trial.predict(vectors[~seen], circumstances[~seen])[0] - truth[~seen])
@@ -64,7 +71,7 @@ def fit_blend(
         design.T @ design + 200 * np.eye(inputs), design.T @ (log_misses - log_misses.mean())
     )
     spread[-1] += np.log(np.quantile(misses / np.exp(design @ spread), COVERAGE) + 1e-9)
-    return _descend(start, vectors, circumstances, truth, SHRINKAGES[best], ITERATIONS)._replace(
+    return _descend(start, vectors, circumstances, truth, shrinkages[best], ITERATIONS)._replace(
         spread=spread
     )
 

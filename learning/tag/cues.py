@@ -11,7 +11,7 @@ from learning.tag.hypotheses import Hypotheses
 from learning.tag.motion import STATE, X, Y
 from learning.tag.rollouts import Scenarios, foresee
 from learning.tag.rules import FREE, FROZEN, Briefing
-from learning.tag.situations import Situations, dot, unit
+from learning.tag.situations import FASTEST, Situations, dot, unit
 from learning.tag.styles import PARAMETERS
 
 LAGS = np.array([0, 1, 2, 3, 5, 8])
@@ -37,7 +37,7 @@ class Cues:
             velocities[:, lag] = np.where(
                 durations[:, lag] < 1e-3, velocities[:, lag - 1], velocities[:, lag]
             )
-        self._velocities = velocities / np.maximum(np.abs(velocities) / 10, 1)  # A jump is a tracker's slip.
+        self._velocities = velocities / np.maximum(np.abs(velocities) / FASTEST, 1)
         self._styles = self._recent_styles(candidates)
 
     def _recent_styles(self, candidates: Mapping[int, np.ndarray]) -> np.ndarray:

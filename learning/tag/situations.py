@@ -6,6 +6,7 @@ Positions are complex numbers here, and lengths are in typical steps, so that an
 from __future__ import annotations
 
 from collections.abc import Mapping
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -14,12 +15,16 @@ import pandas as pd
 from battlebayes.errors import InputError
 from learning.tag.motion import COLUMNS, DX, DY, STATE, X, Y
 from learning.tag.moves import Moves
-from learning.tag.rules import ABSENT, FREE, FROZEN, IT, SIDES, Rules
+from learning.tag.rules import ABSENT, FREE, FROZEN, IT, SIDES, STATES, Rules
 from learning.tag.tracks import FIELD, places_at, track_rows
 
 NEIGHBOURS = 11
 PATIENCE = 10
 """Ticks for which an agent that is no longer seen still counts as present."""
+CHASING, DOUBT = 0.02, 0.025
+"""In a crowd, the mean approach that parts chasers from runners, and how near it neither can be told."""
+FASTEST = 10
+"""In typical steps a tick. A faster move is a tracker's slip."""
 MARGIN = 4 / 3
 """Steps from the outermost position to a wall that is not given."""
 
@@ -47,9 +52,10 @@ def gauge(tracks: pd.DataFrame) -> Gauge:
     if not (tick >= 1e-9 and np.abs(extent).max() < 1e12 * step):
         raise InputError("the times or the moves are too small to compute with; check the units")
     steady = bool(((speeds / speed - 1).abs() < 1e-3).mean() > 0.5)
-    return Gauge(
-        float(tick), float(step), steady, (extent + MARGIN * step * np.array([-1, -1, 1, 1])).tolist()
-    )
+    field = np.array([0, 0, *tracks[list(FIELD)].max()])
+    holds = (extent[:2] >= field[:2]).all() and (extent[2:] <= field[2:]).all()
+    walls = field if holds else extent + MARGIN * step * np.array([-1, -1, 1, 1])
+    return Gauge(float(tick), float(step), steady, walls.tolist())
 
 
 def unit(vectors: np.ndarray, softness: float = 1e-9) -> np.ndarray:
@@ -61,7 +67,10 @@ def dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 class Situations:
-    """`sides` gives the side of each group: a role or, without one, an agent. The rest take `usual_side`."""
+    """`sides` gives the side of each role or agent. The rest take theirs from their conduct so far.
+
+    Without `sides` these are training tracks, and all of a group's conduct decides its side.
+    """
 
     def __init__(self, tracks: pd.DataFrame, gauge: Gauge, sides: Mapping[str, int] | None = None) -> None:
         self.tracks, self.gauge, self.times = tracks, gauge, tracks.t.to_numpy()
@@ -73,13 +82,23 @@ class Situations:
             self.previous[rows] = np.append(rows[0], rows[:-1])
         self.cast = self._cast()
         """For each row: itself, then the latest rows of the nearest others, or -1."""
-        self.groups = tracks.role.where(tracks.role != "", tracks.agent.str.casefold())
-        self.sides = self._sides_by_conduct() if sides is None else sides
-        stated = tracks.role.map(SIDES).fillna(tracks.state.map(SIDES | {"frozen": FREE}))
-        usual = IT if 2 * list(self.sides.values()).count(IT) > len(self.sides) else FREE
-        self.side = stated.fillna(self.groups.map(self.sides)).fillna(usual).to_numpy(dtype=int)
-        self.states = np.where(tracks.state == "frozen", FROZEN, self.side)
+        self._agents = tracks.agent.str.casefold()
+        self.groups = tracks.role.where(tracks.role != "", self._agents)
+        self.side, self._doubtful = self._sides(sides)
+        # Where everyone moves at one speed, a runner that stands still needs no label to be frozen.
+        still = gauge.steady & (self.side == FREE) & (self.ages > 0) & (self.places == self.before)
+        frozen = np.where(tracks.state.isin(STATES), tracks.state == "frozen", still)
+        self.states = np.where(frozen, FROZEN, self.side)
         self._fields = tracks[list(FIELD)].to_numpy() / gauge.step
+
+    def check_units(self) -> None:
+        speeds = np.abs(self.places - self.before)
+        moving = speeds[speeds > 0]
+        if len(moving) >= 10 and (times := np.median(moving)) > FASTEST:
+            raise InputError(
+                f"these agents move {times:.0f} times as fast as those that the model learned from; "
+                "give both tracks in the same units"
+            )
 
     def earlier(self, seconds: np.ndarray) -> np.ndarray:
         return places_at(self.tracks, -seconds) / self.gauge.step
@@ -107,17 +126,49 @@ class Situations:
         nearest_first = np.take_along_axis(others, gaps.argsort(axis=1, kind="stable"), axis=1)
         return np.column_stack([np.arange(len(others)), nearest_first])
 
-    def _sides_by_conduct(self) -> dict[str, int]:
-        """A group chases if it heads for its neighbours clearly more than they head for it.
+    def _sides(self, known: Mapping[str, int] | None) -> tuple[np.ndarray, np.ndarray]:
+        """For each row its side, and whether that is in doubt.
 
-        Those that stand still count for little, since runners too head for the frozen.
+        A group chases if it heads for its neighbours clearly more than they head for it.
         """
+        tracks, approach = self.tracks, self._approach()
+        if known is None:
+            means = pd.Series(approach).groupby(self.groups).mean()
+            clearly = means[means > 0].median() / 3
+            known = {group: IT if mean > clearly else FREE for group, mean in means.items()}
+        for rows in self.own_rows:
+            approach[rows] = approach[rows].cumsum() / np.arange(1, len(rows) + 1)
+        sides = tracks.role.map(SIDES).fillna(tracks.state.map(SIDES | {"frozen": FREE}))
+        sides = sides.fillna(self.groups.map(known)).fillna(self._agents.map(known))
+        crowded = (self.cast[:, 2:] >= 0).any(axis=1)  # Of a mere pair, the one behind chases.
+        guessed = np.where(approach > CHASING * crowded, IT, FREE)
+        doubtful = crowded & (np.abs(approach - CHASING) < DOUBT)
+        return np.where(sides.isna(), guessed, sides).astype(int), sides.isna().to_numpy() & doubtful
+
+    def _approach(self) -> np.ndarray:
+        """Neighbours that stand still count for little, since runners too head for the frozen."""
         others, headings = self.cast[:, 1:4], unit(self.places - self.before)
         ways = (self.places[others] - self.places[:, None]) * (others >= 0)
         weights = (np.abs(headings[others]) + 0.05) / (np.abs(ways) + 3)
-        approach = (weights * dot(headings[:, None] + headings[others], unit(ways))).sum(axis=1)
-        means = pd.Series(approach).groupby(self.groups).mean()
-        return {group: IT if mean > max(means.max() / 3, 0) else FREE for group, mean in means.items()}
+        return (weights * dot(headings[:, None] + headings[others], unit(ways))).sum(axis=1)
+
+    def known_sides(self) -> dict[str, int]:
+        """Of each role and agent that keeps to one side."""
+        names = np.append(self.groups, self._agents)
+        sides = pd.Series(np.tile(self.side, 2)).groupby(names).mean()
+        return {name: int(side) for name, side in sides.items() if side in (IT, FREE)}
+
+    def unopposed(self, rows: np.ndarray) -> np.ndarray:
+        """Whether no opponent that can move is in sight, or it is in doubt who is one."""
+        cast = self.cast[rows]
+        opposed = ((cast >= 0) & (self.states[cast] == 1 - self.side[rows, None])).any(axis=1)
+        return np.asarray(~opposed | ((cast >= 0) & self._doubtful[cast]).any(axis=1))
+
+    def alone(self) -> Situations:
+        """As if nobody saw anybody else."""
+        lonely = copy(self)
+        lonely.cast = np.column_stack([self.cast[:, 0], np.full(len(self.cast), -1)])
+        return lonely
 
     def scenes(self, rows: np.ndarray, late: bool = False) -> np.ndarray:
         """For each row its cast as a scene, as last seen or a tick before that."""

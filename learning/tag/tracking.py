@@ -27,6 +27,8 @@ MOST_AGENTS, MOST_MOVES, SIZE = 20, 500, 300
 STRANGERS = 48
 """Draws from the prior that stand beside the fitted styles, for agents that steer like nobody seen."""
 FEWEST_EXAMPLES, MOST_EXAMPLES = 10, 40_000
+RARE, LONE_EXAMPLES = 0.05, 4_000
+"""If a smaller share of examples lacks an opponent, a second Blend learns to do without, from that many."""
 
 
 class TrackModel:
@@ -41,12 +43,13 @@ class TrackModel:
         self.agent, self.seed = agent, whole_number("the seed", seed, 0)
         self._coefficients: pd.DataFrame | None = None
         self._blend: Blend | None = None
+        self._lone_blend: Blend | None = None
 
     def fit(self, tracks: Source, progress: Callable[[int, int], None] | None = None) -> TrackModel:
         table, rng = load_tracks(tracks), np.random.default_rng(self.seed)
         self._gauge = gauge(table)
         situations = Situations(table, self._gauge)
-        self._sides, arrivals = dict(situations.sides), situations.arrivals()
+        self._sides, arrivals = situations.known_sides(), situations.arrivals()
         wanted = (table.agent.str.casefold() == name_key(self.agent or "")).to_numpy()
         by_agent = pd.Series(arrivals).groupby(table.agent.to_numpy()[arrivals])
         movers = {name: rows.to_numpy() for name, rows in by_agent}
@@ -87,9 +90,18 @@ class TrackModel:
                 f"forecasting needs {FEWEST_EXAMPLES} rows whose agent is seen again {self.horizon:g} s "
                 f"later, and these tracks have {len(rows)}; is t in seconds, and the horizon short enough?"
             )
-        rows = rows[np.sort(rng.permutation(len(rows))[:MOST_EXAMPLES])]
-        cues = Cues(situations, self._candidates, self.horizon)
-        self._blend = fit_blend(*cues.at(rows), truth[rows] / cues.stride, FIRST_GUESS, rng)
+
+        def fitted(cues: Cues, most: int) -> Blend:
+            some, apart = rows[np.sort(rng.permutation(len(rows))[:most])], len(rows) / max(cues.stride, 1)
+            return fit_blend(*cues.at(some), truth[some] / cues.stride, FIRST_GUESS, apart, rng)
+
+        self._blend, self._lone_blend = fitted(self._cues(situations), MOST_EXAMPLES), None
+        if situations.unopposed(rows).mean() < RARE:
+            self._lone_blend = fitted(self._cues(situations.alone()), LONE_EXAMPLES)
+
+    def _cues(self, situations: Situations) -> Cues:
+        assert self.horizon is not None
+        return Cues(situations, self._candidates, self.horizon)
 
     def predict(self, tracks: Source) -> pd.DataFrame:
         """`episode, t, agent, x, y, spread` for each row: made at `t` from the past alone, for `t` + horizon.
@@ -107,8 +119,12 @@ class TrackModel:
         if self.agent is not None:
             rows = rows[table.agent == agent_named(table, self.agent)]
         situations = Situations(table, self._gauge, self._sides)
-        cues = Cues(situations, self._candidates, self.horizon)
+        situations.check_units()
+        cues, unopposed = self._cues(situations), situations.unopposed(rows)
         moved, spread = self._blend.predict(*cues.at(rows))
+        if self._lone_blend and unopposed.any():
+            lone_cues = self._cues(situations.alone()).at(rows[unopposed])
+            moved[unopposed], spread[unopposed] = self._lone_blend.predict(*lone_cues)
         here, length = situations.places[rows] * self._gauge.step, cues.stride * self._gauge.step
         foreseen, truth = here + moved * length, self._truth(table)[rows]
         frame = table.loc[rows, ["episode", "t", "agent"]].reset_index(drop=True)
@@ -132,14 +148,15 @@ class TrackModel:
         return plot_coefficients(self.to_frame(), ax)
 
     def save(self, path: PathLike) -> None:
-        body = {
+        body: dict[str, object] = {
             "coefficients": self.to_frame().to_dict("list"),
             "settings": {"horizon": self.horizon, "agent": self.agent, "seed": self.seed},
             "gauge": self._gauge._asdict(),
             "sides": self._sides,
             "candidates": [points.tolist() for points in self._candidates.values()],
-            "blend": self._blend and {name: own.tolist() for name, own in self._blend._asdict().items()},
         }
+        for key, blend in {"blend": self._blend, "lone_blend": self._lone_blend}.items():
+            body[key] = blend and {name: own.tolist() for name, own in blend._asdict().items()}
         write_document(path, KIND, VERSION, body)
 
     @classmethod
@@ -158,22 +175,21 @@ class TrackModel:
                 for side in (IT, FREE)
             }
             model._coefficients = pd.DataFrame(document["coefficients"])
-            if document["blend"]:
-                shapes = (
-                    (CIRCUMSTANCES,),
-                    (CIRCUMSTANCES,),
-                    (CIRCUMSTANCES + 1, HIDDEN),
-                    (HIDDEN, VECTORS),
-                    (VECTORS,),
-                    (CIRCUMSTANCES + 1,),
-                )
-                model._blend = Blend(
-                    *(
-                        _array(document["blend"][name], *shape)
-                        for name, shape in zip(Blend._fields, shapes, strict=True)
-                    )
-                )
+            model._blend, model._lone_blend = _blend(document["blend"]), _blend(document.get("lone_blend"))
         return model
+
+
+def _blend(saved: dict[str, object] | None) -> Blend | None:
+    if not saved:
+        return None
+    return Blend(
+        centre=_array(saved["centre"], CIRCUMSTANCES),
+        scale=_array(saved["scale"], CIRCUMSTANCES),
+        inner=_array(saved["inner"], CIRCUMSTANCES + 1, HIDDEN),
+        outer=_array(saved["outer"], HIDDEN, VECTORS),
+        bias=_array(saved["bias"], VECTORS),
+        spread=_array(saved["spread"], CIRCUMSTANCES + 1),
+    )
 
 
 def _array(values: object, *shape: int) -> np.ndarray:

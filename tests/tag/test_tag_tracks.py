@@ -162,3 +162,47 @@ def test_the_commands_play_a_game_and_forecast_its_tracks(write, tmp_path, monke
     assert ahead.t.tolist() == tracks.t.tolist()
     assert "there are it1, free1" in run("track all.csv --agent cat")
     assert "would be overwritten" in run("track all.csv --csv all.csv")
+
+
+def gain(checked):
+    checked = checked[checked.groupby(["episode", "agent"]).cumcount() >= 3].dropna()
+    return 1 - checked.error.mean() / checked.constant_velocity_error.mean()
+
+
+def bare(tracks):
+    return tracks[["episode", "t", "agent", "x", "y"]]
+
+
+def test_roles_and_the_field_are_remembered_from_training(model):
+    tracks = simulated([10]).query("t <= 1").drop(columns="state")
+    for other in (bare(tracks), tracks.assign(role=tracks.role + " side")):
+        assert model.predict(other).equals(model.predict(tracks))
+
+
+def test_agents_with_new_names_take_sides_by_their_conduct_so_far(model):
+    tracks = bare(simulated(range(10, 14))).assign(agent=lambda own: "new " + own.agent)
+    whole = model.evaluate(tracks)
+    assert gain(whole) > 0 and (whole.dropna().error <= whole.dropna().spread).mean() > 0.75
+    early = whole.loc[whole.t <= 0.7, "episode":"spread"].reset_index(drop=True)
+    pd.testing.assert_frame_equal(early, model.predict(tracks[tracks.t <= 0.7]), atol=1e-6)
+
+
+def test_a_runner_that_stands_still_among_steady_movers_is_frozen(model):
+    tracks = play(rules=Rules(width=10, height=10, it=2, free=3, limit=60), seed=1).to_frame()
+    still = (tracks.state == "frozen") & (tracks.groupby("agent").state.shift() == "frozen")
+    ahead = model.predict(bare(tracks[tracks.agent.isin(["it1", "free1", "free2"])]).reset_index(drop=True))
+    both = ahead.merge(tracks[still], on=["t", "agent"])
+    assert len(both) > 10 and np.allclose(both[["x_x", "y_x"]], both[["x_y", "y_y"]])
+
+
+def test_tracks_in_far_larger_units_than_were_learned_are_refused(model):
+    with pytest.raises(InputError, match="100 times as fast"):
+        model.predict(bare(simulated([10])).assign(x=lambda own: own.x * 100, y=lambda own: own.y * 100))
+
+
+def test_mice_are_foreseen_with_their_bait_out_of_sight_or_after_a_single_clip(shared_data, tmp_path):
+    clips = pd.read_csv(shared_data / "pursuit" / "mice.csv").query("episode % 8 == 0")
+    met, unmet = clips[clips.subject % 2 == 0], clips[clips.subject % 2 == 1]
+    TrackModel(1.0, "mouse").fit(met).save(tmp_path / "model.json")
+    assert gain(TrackModel.load(tmp_path / "model.json").evaluate(unmet[unmet.agent == "mouse"])) > 0.05
+    assert gain(TrackModel(1.0, "mouse").fit(met[met.episode == met.episode.min()]).evaluate(unmet)) > -0.05

@@ -32,5 +32,9 @@ def test_the_examples_run_and_the_links_lead_somewhere(page, tmp_path, monkeypat
                 with pytest.raises(SystemExit) as stop:
                     main(shlex.split(line)[1:])
                 assert not stop.value.code, line
-    for link in re.findall(r'(?:\]\(|src=")(?!http)([^)#"]+)', text):
-        assert (page.parent / link).exists(), link
+    for target, anchor in re.findall(r'(?:\]\(|src=")(?!http)([^)#"]*)#?([^)"]*)', text):
+        linked = page.parent / (target or page.name)
+        assert linked.exists(), target
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", own.lower()).replace(" ", "-") for own in titles], anchor

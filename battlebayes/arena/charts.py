@@ -34,7 +34,7 @@ def histograms(measurements: Sequence[Measurement]) -> dict[str, Chart]:
             "bars": counts / counts.max(),
             "low": low,
             "high": edges[-1],
-            "note": f"mean {mean_interval(own[:, 1])} of {len(own):,}",
+            "note": f"mean {mean_interval(own[:, 1])}",
         }
     return charts
 

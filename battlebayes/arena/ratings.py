@@ -25,7 +25,8 @@ ONE_GAME = 0.25
 """The variance of an even game."""
 SHRINKAGE = 8 * ONE_GAME
 """The pull on a match's dispersion toward the run's, and on that toward 1."""
-MOST_LUCK = 100.0
+MOST_LUCK = 0.5
+"""About 120 Elo, as a deviation. A greater misfit is more likely one player's knack against another."""
 
 
 class Ratings(NamedTuple):

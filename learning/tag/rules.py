@@ -11,6 +11,7 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from numbers import Real
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from battlebayes.errors import InputError, located, one_of, whole_number
@@ -130,6 +131,8 @@ class Rules:
             return source
         if isinstance(source, str) and source.casefold() == "tag":
             return cls()
+        if not Path(source).exists():
+            raise InputError(f"{source}: no such rules file, and the preset for freeze tag is tag")
         text = read_text(source)
         with located(source):
             try:

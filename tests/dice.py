@@ -1,5 +1,8 @@
 """A game that is not Battleship, for the tests of the arena."""
 
+import os
+import signal
+
 import numpy as np
 
 
@@ -28,3 +31,8 @@ class Dice:
             "roll": rolls,
             "sides": sides,
         }
+
+
+class Fatal(Dice):
+    def play(self, players, seed):
+        os.kill(os.getpid(), signal.SIGKILL)

@@ -97,3 +97,11 @@ def test_a_run_of_format_1_opens(game, fleets):
     assert run.standings[counts].equals(pd.read_csv(run.path / "standings.csv")[counts])
     assert len(run.moves) == sum(len(moves) for _, record in run.records() for moves in record["moves"])
     assert len(load_history(run)) == len(load_history(run, as_seen=True)) == fleets
+
+
+def test_a_run_of_format_2_opens():
+    run = load_run(Path(__file__).with_name("runs_format2"))
+    counts = ["player", "games", "wins", "draws", "faults"]
+    assert run.standings[counts].equals(pd.read_csv(run.path / "standings.csv")[counts])
+    assert set(run.faults.kind) == {"crash", "illegal"}
+    assert (len(run.games), len(load_history(run))) == (12, 12)

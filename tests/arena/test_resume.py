@@ -7,7 +7,7 @@ from pathlib import Path
 from shutil import copytree
 
 import pytest
-from dice import Dice
+from dice import Dice, Fatal
 
 from battlebayes import InputError, Rules, load_run, run_tournament
 from battlebayes.arena import round_robin, store
@@ -106,3 +106,9 @@ def test_a_run_of_format_1_resumes(tmp_path):
     (folder / store.GAMES).write_bytes(whole[:-20])
     run_tournament(out=folder, resume=True, jobs=1)
     assert (folder / store.GAMES).read_bytes() == whole
+
+
+def test_a_killed_worker_is_a_plain_error_that_says_how_to_go_on(tmp_path):
+    with pytest.raises(ChildProcessError, match="worker was killed") as stop:
+        round_robin(Fatal(), ["2", "3", "4"], 2, tmp_path, jobs=2)
+    assert "--resume" in stop.value.__notes__[0]

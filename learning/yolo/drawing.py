@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
-from battlebayes.files import PathLike
+from battlebayes.files import PathLike, replacing
 from learning.yolo.observation import DX, TYPE, Observation
 
 if TYPE_CHECKING:
@@ -138,15 +137,9 @@ def animate(episode: Episode, path: PathLike) -> None:
     painter, states = Painter(episode), episode.states
     ticks = np.unique(np.linspace(0, len(states) - 1, MAX_FRAMES).round().astype(int)).tolist()
     first, *rest = (painter.paint(states[tick]).quantize(64, dither=Image.Dither.NONE) for tick in ticks)
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    first.save(
-        path,
-        "GIF",
-        save_all=True,
-        append_images=rest,
-        duration=[FRAME_MILLISECONDS] * len(rest) + [LAST_MILLISECONDS],
-        loop=0,
-    )
+    durations = [FRAME_MILLISECONDS] * len(rest) + [LAST_MILLISECONDS]
+    with replacing(path) as draft:
+        first.save(draft, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
 
 
 def plot(episode: Episode, ax: Axes | None) -> Axes:

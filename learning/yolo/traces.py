@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from battlebayes.errors import InputError, one_of, whole_number
-from battlebayes.files import MAX_BYTES, PathLike, parsing, read_text
+from battlebayes.files import MAX_BYTES, PathLike, parsing, read_text, replacing
 from learning.yolo.observation import (
     ACTIONS,
     COLUMNS,
@@ -73,7 +73,7 @@ class Trace:
             self.legend = Legend(
                 str(header["game"]),
                 tuple(str(entry["name"]) for _, entry in types),
-                tuple(entry.get("category") and str(entry["category"]) for _, entry in types),
+                tuple(str(entry["category"]) if entry.get("category") else None for _, entry in types),
                 tuple(one_of("action", action, ACTIONS) for action in header["actions"]),
             )
 
@@ -84,8 +84,8 @@ class Trace:
 
     def save(self, path: PathLike) -> None:
         data = "".join(f"{text}\n" for _, text in self._lines).encode()
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
-        Path(path).write_bytes(gzip.compress(data, mtime=0) if Path(path).suffix.lower() == ".gz" else data)
+        with replacing(path) as draft:
+            draft.write_bytes(gzip.compress(data, mtime=0) if Path(path).suffix.lower() == ".gz" else data)
 
     def select(self, levels: Iterable[int] | None = None, episodes: Iterable[int] | None = None) -> Trace:
         """The part that lies on some levels, or in some episodes."""
@@ -160,6 +160,8 @@ class Trace:
             raise InputError(f"the score {score} is out of range")
         action = None if line.get("action") is None else _choice("action", line["action"], ACTIONS)
         held = holding(avatar.get("health", 0), avatar.get("resources", {}))
+        if not all(abs(amount) < MAX_SCORE for amount in (held[0], *dict(held[1]).values())):
+            raise InputError("the health or a resource is out of range")
         return Step(episode, level, Observation(sprites, facts, held, score), action, None)
 
     def _sprite(self, id_: int, itype: int, x: float, y: float, block: int) -> tuple[int, int, int, int]:

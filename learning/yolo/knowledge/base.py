@@ -137,7 +137,7 @@ class KnowledgeBase:
         body = read_document(path, KIND, VERSION)
         with parsing(path, f"{KIND} file"):
             names, actions = (tuple(map(str, body[key])) for key in ("names", "actions"))
-            categories = tuple(category and str(category) for category in body["categories"])
+            categories = tuple(str(category) if category else None for category in body["categories"])
             knowledge = cls(Legend(str(body["game"]), names, categories, actions))
             knowledge.evidence = Evidence.from_json(len(names), body)
             knowledge._current()

@@ -249,7 +249,8 @@ class Collisions:
                 self.points = {
                     (cause.subject, cause.other): value
                     for cause, value in values.items()
-                    if cause.stage == STRIKE
+                    # One that was also blamed for a death or the like is a rare case, not the rule.
+                    if cause.stage == STRIKE and cause.seen == NOTHING
                 }
             for case, present in zip(cases, causes, strict=True):
                 rest = case.amounts.get(name, 0)

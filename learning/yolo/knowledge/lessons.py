@@ -16,7 +16,7 @@ from learning.yolo.knowledge.endings import Endings
 from learning.yolo.knowledge.evidence import Evidence
 from learning.yolo.knowledge.motion import Gait, learn_gait
 from learning.yolo.knowledge.pair_rule import BLOCKS, NOTHING, Effect, PairRule, amounts_of
-from learning.yolo.observation import NIL, WIN, Held, Legend
+from learning.yolo.observation import LOSS, NIL, WIN, Held, Legend
 
 FIRST_GUESS = {"npc": Effect(dies=True), "resource": Effect(removes=True)}
 """For a type never touched. A category can mislead, so one real collision overrules it."""
@@ -238,7 +238,10 @@ class Lessons:
             for kind, effect in self._usual(stage)
             if effect.removes and effect.score < 0
         }
-        return touched | {kind for (kind, _), points in self.collisions.points.items() if points < 0}
+        # A raider that dies on the town that it destroys is no progress, though the last one's end wins.
+        precious = self.endings.exhausted(LOSS)
+        struck = self.collisions.points.items()
+        return touched | {kind for (kind, cause), points in struck if points < 0 and cause not in precious}
 
     @cached_property
     def ending_words(self) -> list[tuple[str, str]]:

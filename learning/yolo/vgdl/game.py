@@ -85,6 +85,8 @@ class Game:
         self.order = ["wall"]
         """The order of definition. Sprites are drawn in it, and move in its reverse."""
         self.mapping = {"w": ["wall"], "A": ["avatar"]}
+        self.faults: dict[str, str] = {}
+        """What is wrong with a symbol's mapping. As in GVGAI, that matters only to a level that uses it."""
         self.rules: list[Rule] = []
         """In the order in which they apply."""
         self.endings: list[tuple[str, dict[str, Any]]] = []
@@ -195,7 +197,11 @@ class Game:
         symbol, rest = line.text[0], line.text[1:].strip()
         if not rest.startswith(">"):
             raise InputError(f"expected one character and '>' in {line.text!r}")
-        self.mapping[symbol] = [self._sprite(name, made=True) for name in rest[1:].split()]
+        self.faults.pop(symbol, None)
+        try:
+            self.mapping[symbol] = [self._sprite(name, made=True) for name in rest[1:].split()]
+        except InputError as error:
+            self.faults[symbol] = f"{line.where}: {error}"
 
     def _read_rule(self, line: s.Line) -> None:
         names, word, values = line.parts()

@@ -87,12 +87,14 @@ class Level:
         return state
 
     def _read(self, layout: str, source: str) -> list[tuple[str, int, int]]:
-        lines = [(number, line.rstrip()) for number, line in enumerate(layout.split("\n"), start=1)]
+        lines = [(number, line.rstrip("\r\t")) for number, line in enumerate(layout.split("\n"), start=1)]
         filled = [at for at, (_, line) in enumerate(lines) if line]
-        if not filled:
+        if not layout.strip():
             raise InputError(f"{source}: the level is empty")
         lines = lines[filled[0] : filled[-1] + 1]
-        self.width, self.height = max(len(line) for _, line in lines), len(lines)
+        # Spaces are empty cells. As in GVGAI, those that end a line widen the field only on the first.
+        self.width = max(len(lines[0][1]), *(len(line.rstrip()) for _, line in lines))
+        self.height = len(lines)
         if max(self.width, self.height) > MAX_SIDE:
             raise InputError(f"{source}: a level may be {MAX_SIDE} cells a side")
         placed = []
@@ -100,6 +102,8 @@ class Level:
             if not line:
                 raise InputError(f"{source}, line {number}: an empty line inside the level")
             for x, symbol in enumerate(line):
+                if symbol in self.game.faults:
+                    raise InputError(self.game.faults[symbol])
                 names = self.game.mapping.get(symbol, [] if symbol == " " else None)
                 if names is None or not all(self.game.sprites[name].sprite_class for name in names):
                     raise InputError(f"{source}, line {number}: {symbol!r} is not in the game's LevelMapping")

@@ -60,7 +60,7 @@ class Play:
         return pd.DataFrame(rows, columns=["episode", "outcome", "score", "ticks"])
 
     def to_trace(self) -> Trace:
-        """Levels are numbered as they first occur."""
+        """A level from GAME_lvlN.txt is recorded as N; others are numbered as they first occur."""
         from learning.yolo.recording import record
 
         return record(self.episodes)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from battlebayes.errors import InputError
@@ -13,6 +14,7 @@ from learning.yolo.traces import FORMAT, VERSION, Trace
 
 if TYPE_CHECKING:
     from learning.yolo.playing import Episode
+    from learning.yolo.vgdl.level import Level
 
 
 def record(episodes: Sequence[Episode]) -> Trace:
@@ -20,6 +22,7 @@ def record(episodes: Sequence[Episode]) -> Trace:
     game, legend = levels[0].game, levels[0].legend
     if any(level.legend != legend for level in levels):
         raise InputError("a trace holds one game")
+    numbers = _numbers(levels)
     header = {
         "format": FORMAT,
         "version": VERSION,
@@ -27,7 +30,7 @@ def record(episodes: Sequence[Episode]) -> Trace:
         "actions": legend.actions,
         "levels": [
             {"level": number, "width": level.width, "height": level.height, "block_size": level.block}
-            for number, level in enumerate(levels)
+            for level, number in numbers.items()
         ],
         "itypes": {
             number: {
@@ -42,7 +45,7 @@ def record(episodes: Sequence[Episode]) -> Trace:
         },
     }
     lines = (
-        {"episode": number, "level": levels.index(episode.level), **line}
+        {"episode": number, "level": numbers[episode.level], **line}
         for number, episode in enumerate(episodes)
         for line in _lines(episode)
     )
@@ -50,6 +53,13 @@ def record(episodes: Sequence[Episode]) -> Trace:
         enumerate((json.dumps(line, separators=(",", ":")) for line in (header, *lines)), start=1),
         legend.game,
     )
+
+
+def _numbers(levels: list[Level]) -> dict[Level, int]:
+    """Each level's own number, or if it has none or that is taken, the least free one."""
+    own = {level.number: level for level in reversed(levels) if level.number is not None}
+    numbers, free = {level: number for number, level in own.items()}, (n for n in count() if n not in own)
+    return {level: numbers[level] if level in numbers else next(free) for level in levels}
 
 
 def _lines(episode: Episode) -> Iterator[dict[str, Any]]:

@@ -214,3 +214,17 @@ def test_predicted_hashes_match_those_that_come(game):
         for npcs in (False, True)
     )
     assert plain > 0.97 > full
+
+
+def test_one_odd_step_does_not_set_the_score_of_a_collision(shared_data):
+    known = KnowledgeBase.from_traces(shared_data / "gvgai" / "traces" / "aliens.jsonl.gz")
+    assert "bomb meets the edge: bomb vanishes  (" in known.describe()
+
+
+def test_a_shot_is_not_its_own_target(game):
+    assert game("firecaster")[0].avatar.use_targets() == {"box": 1}
+
+
+def test_one_misread_touch_is_no_survival(shared_data):
+    known = KnowledgeBase.from_traces(shared_data / "gvgai" / "traces" / "boulderdash.jsonl.gz")
+    assert not known.avatar.has_survived("crab")

@@ -99,3 +99,17 @@ def test_the_posterior_matches_brute_force():
 def test_bad_settings_are_named(setting):
     with pytest.raises(InputError, match=next(iter(setting))):
         ConjunctiveRuleClassifier(**setting).fit(*example(0, 10))
+
+
+def test_parameters_set_between_partial_fits_take_effect():
+    held, labels = example(0)
+    rules = ConjunctiveRuleClassifier().partial_fit(held[:200], labels[:200])
+    rules.set_params(max_conditions=1).partial_fit(held[200:], labels[200:])
+    assert str(rules) == str(ConjunctiveRuleClassifier(max_conditions=1).fit(held, labels))
+
+
+@pytest.mark.parametrize("threshold", [500, 501, 502])
+def test_one_threshold_among_very_many_values_is_one_rule(threshold):
+    values = np.arange(2000)
+    rules = ConjunctiveRuleClassifier().fit(values[:, None], values > threshold)
+    assert rules.to_frame().rule.tolist() == [f"x0 < {threshold + 1}", "otherwise"]

@@ -74,8 +74,11 @@ def test_it_crosses_on_rafts_and_goes_through_a_portal():
     assert known.objects.portals() == {"warp": "landing"}
 
 
-@pytest.mark.parametrize(("danger", "score"), [("", 7), ("avatar bird > killSprite", 5)])
-def test_a_known_win_waits_for_points_only_while_that_is_safe(danger, score):
+@pytest.mark.parametrize(
+    ("danger", "fence", "score"),
+    [("", ".", 7), ("avatar bird > killSprite", "w", 7), ("avatar bird > killSprite", ".", 5)],
+)
+def test_a_known_win_waits_for_points_only_while_that_is_safe(danger, fence, score):
     game = Game(f"""BasicGame
       SpriteSet
         flag > Door
@@ -96,7 +99,7 @@ def test_a_known_win_waits_for_points_only_while_that_is_safe(danger, score):
         SpriteCounter stype=flag win=True
         SpriteCounter stype=avatar win=False""")
     known = KnowledgeBase.from_traces(play(game.level("wwwww\nwfAcw\nwcb.w\nwwwww"), "random", 30).to_trace())
-    level = game.level("wwwwwwwwwwwwwww\nwfA...c.c.wb..w\nwwwwwwwwwwwwwww")
+    level = game.level(f"wwwwwwwwwwwwwww\nwfA...c.c.{fence}b..w\nwwwwwwwwwwwwwww")
     end = play(level, knowledge=known, budget=Budget(100)).episodes[0].states[-1]
     assert (end.outcome, end.score) == ("win", score)
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
 from learning.yolo.agent import terrain as g
 from learning.yolo.knowledge import tables as m
@@ -20,6 +21,7 @@ from learning.yolo.observation import (
     NIL,
     STEP_X,
     STEP_Y,
+    TYPE,
     USE,
     WIDTH,
     Held,
@@ -144,6 +146,18 @@ class Guide:
             rows[untried, m.STANDS_FOR] = shelter = shelter if shelter >= 0 else untried.argmax()
             bare = ground & (rows[:, m.COMPANION] < 0)
             rows[bare, m.COMPANION], rows[bare, m.ACCOMPANIED + m.KILLS] = shelter, 0
+
+    def walled_off(self, state: Observation, kind: int) -> bool:
+        """Whether lasting walls, which stop both, part the avatar from all sprites of a moving type."""
+        model, cells, kinds = self.model, g.cells_of(state), state.sprites[:, TYPE]
+        faced, entered = model.pairs[kind, :-1, t.FACED], model.pairs[kind, :-1, t.ENTERED]
+        walls = model.walls & ~model.moving & (faced > t.UNIT) & (entered == 0)
+        walls[[gone for gone, _ in model.collisions.removals]] = False
+        free = np.ones((state.facts.item(HEIGHT), state.facts.item(WIDTH)), dtype=bool)
+        free.flat[cells[walls[kinds]]] = False
+        regions = ndimage.label(free)[0].ravel()
+        jumps = model.collisions.exits or model.kinds[kind, t.WRAPS]
+        return not jumps and regions[cells[0]] not in regions[cells[kinds == kind]]
 
     def survey(
         self,

@@ -16,8 +16,9 @@ import numpy as np
 from learning.yolo.agent.frontier import Frontier, Node
 from learning.yolo.agent.guide import Guide
 from learning.yolo.agent.moves import Move, Reach, fingerprint, scenery
-from learning.yolo.agent.prospects import Prospects, cells_of
+from learning.yolo.agent.prospects import Prospects
 from learning.yolo.agent.simulator import ForwardModel, Simulator
+from learning.yolo.agent.terrain import cells_of
 from learning.yolo.knowledge import tallies as t
 from learning.yolo.knowledge.pair_rule import amounts_of
 from learning.yolo.observation import (

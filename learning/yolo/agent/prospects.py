@@ -9,22 +9,15 @@ import numpy as np
 
 from learning.yolo.agent import terrain as g
 from learning.yolo.agent.guide import Guide
+from learning.yolo.agent.terrain import cells_of
 from learning.yolo.knowledge import tables as m
 from learning.yolo.knowledge.collisions import BLOCK
-from learning.yolo.observation import BLOCK as CELL
-from learning.yolo.observation import HEIGHT, TYPE, WIDTH, Held, Observation, X, Y
+from learning.yolo.observation import HEIGHT, TYPE, WIDTH, Held, Observation
 
 OBSTACLE = 6.0
 """The cost of a cell that is closed now, but is no wall."""
 NO_TARGET = 20.0
 STUCK = 40
-
-
-def cells_of(state: Observation) -> np.ndarray:
-    """The nearest cell to each sprite, numbered line by line."""
-    block, width, height = state.facts[[CELL, WIDTH, HEIGHT]].tolist()
-    places = ((state.sprites[:, X : Y + 1] + block // 2) // block).clip(0, (width - 1, height - 1))
-    return places[:, 1] * width + places[:, 0]
 
 
 @lru_cache(maxsize=256)

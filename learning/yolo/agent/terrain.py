@@ -19,6 +19,7 @@ from learning.yolo.observation import (
     TYPE,
     USE,
     WIDTH,
+    Observation,
     X,
     Y,
 )
@@ -38,6 +39,13 @@ WALKS, SHOOTS, SHOT_SPEED, SHOT_REACH = 0, NIL, 2 * NIL, 2 * NIL + 1
 PRUNED = 0.9
 """A move that is this likely to be blocked, or fatal, is not tried."""
 GREED = 1.2
+
+
+def cells_of(state: Observation) -> np.ndarray:
+    """The nearest cell to each sprite, numbered line by line."""
+    block, width, height = state.facts[[BLOCK, WIDTH, HEIGHT]].tolist()
+    places = ((state.sprites[:, X : Y + 1] + block // 2) // block).clip(0, (width - 1, height - 1))
+    return places[:, 1] * width + places[:, 0]
 
 
 @inlined

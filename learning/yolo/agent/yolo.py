@@ -12,12 +12,12 @@ from learning.yolo.agent import terrain as g
 from learning.yolo.agent.guide import SCORING, WINNING, Guide
 from learning.yolo.agent.moves import fingerprint
 from learning.yolo.agent.planner import Planner, Unpredictable, Working
-from learning.yolo.agent.prospects import cells_of
 from learning.yolo.agent.simulator import Budget, ForwardModel, Simulator
-from learning.yolo.agent.uct import GuidedSearch
+from learning.yolo.agent.terrain import cells_of
+from learning.yolo.agent.uct import LOSING, GuidedSearch
 from learning.yolo.knowledge import tables as m
 from learning.yolo.knowledge.base import KnowledgeBase
-from learning.yolo.observation import ACTIONS, HEIGHT, NIL, TYPE, WIDTH, Legend, Observation
+from learning.yolo.observation import ACTIONS, HEIGHT, NIL, OUTCOME, TYPE, WIDTH, Legend, Observation
 
 STEPS_PER_RECORD = 8
 """Working out the rules takes time in proportion to the records, so it waits for this many steps for each."""
@@ -27,6 +27,8 @@ BORING = 0.5
 UNLURED = 1000.0
 PUT_OFF_UNTIL = 0.2
 """The share of the time limit for which a win may wait. A game's own limit shows only when it is near."""
+TRIAL_PERIOD = 10
+"""The ticks between trials of whether waiting is safe."""
 
 
 class YoloAgent:
@@ -49,7 +51,8 @@ class YoloAgent:
         self._search: Working[list[tuple[int, Hashable]]] | None = None
         self._plan: deque[tuple[int, Hashable]] = deque()
         self._last: tuple[Observation, int] | None = None
-        self._tick = self._gained_at = 0
+        self._tick = self._gained_at = self._next_trial = 0
+        self._hurried = False
         self._visits = self._boredom = np.zeros(0)
 
     def act(self, state: ForwardModel) -> str:
@@ -103,7 +106,7 @@ class YoloAgent:
     def _sample(self, state: ForwardModel) -> int:
         seen, guide = state.observation, self._guide
         outlook, cell = guide.outlook(seen.avatar_type, seen.held), cells_of(seen).item(0)
-        if not self._visits.size:
+        if first := not self._visits.size:
             self._visits, self._boredom = np.zeros((2, seen.facts[HEIGHT], seen.facts[WIDTH]))
         y, x = divmod(cell, seen.facts.item(WIDTH))
         self._visits[y, x] += 1
@@ -127,26 +130,48 @@ class YoloAgent:
         elif self._may_put_off_winning(seen):
             lures[lures >= WINNING] = 0
             grid = survey(terrain)
-            if grid[g.DISTANCE, cell] < PATIENCE // 2 - SCORING:
+            if grid[g.DISTANCE, cell] < PATIENCE // 2 - SCORING and self._can_wait(state):
                 return GuidedSearch(self.simulator, guide, grid, win=-1).choose(state)
             terrain = outlook.terrain
+        elif first and self._learns and not guide.model.goals:
+            # A win one step away would be taken before anything is known of what else there is.
+            return GuidedSearch(self.simulator, guide, survey(terrain), win=-LOSING / 2).choose(state)
         return GuidedSearch(self.simulator, guide, survey(terrain)).choose(state)
 
     def _may_put_off_winning(self, seen: Observation) -> bool:
-        """If a win is known, other things score, time is ample, and nothing is about that could spoil it."""
+        """If a win is known, other things may score, time is ample, and nothing known could spoil it."""
         guide, model = self._guide, self._guide.model
-        outlook, present = (
-            guide.outlook(seen.avatar_type, seen.held),
-            np.unique(seen.sprites[1:, TYPE]).tolist(),
-        )
-        scoring = any(outlook.effects[kind].score > 0 and kind not in model.goals for kind in present)
-        unsafe = any(
-            outlook.contacts[kind, m.BROOD_KILLS] > 0
-            or (model.npcs[kind] and (outlook.effects[kind].dies or outlook.curious[kind] or guide.precious))
-            for kind in present
-        )
         ample = (
             seen.tick < PUT_OFF_UNTIL * model.endings.timeout[0]
             and seen.tick - self._gained_at < PATIENCE // 2
         )
-        return bool(model.goals) and scoring and ample and not unsafe
+        if self._hurried or not (model.goals and ample):
+            return False
+        outlook = guide.outlook(seen.avatar_type, seen.held)
+        present = np.unique(seen.sprites[1:, TYPE]).tolist()
+        untried = outlook.curious & ~model.touched
+        scoring = any(
+            (outlook.effects[kind].score > 0 or untried[kind]) and kind not in model.goals for kind in present
+        )
+        return scoring and not any(
+            outlook.contacts[kind, m.BROOD_KILLS] > 0
+            or (model.npcs[kind] and guide.precious)
+            or (
+                model.npcs[kind]
+                and outlook.effects[kind].dies
+                and not untried[kind]
+                and not guide.walled_off(seen, kind)
+            )
+            for kind in present
+        )
+
+    def _can_wait(self, state: ForwardModel) -> bool:
+        """Stand still in simulation now and then: that shows dangers yet unknown, such as a race."""
+        if self._tick >= self._next_trial:
+            self._next_trial, trial = self._tick + TRIAL_PERIOD, self.simulator.fork(state)
+            for _ in range(PATIENCE):
+                if trial.observation.facts[OUTCOME] or not self.simulator.has_budget():
+                    break
+                self.simulator.advance(trial, NIL)
+            self._hurried = trial.observation.outcome == "loss"
+        return not self._hurried

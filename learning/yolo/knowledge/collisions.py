@@ -94,6 +94,12 @@ class Collisions:
     def _spared(self, pair: tuple[int, int]) -> int:
         return 0 if pair[1] == OLD_AGE else self._pairs.item(*pair, t.MET)
 
+    def _turned_back(self, pair: tuple[int, int]) -> float:
+        """The steps of one type onto another that were expected and did not come."""
+        if pair[1] == OLD_AGE:
+            return 0
+        return (self._pairs.item(*pair, t.FACED) - self._pairs.item(*pair, t.ENTERED)) / t.UNIT
+
     def _suspects(self, gone: Vanishing) -> tuple[tuple[int, int], ...]:
         expired = gone.lifetime == self._kinds.item(gone.kind, t.OLDEST) + 1
         return tuple((gone.kind, cause) for cause in [*gone.causes, *[OLD_AGE] * expired])
@@ -103,7 +109,13 @@ class Collisions:
         for case in cases:
             for gone in case.record.vanished:
                 suspects[self._suspects(gone)] += case.count
-        blamed = blame(suspects, self._spared)
+        suspected: Counter[tuple[int, int]] = Counter()
+        for pairs, count in suspects.items():
+            suspected.update(dict.fromkeys(pairs, count))
+        # A wall is never overlapped, but each sprite that it turned back unharmed speaks for it as well.
+        blamed = blame(
+            suspects, lambda pair: self._spared(pair) + max(self._turned_back(pair) - suspected[pair], 0)
+        )
         for case in cases:
             for gone in case.record.vanished:
                 if (pair := blamed.get(self._suspects(gone))) is None:

@@ -36,6 +36,9 @@ if TYPE_CHECKING:
 EDGE = "the edge"
 UNSEEN = "something unseen"
 
+FLUKES = 0.05
+"""The share of touches that may be misread, as when an enemy was turned back just before."""
+
 
 class _Queries:
     def __init__(self, knowledge: KnowledgeBase) -> None:
@@ -133,10 +136,15 @@ class AvatarQueries(_Queries):
         return any(points > 0 for points in self.use_targets(state).values())
 
     def has_survived(self, kind: Kind, avatar: Kind | None = None) -> bool:
-        """Whether the avatar has stood on a type and lived."""
+        """Whether the avatar has stood on a type and lived: by some rule, or more than once in a while."""
         rules = self._knowledge.model.rules
         found = (rules.get((TOUCH, subject, self._kind(kind))) for subject in self._avatars(avatar))
-        return any(not effect.dies for rule in found if rule for effect in rule.effects)
+        return any(
+            not all(line.effect.dies for line in rule.lines)
+            or sum(count for effect, count in rule.totals.items() if not effect.dies)
+            > FLUKES * rule.totals.total()
+            for rule in filter(None, found)
+        )
 
     def types(self) -> dict[str, float]:
         """Each type that it has been, with the share of other types that it has touched as that."""

@@ -34,6 +34,7 @@ class Weapon:
         self.spent_on = fates[shot, :, m.VANISHES] > 0.5
         hit = fates[:, shot, m.VANISHES] > 0.5
         points = fates[:, shot, m.POINTS] + fates[shot, :, m.POINTS]
+        hit[shot], points[shot] = False, 0
         self.targets: dict[int, float] = {
             kind: points.item(kind) for kind in np.flatnonzero(hit | (points != 0)).tolist()
         }

@@ -80,11 +80,13 @@ class ConjunctiveRuleClassifier(ClassifierMixin, BaseEstimator):
         check_classification_targets(labels)
         earlier = [] if first else [self.classes_]
         known = unique_labels(labels, *earlier, *([] if classes is None else [classes]))
-        if first or len(known) > len(self.classes_):
-            examples = _Examples(len(known), self._settings())
+        settings = self._settings()
+        if first or len(known) > len(self.classes_) or settings != self._examples.settings:
+            examples = _Examples(len(known), settings)
             for row, counts in () if first else self._examples.counts.items():
                 by_class = dict(zip(self.classes_, counts, strict=False))
                 examples.counts[row] = [by_class.get(label, 0) for label in known]
+                examples.counts[row] += [0] * (examples.classes - len(known))
             self._examples: _Examples = examples
             self.classes_: np.ndarray = known
         self._examples.add(values, np.searchsorted(self.classes_, labels))

@@ -54,7 +54,7 @@ class Search:
         bins, first, last, shares = [], [], [], []
         width = 0
         for feature, column in enumerate(values.T):
-            low, high = _cuts(column)
+            low, high = _cuts(column, counts)
             bins.append(width + np.searchsorted(low, column))
             for cut in range(len(low)):
                 self.conditions += [Condition(feature, above, low[cut], high[cut]) for above in (False, True)]
@@ -174,11 +174,17 @@ class Search:
         ]
 
 
-def _cuts(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    distinct = np.unique(column)
+def _cuts(column: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The gaps between values. Of too many, each stretch keeps the one that best parts the classes."""
+    distinct, ranks = np.unique(column, return_inverse=True)
     places = np.arange(max(len(distinct) - 1, 0))
     if len(places) > MAX_CUTS:
-        places = np.linspace(0, places[-1], MAX_CUTS).round().astype(int)
+        by_value = np.zeros((len(distinct), counts.shape[1]))
+        np.add.at(by_value, ranks, counts)
+        below = by_value.cumsum(axis=0)[:-1]
+        sides = np.stack([below, counts.sum(axis=0) - below])
+        purity = ((sides**2).sum(axis=2) / sides.sum(axis=2)).sum(axis=0)
+        places = np.array([part[purity[part].argmax()] for part in np.array_split(places, MAX_CUTS)])
     return distinct[places], distinct[places + 1]
 
 

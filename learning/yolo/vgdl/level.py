@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
 from typing import Any
 
@@ -35,6 +36,9 @@ MOVING_EFFECTS = {"bounceForward", "teleportToExit", "turnAround", "wrapAround",
 class Level:
     def __init__(self, game: Game, layout: str, source: str) -> None:
         self.game, self.legend = game, game.legend
+        numbered = re.search(r"_lvl([0-9]{1,6})(\.\w+)?$", source, re.IGNORECASE)
+        self.number = int(numbered[1]) if numbered else None
+        """The N of a file named GAME_lvlN.txt."""
         self._number = {name: at for at, name in enumerate(game.sprites)} | {EDGE: w.EDGE, TIME: w.TIME}
         self._parameters = [rule.given for rule in game.rules] + [
             sprite.given for sprite in game.sprites.values()

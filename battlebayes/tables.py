@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice, product
+from operator import eq
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -30,9 +31,9 @@ def read_table(path: PathLike, forms: Mapping[str, Sequence[str]]) -> tuple[str,
     lines = read_lines(path)
     for number, line in enumerate(islice(lines, MAX_TITLE_LINES), start=1):
         for separator, (form, columns) in product(SEPARATORS, forms.items()):
-            if set(columns) <= {name.strip().strip('"').strip().casefold() for name in line.split(separator)}:
+            if set(columns) <= {_column(name.strip().strip('"')) for name in line.split(separator)}:
                 records = _records(path, chain([line], lines), separator, number)
-                header = [name.casefold() for name in next(records)[1]]
+                header = [_column(name) for name in next(records)[1]]
                 if not set(columns) <= set(header):
                     raise InputError(f"{path}, line {number}: the whole header is inside quotation marks")
                 if repeated := [name for name in header if name and header.count(name) > 1]:
@@ -40,6 +41,15 @@ def read_table(path: PathLike, forms: Mapping[str, Sequence[str]]) -> tuple[str,
                 return form, _rows(header, records)
     wanted = " or ".join(f"{','.join(columns)} ({form})" for form, columns in forms.items())
     raise InputError(f"{path}: found no header line with the columns {wanted}")
+
+
+def _column(title: str) -> str:
+    """`Field Width` and `field-width` are both `field_width`."""
+    return "_".join(title.replace("-", " ").split()).casefold()
+
+
+def _repeats(header: list[str], fields: list[str]) -> bool:
+    return len(fields) == len(header) and all(map(eq, map(_column, fields), header))
 
 
 def _records(
@@ -59,7 +69,7 @@ def _rows(header: list[str], records: Iterator[tuple[str, list[str]]]) -> Iterat
     for where, fields in records:
         if any(fields[len(header) :]):
             raise InputError(f"{where}: {len(fields)} values under a header of {len(header)} columns")
-        if any(fields) and [field.casefold() for field in fields] != header:
+        if any(fields) and not _repeats(header, fields):
             yield Row(where, dict(zip(header, fields + [""] * len(header), strict=False)))
 
 

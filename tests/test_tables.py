@@ -44,3 +44,8 @@ def test_bad_tables_name_the_line(write, text, message):
 def test_text_stays_text_in_a_spreadsheet(tmp_path):
     write_table(pd.DataFrame({"player": ["=1+1", "hunt+edges"], "gain": [-1, 2]}), tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_text() == "player,gain\n'=1+1,-1\nhunt+edges,2\n"
+
+
+def test_a_column_may_be_titled_in_words(write):
+    _, rows = read_table(write("End X;field-width\n1;2\nEND X;Field Width\n"), {"rays": ["end_x"]})
+    assert [row.values for row in rows] == [{"end_x": "1", "field_width": "2"}]

@@ -21,7 +21,7 @@ _LIMIT = re.compile(r"range.?max|max.?range")
 
 
 def is_header(line: str) -> bool:
-    words = set(re.findall(r"\w+", line.lower()))
+    words = set(re.findall(r"\w+", re.sub(r"\bend[ -]+", "end_", line.lower())))
     return not line.startswith("#") and any(words.issuperset(columns) for columns in FORMS.values())
 
 

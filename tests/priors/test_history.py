@@ -44,7 +44,7 @@ def test_counts_with_thousands_separators(write):
         ("cell,count\nA1,3\nA1,4\n", "line 3: A1 is counted twice"),
         ("cell,count\nA1,30\nA2,4\n", "add up to only"),
         ("game,ship,cell,direction\n", "holds no games"),
-        ("cell,result,ship name\nA1,miss,\n", "line 2: name the column 'ship name' just 'ship'"),
+        ("cell,result,ship name\nA1,miss,\n", "line 2: name the column 'ship_name' just 'ship'"),
         ("x,y\n1,2\n", "found no header"),
     ],
 )

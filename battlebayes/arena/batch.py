@@ -93,7 +93,7 @@ def as_line(record: Record) -> bytes:
     return _encode(record).encode() + b"\n"
 
 
-def recall_batch(game: Game, match: Match, records: list[Record], learners: list[Any]) -> Played:
+def recall_batch(game: Game, match: Match, records: list[Record], learners: list[Any]) -> list[Any]:
     """Teach the learners games that were saved before."""
     for record in records:
         players = [learners[seat] for seat in match.seats(record["game"])]
@@ -101,7 +101,7 @@ def recall_batch(game: Game, match: Match, records: list[Record], learners: list
             game.recall(players, match.game_seed(record["game"]), record)
         else:
             game.play(players, match.game_seed(record["game"]))
-    return Played(match.number, range(0), b"", [], learners)
+    return learners
 
 
 def _play_with_bots(

@@ -119,8 +119,7 @@ class _Runner:
                 (self.game, self.schedule[number], own, self.learners[number])
                 for number, own in by_match.items()
             ]
-            for played in in_order(recall_batch, tasks, jobs, client):
-                self.learners[played.match] = played.learners or []
+            self.learners.update(zip(by_match, in_order(recall_batch, tasks, jobs, client), strict=True))
 
     def play(self, jobs: int, client: Any) -> None:
         for wave in waves(self.schedule, self.games, self.chained):

@@ -51,7 +51,6 @@ class MatchTally:
     second: int
     games: int = 0
     points: float = 0.0
-    draws: int = 0
     replays: int = 0
     pairs: list[int] = field(default_factory=lambda: [0] * 5)
     """How many pairs of games gave 0, 0.5, 1, 1.5 and 2 points."""
@@ -65,7 +64,6 @@ class MatchTally:
     def add(self, game: int, stage: int, points: float, digest: bytes | None) -> None:
         self.games += 1
         self.points += points
-        self.draws += points == 0.5
         self.stage_games[stage] += 1
         self.stage_points[stage] += points
         if game // 2 in self._half_pairs:

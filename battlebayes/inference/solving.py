@@ -1,6 +1,6 @@
 """Questions about a Problem, answered exactly where that is affordable and by the sampler elsewhere."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from scipy.special import logsumexp
@@ -188,6 +188,7 @@ def _count_image(board: Board, weights: bytes, hits: bytes, budget: float) -> Po
     return count(Problem(board, table, np.frombuffer(hits, np.uint8).copy()), budget)
 
 
+@cache
 def compile_kernels() -> None:
     """Run each kernel once, on a tiny board."""
     board = board_of(Rules(rows=3, cols=3, touching="never", ships={"first": 2, "second": 1}))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from battlebayes.belief import Belief, Counts
-from battlebayes.errors import InputError, whole_number
+from battlebayes.errors import InputError, between, whole_number
 from battlebayes.files import PathLike, parsing, read_document, write_document
 from learning.tag.forecast import Forecast
 from learning.tag.game import Game, Seed, View
@@ -26,7 +26,6 @@ from learning.tag.rules import (
     STATES,
     WHISTLES_A_SECOND,
     Briefing,
-    number,
     side_named,
 )
 from learning.tag.side import SideStyles
@@ -216,7 +215,7 @@ class OpponentModel:
 
     def forecast(self, seconds: float = 1.0, samples: int = 200, seed: Seed = 0) -> Forecast:
         """Where the players will be, from the last whistle heard. Its first rows are where they are now."""
-        ticks = round(number("seconds", seconds, 0, 60) * WHISTLES_A_SECOND)
+        ticks = round(between("seconds", seconds, 0, 60) * WHISTLES_A_SECOND)
         self._learn()
         scenarios = self.scenarios(
             whole_number("samples", samples, 2, 10_000), ticks, np.random.default_rng(seed)

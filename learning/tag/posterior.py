@@ -14,9 +14,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from battlebayes.belief import Belief
+from battlebayes.errors import between
 from learning.tag.hypotheses import NEEDS_FROZEN, UNIT_WEIGHT, Hypotheses
 from learning.tag.moves import Moves
-from learning.tag.rules import FROZEN, number
+from learning.tag.rules import FROZEN
 from learning.tag.styles import Style
 
 if TYPE_CHECKING:
@@ -182,7 +183,7 @@ class StylePosterior:
         """`parameter, median, low, high, shown`. What the moves could not show has the prior's figures."""
         import pandas as pd
 
-        space, tail = self.hypotheses, (1 - number("level", level, 0, 1)) / 2
+        space, tail = self.hypotheses, (1 - between("level", level, 0, 1)) / 2
         levels = np.array([0.5, tail, 1 - tail])
         found = np.quantile(
             self.points, levels, axis=0, weights=self.belief.probability, method="inverted_cdf"

@@ -10,11 +10,10 @@ from __future__ import annotations
 import tomllib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
-from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from battlebayes.errors import InputError, located, one_of, whole_number
+from battlebayes.errors import InputError, between, located, one_of, whole_number
 from battlebayes.files import PathLike, read_text
 
 WHISTLES_A_SECOND = 10
@@ -25,12 +24,6 @@ SIDES = {"it": IT, "chaser": IT, "chasers": IT, "free": FREE, "runner": FREE, "r
 RADIUS = 0.4
 """Of a body, as a share of the reach: solid bodies can come close enough to touch."""
 MAX_PLAYERS, MAX_TICKS, MAX_ROWS = 200, 100_000, 2_000_000
-
-
-def number(what: str, value: object, least: float, most: float) -> float:
-    if isinstance(value, Real) and not isinstance(value, bool) and value <= most and not value < least:
-        return float(value)
-    raise InputError(f"{what} must be a number from {least:g} to {most:g}, not {value!r}")
 
 
 def side_named(name: str) -> int:
@@ -79,18 +72,18 @@ class Rules:
     """The standard deviation of an announced coordinate."""
 
     def __post_init__(self) -> None:
-        reach = number("reach", self.reach, 0.001, 1000)
+        reach = between("reach", self.reach, 0.001, 1000)
         checked = {
             "reach": reach,
-            "width": number("width", self.width, 2 * reach, 1000 * reach),
-            "height": number("height", self.height, 2 * reach, 1000 * reach),
+            "width": between("width", self.width, 2 * reach, 1000 * reach),
+            "height": between("height", self.height, 2 * reach, 1000 * reach),
             "it": whole_number("it", self.it, 1, MAX_PLAYERS),
             "free": whole_number("free", self.free, 1, MAX_PLAYERS),
-            "step": number("step", self.step, reach / 1000, reach),
+            "step": between("step", self.step, reach / 1000, reach),
             "limit": whole_number("limit", self.limit, 1, MAX_TICKS),
-            "lag": number("lag", self.lag, 0, 1),
+            "lag": between("lag", self.lag, 0, 1),
             "interval": whole_number("interval", self.interval, 1, 100),
-            "blur": number("blur", self.blur, 0, 10 * reach),
+            "blur": between("blur", self.blur, 0, 10 * reach),
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from learning.tag.rules import number
+from battlebayes.errors import between
 
 _LIMITS = {
     "scale": (0.001, 1000),
@@ -40,7 +40,7 @@ class Style:
 
     def __post_init__(self) -> None:
         for name in PARAMETERS:
-            number(name, getattr(self, name), *_LIMITS.get(name, (0, 1000)))
+            between(name, getattr(self, name), *_LIMITS.get(name, (0, 1000)))
 
     def to_array(self) -> np.ndarray:
         return np.array([getattr(self, name) for name in PARAMETERS], dtype=float)

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from battlebayes.errors import InputError, whole_number
+from battlebayes.errors import InputError, between, whole_number
 from battlebayes.files import PathLike, parsing, read_document, write_document
 from learning.tag.blend import HIDDEN, Blend, fit_blend
 from learning.tag.cues import CIRCUMSTANCES, FIRST_GUESS, VECTORS, Cues
 from learning.tag.hypotheses import IN_STEPS, LEARNED, Hypotheses
 from learning.tag.posterior import StylePosterior, coefficient_frame
-from learning.tag.rules import FREE, IT, number
+from learning.tag.rules import FREE, IT
 from learning.tag.situations import PATIENCE, Gauge, Situations, gauge
 from learning.tag.tracks import Source, agent_named, load_tracks, name_key, outcomes
 
@@ -39,7 +39,7 @@ class TrackModel:
     """
 
     def __init__(self, horizon: float | None = 1.0, agent: str | None = None, *, seed: int = 0) -> None:
-        self.horizon = None if horizon is None else number("the horizon", horizon, 1e-6, 1e9)
+        self.horizon = None if horizon is None else between("the horizon", horizon, 1e-6, 1e9)
         self.agent, self.seed = agent, whole_number("the seed", seed, 0)
         self._coefficients: pd.DataFrame | None = None
         self._blend: Blend | None = None
@@ -165,7 +165,7 @@ class TrackModel:
         with parsing(path, KIND):
             model = cls(**document["settings"])
             tick, step, steady, walls = Gauge(**document["gauge"])
-            tick, step = (number("a tick or a step", value, 1e-300, 1e16) for value in (tick, step))
+            tick, step = (between("a tick or a step", value, 1e-300, 1e16) for value in (tick, step))
             model._gauge = Gauge(tick, step, bool(steady), _array(walls, 4).tolist())
             model._sides = {
                 group: whole_number("a side", side, IT, FREE) for group, side in document["sides"].items()

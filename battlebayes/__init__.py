@@ -2,17 +2,17 @@
 
 from typing import TYPE_CHECKING
 
-from battlebayes.lazy import lazy_names
+from battlebayes.support.lazy import lazy_names
 
 if TYPE_CHECKING:
     from battlebayes.arena import Run, load_run
     from battlebayes.belief import Belief, Counts
-    from battlebayes.errors import Contradiction, InputError
+    from battlebayes.contests.solo import run_solo
+    from battlebayes.contests.tournaments import run_tournament, write_report
     from battlebayes.game import Fleet, Referee, Rules
     from battlebayes.inference import FleetBelief
     from battlebayes.priors import FleetPrior, load_history
-    from battlebayes.solo import run_solo
-    from battlebayes.tournaments import run_tournament, write_report
+    from battlebayes.support.errors import Contradiction, InputError
 
 __all__ = [
     "Belief",
@@ -33,7 +33,18 @@ __all__ = [
 ]
 
 __getattr__ = lazy_names(
-    __name__, __all__, ("errors", "belief", "game", "arena.run", "inference", "priors", "solo", "tournaments")
+    __name__,
+    __all__,
+    (
+        "support.errors",
+        "belief",
+        "game",
+        "arena.run",
+        "inference",
+        "priors",
+        "contests.solo",
+        "contests.tournaments",
+    ),
 )
 
 

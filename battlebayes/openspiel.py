@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from battlebayes.errors import InputError
-from battlebayes.extras import require
 from battlebayes.game import Fleet, Move, Referee, Rules
 from battlebayes.players import make_player
 from battlebayes.priors import FleetPrior
+from battlebayes.support.errors import InputError
+from battlebayes.support.extras import require
 
 if TYPE_CHECKING:
     import pyspiel

@@ -13,8 +13,8 @@ import numpy as np
 from common import scaled, show
 
 from battlebayes import Rules, run_tournament
-from battlebayes.intervals import mean_interval, rate_interval
-from battlebayes.variants import Battleship
+from battlebayes.belief.intervals import mean_interval, rate_interval
+from battlebayes.contests.games import Battleship
 
 REPEATS, KILLS = 5, 20
 SCALING = """

@@ -11,7 +11,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from battlebayes.arena.workers import in_order, job_count
-from battlebayes.intervals import Estimate, mean_interval
+from battlebayes.belief.intervals import Estimate, mean_interval
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared" / "data" / "battleship"

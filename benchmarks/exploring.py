@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from common import SHARED, on_all_cores, scaled, show
 
-from battlebayes.intervals import mean_interval
+from battlebayes.belief.intervals import mean_interval
 from sensors import Rangefinder, World, explore
 from sensors.exploring.frontier import frontier
 from sensors.exploring.run import EXPLORERS

@@ -11,7 +11,7 @@ from sklearn.metrics import log_loss
 from sklearn.model_selection import GroupKFold
 from sklearn.tree import DecisionTreeClassifier
 
-from battlebayes.intervals import mean_interval, rate_interval
+from battlebayes.belief.intervals import mean_interval, rate_interval
 from learning.yolo import KnowledgeBase, Trace
 from learning.yolo.observation import ACTIONS, BLOCK, DX, DY, NIL, STEP_X, STEP_Y, TYPE, WAIT, X, Y
 

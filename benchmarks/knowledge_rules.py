@@ -9,7 +9,7 @@ from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.tree import DecisionTreeClassifier
 from wittgenstein import RIPPER
 
-from battlebayes.intervals import mean_interval
+from battlebayes.belief.intervals import mean_interval
 from learning.yolo import ConjunctiveRuleClassifier
 
 GRID = pd.DataFrame([(first, second) for first in range(20) for second in range(20)], columns=["I1", "I2"])

@@ -7,7 +7,7 @@ import numpy as np
 import octomap
 from common import SHARED, scaled, show
 
-from battlebayes.intervals import mean_interval
+from battlebayes.belief.intervals import mean_interval
 from sensors.logs.log import read_log
 from sensors.mapping.cells import WALL
 from sensors.mapping.grid import OccupancyGrid

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 from common import on_all_cores, scaled, show
 
 from battlebayes import run_tournament
-from battlebayes.intervals import rate_interval
+from battlebayes.belief.intervals import rate_interval
 
 GAMES = 200
 

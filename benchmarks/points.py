@@ -7,11 +7,11 @@ import numpy as np
 from common import on_all_cores, scaled, show
 
 from battlebayes import Rules, run_solo
+from battlebayes.belief.intervals import mean_interval, rate_interval
 from battlebayes.game import Move
-from battlebayes.intervals import mean_interval, rate_interval
 from battlebayes.players import make_hider
-from battlebayes.players.shared import make_contestant, play
-from battlebayes.players.shared.bayes import Bayes
+from battlebayes.players.battleship471 import make_contestant, play
+from battlebayes.players.battleship471.bayes import Bayes
 
 RULES = Rules.load("471")
 PARTNERS = {"greedy": 300, "peeker": 300, "copycat": 300, "bluffer": 100, "random": 100}

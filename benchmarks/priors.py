@@ -6,10 +6,10 @@ from habits import RULES, fleets, unseen_habits
 from matplotlib.figure import Figure
 
 from battlebayes import run_solo
-from battlebayes.intervals import mean_interval
+from battlebayes.belief.intervals import mean_interval
+from battlebayes.contests.solo import sink
 from battlebayes.players import make_hider
 from battlebayes.players.bayes import BayesShooter
-from battlebayes.solo import sink
 
 HIDERS = ("uniform", "edges", "cold", "clustered", "spread", "evasive")
 SERIES, SETTLED = 500, 50

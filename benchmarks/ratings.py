@@ -10,7 +10,7 @@ from scipy.optimize import brentq
 
 from battlebayes.arena.ratings import ELO, rate
 from battlebayes.arena.tally import MatchTally, Outcome, Tally
-from battlebayes.intervals import mean_interval
+from battlebayes.belief.intervals import mean_interval
 
 NODES, WEIGHTS = hermegauss(21)
 WORLDS = {

@@ -4,7 +4,7 @@ import numpy as np
 from common import difference, on_all_cores, scaled, show
 
 from battlebayes import FleetBelief, Referee, Rules, run_solo
-from battlebayes.intervals import Estimate, mean_interval
+from battlebayes.belief.intervals import Estimate, mean_interval
 from battlebayes.players import make_hider, make_player
 
 RULES = Rules.load("classic")

@@ -9,7 +9,7 @@ import pandas as pd
 from common import scaled, show
 from tag_field import stranger
 
-from battlebayes.intervals import mean_interval, rate_interval
+from battlebayes.belief.intervals import mean_interval, rate_interval
 from learning.tag import Game, OpponentModel, Rules, Style, play
 from learning.tag.rules import FREE, IT
 

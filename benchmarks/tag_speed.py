@@ -7,7 +7,7 @@ import numpy as np
 from common import scaled, show
 from mpe2.simple_tag import simple_tag
 
-from battlebayes.intervals import mean_interval
+from battlebayes.belief.intervals import mean_interval
 from learning.tag import Game, Rules, Style
 from learning.tag.environment import parallel_env
 

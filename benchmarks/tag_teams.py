@@ -7,7 +7,7 @@ import numpy as np
 from common import scaled, show
 from tag_field import stranger
 
-from battlebayes.intervals import mean_interval
+from battlebayes.belief.intervals import mean_interval
 from learning.tag import Rules, Style, play
 
 SEARCHED = {

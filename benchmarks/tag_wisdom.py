@@ -10,7 +10,7 @@ import numpy as np
 from common import PICTURES, scaled, show
 from matplotlib import pyplot
 
-from battlebayes.intervals import Estimate, mean_interval
+from battlebayes.belief.intervals import Estimate, mean_interval
 from learning.tag import Game, Rules, Style
 
 RULES, GAMES = Rules(it=2, limit=3000), 300

@@ -9,7 +9,7 @@ import time
 import pandas as pd
 from common import SCALE, SHARED, on_all_cores, show
 
-from battlebayes.intervals import mean_interval, rate_interval
+from battlebayes.belief.intervals import mean_interval, rate_interval
 from learning.yolo import Game, play
 
 GAMES = SHARED.parent / "gvgai" / "games"

@@ -13,7 +13,7 @@ from collections import Counter
 import numpy as np
 from common import SHARED, show
 
-from battlebayes.intervals import mean_interval
+from battlebayes.belief.intervals import mean_interval
 from learning.yolo import Game, KnowledgeBase, Trace
 from learning.yolo.observation import AGE, DX, ID, NIL, TYPE, X, Y
 from learning.yolo.vgdl import world as w

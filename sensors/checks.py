@@ -2,7 +2,7 @@
 
 import math
 
-from battlebayes.errors import InputError, between
+from battlebayes.support.errors import InputError, between
 
 
 def number(what: str, text: object) -> float:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from battlebayes.errors import InputError
+from battlebayes.support.errors import InputError
 
 
 @dataclass(slots=True, eq=False)

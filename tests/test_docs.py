@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from battlebayes.cli import main
-from battlebayes.tournaments import load_game
+from battlebayes.contests.tournaments import load_game
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

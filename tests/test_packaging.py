@@ -8,20 +8,19 @@ from pathlib import Path
 import pytest
 
 from battlebayes import InputError
-from battlebayes.extras import require
+from battlebayes.support.extras import require
 
 ROOT = Path(__file__).parents[1]
+PACKAGES = ("battlebayes", "learning", "sensors")
 SETUPTOOLS = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]
 
 
 def test_every_file_of_the_packages_is_shipped():
     shipped = set()
-    for package in SETUPTOOLS["packages"]:
-        for pattern in ("*.py", "py.typed", *SETUPTOOLS["package-data"].get(package, ())):
-            shipped |= set(ROOT.joinpath(*package.split(".")).glob(pattern))
-    present = {
-        path for top in ("battlebayes", "learning", "sensors") for path in (ROOT / top).rglob("[!.]*.*")
-    }
+    for marker in (path for top in PACKAGES for path in (ROOT / top).rglob("__init__.py")):
+        for pattern in ("*.py", *SETUPTOOLS["package-data"]["*"]):
+            shipped |= set(marker.parent.glob(pattern))
+    present = {path for top in PACKAGES for path in (ROOT / top).rglob("[!.]*.*")}
     assert {path for path in present if "__pycache__" not in path.parts} == shipped
 
 

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from battlebayes import InputError
-from battlebayes.tables import read_table, write_table
+from battlebayes.support.tables import read_table, write_table
 
 
 def cells_and_results(path):

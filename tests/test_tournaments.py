@@ -16,9 +16,9 @@ from battlebayes import (
     run_solo,
     run_tournament,
 )
+from battlebayes.contests.games import Battleship
 from battlebayes.players import Player, make_hider, make_player
 from battlebayes.players.simple import RandomShooter
-from battlebayes.variants import Battleship
 
 RULES = Rules(rows=6, cols=7, ships={"ferry": 3, "tug boat": 2, "yacht": 2})
 

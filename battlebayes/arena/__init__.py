@@ -9,7 +9,7 @@ fault    a bot's failure, which costs it the game
 
 from typing import TYPE_CHECKING
 
-from battlebayes.lazy import lazy_names
+from battlebayes.support.lazy import lazy_names
 
 if TYPE_CHECKING:
     from battlebayes.arena.bots import Fault, Limits

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from battlebayes.errors import InputError, whole_number
+from battlebayes.support.errors import InputError, whole_number
 
 COMMAND = "cmd:"
 _CLASS = re.compile(r"(.+\.py)\s*:\s*(\w+)", re.IGNORECASE)

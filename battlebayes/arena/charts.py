@@ -13,7 +13,7 @@ from PIL import Image
 
 from battlebayes.arena.exhibits import Measurement
 from battlebayes.arena.tally import STAGES, Tally, stage_of
-from battlebayes.intervals import mean_interval, rate_interval
+from battlebayes.belief.intervals import mean_interval, rate_interval
 
 BINS = 24
 HEAT = colormaps["YlOrRd"]

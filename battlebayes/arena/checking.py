@@ -8,7 +8,7 @@ from battlebayes.arena.bots import Limits
 from battlebayes.arena.field import Entry, number_repeats
 from battlebayes.arena.game import Record
 from battlebayes.arena.schedule import Match
-from battlebayes.errors import InputError
+from battlebayes.support.errors import InputError
 
 REPEATED_GAMES = 2
 NEAR_LIMIT = 0.5

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from battlebayes.arena.bots import COMMAND, Bot, find_bot
 from battlebayes.arena.game import Game, HostsBots
-from battlebayes.errors import InputError
-from battlebayes.tables import read_table
+from battlebayes.support.errors import InputError
+from battlebayes.support.tables import read_table
 
 MAX_PLAYERS, MAX_NAME = 500, 200
 _FILE_NAME = re.compile(r"/|\.[A-Za-z]{1,4}\b")

@@ -19,7 +19,7 @@ import psutil
 
 from battlebayes.arena.bots import Bot, Fault, Limits
 from battlebayes.arena.game import HostsBots
-from battlebayes.errors import InputError
+from battlebayes.support.errors import InputError
 
 PROTOCOL = 1
 FLOOD_BYTES = 5_000_000

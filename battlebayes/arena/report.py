@@ -11,7 +11,7 @@ from battlebayes.arena import charts, store
 from battlebayes.arena.exhibits import Exhibits, HasExhibits, Measurement
 from battlebayes.arena.game import Record
 from battlebayes.arena.run import Run, seat_numbers
-from battlebayes.files import PathLike, write_text
+from battlebayes.support.files import PathLike, write_text
 
 GAMES_A_PLAYER, MOST_GAMES = 1000, 15_000
 """Charts are drawn from a sample of a larger run. The tables count every game."""

@@ -13,8 +13,8 @@ import numpy as np
 from battlebayes.arena import store
 from battlebayes.arena.ratings import Ratings, rate
 from battlebayes.arena.tally import Tally
-from battlebayes.files import PathLike, parsing
-from battlebayes.intervals import rate_interval
+from battlebayes.belief.intervals import rate_interval
+from battlebayes.support.files import PathLike, parsing
 
 if TYPE_CHECKING:
     import pandas as pd

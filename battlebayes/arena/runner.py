@@ -19,14 +19,14 @@ from battlebayes.arena.game import Game, HostsBots, Record
 from battlebayes.arena.run import Run
 from battlebayes.arena.schedule import Batch, Match, bot_batches, matches, waves
 from battlebayes.arena.workers import as_finished, cluster, in_order, job_count
-from battlebayes.errors import InputError, whole_number
-from battlebayes.files import PathLike
-from battlebayes.tables import write_table
+from battlebayes.support.errors import InputError, whole_number
+from battlebayes.support.files import PathLike
+from battlebayes.support.progress import Progress
+from battlebayes.support.tables import write_table
 
 MAX_GAMES = 100_000_000
 RECALLED_AT_ONCE = 2000
 
-Progress = Callable[[int, int], None]
 """Called with the work done and the work in all."""
 
 

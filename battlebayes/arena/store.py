@@ -13,8 +13,8 @@ from filelock import FileLock, Timeout
 
 from battlebayes.arena.game import Record
 from battlebayes.arena.tally import Outcome, Tally
-from battlebayes.errors import InputError
-from battlebayes.files import PathLike, parsing, read_document, write_document, write_text
+from battlebayes.support.errors import InputError
+from battlebayes.support.files import PathLike, parsing, read_document, write_document, write_text
 
 VERSION = 2
 """Format 1 had no bots, and so is format 2 without faults."""

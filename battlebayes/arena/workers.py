@@ -15,8 +15,8 @@ from joblib import Parallel, cpu_count, delayed, parallel_config
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 from threadpoolctl import ThreadpoolController
 
-from battlebayes.errors import InputError, whole_number
-from battlebayes.extras import require
+from battlebayes.support.errors import InputError, whole_number
+from battlebayes.support.extras import require
 
 Result = TypeVar("Result")
 MAX_JOBS = 256

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from battlebayes.errors import Contradiction
+from battlebayes.support.errors import Contradiction
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,8 +6,8 @@ from importlib.metadata import entry_points
 
 import typer
 
-from battlebayes.cli import beliefs, contests, table
-from battlebayes.errors import InputError
+from battlebayes.cli import beliefs, contests, interactive
+from battlebayes.support.errors import InputError
 
 COMMANDS = (
     contests.tournament,
@@ -16,8 +16,8 @@ COMMANDS = (
     contests.solo,
     beliefs.fit,
     beliefs.belief,
-    table.advise,
-    table.play,
+    interactive.advise,
+    interactive.play,
 )
 
 

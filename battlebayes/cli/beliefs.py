@@ -32,7 +32,7 @@ def fit(
     csv: Csv = None,
 ) -> None:
     """Learn how a player hides its fleet, and save that as a prior."""
-    from battlebayes.intervals import mean_interval
+    from battlebayes.belief.intervals import mean_interval
     from battlebayes.priors import CellCounts, FleetPrior, load_history
 
     output.check_outputs([out, csv], [*history, rules], plot)

@@ -63,7 +63,7 @@ def tournament(
     csv: Csv = None,
 ) -> None:
     """Play a round robin, save every game, and show the standings."""
-    from battlebayes.tournaments import run_tournament
+    from battlebayes.contests.tournaments import run_tournament
 
     output.check_outputs([csv], [rules, prior, out, *map(str.strip, (players or "").split(","))])
     with output.progress("Playing") as progress:
@@ -102,7 +102,7 @@ def report(
 
 
 def _present(run: "Run", page: Path | None, csv: Path | None) -> None:
-    from battlebayes.tournaments import write_report
+    from battlebayes.contests.tournaments import write_report
 
     with output.progress("Counting"):
         table = run.standings
@@ -148,7 +148,7 @@ def check(
     from battlebayes.arena import Limits
     from battlebayes.arena.checking import check_bot
     from battlebayes.arena.field import read_field
-    from battlebayes.tournaments import load_game
+    from battlebayes.contests.tournaments import load_game
 
     output.check_outputs([csv], [rules, *bots])
     game, limits, rows = load_game(rules), Limits().changed(time_limit, memory_limit), []
@@ -195,8 +195,8 @@ def solo(
     csv: Csv = None,
 ) -> None:
     """Count the shots that one shooter needs to sink a fleet, or under 471 its points."""
-    from battlebayes.intervals import mean_interval
-    from battlebayes.solo import run_solo
+    from battlebayes.belief.intervals import mean_interval
+    from battlebayes.contests.solo import run_solo
 
     output.check_outputs([csv], [rules, prior, layouts])
     with output.progress("Playing") as progress:

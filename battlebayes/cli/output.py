@@ -13,8 +13,8 @@ from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 from rich.text import Text
 
-from battlebayes.errors import InputError, one_of
-from battlebayes.tables import write_table
+from battlebayes.support.errors import InputError, one_of
+from battlebayes.support.tables import write_table
 
 if TYPE_CHECKING:
     import pandas as pd

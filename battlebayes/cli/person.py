@@ -8,15 +8,15 @@ from typing import Any, TypeVar
 import numpy as np
 from rich.text import Text
 
-from battlebayes.advice import completed
 from battlebayes.arena import Fault, store
 from battlebayes.arena.batch import Sitting, as_line
 from battlebayes.arena.field import Entry
 from battlebayes.arena.schedule import Match
 from battlebayes.arena.tally import Outcome
 from battlebayes.cli import output
-from battlebayes.errors import InputError, one_of
-from battlebayes.exhibits import LEGEND, board_marks, describe
+from battlebayes.contests.advice import completed
+from battlebayes.contests.exhibits import LEGEND, board_marks, describe
+from battlebayes.contests.games import Battleship, Battleship471
 from battlebayes.game import Fleet, Move, Rules
 from battlebayes.game.board import DIRECTIONS, board_of
 from battlebayes.game.cells import ROW_NAMES
@@ -25,8 +25,8 @@ from battlebayes.game.move import ACTIONS, PEEK
 from battlebayes.game.saved_games import SavedGame
 from battlebayes.inference.uniform import UniformLayouts
 from battlebayes.players import Hider, Player, Shooter
-from battlebayes.players.shared import Contestant
-from battlebayes.variants import Battleship, Battleship471
+from battlebayes.players.battleship471 import Contestant
+from battlebayes.support.errors import InputError, one_of
 
 Answer = TypeVar("Answer")
 OPPONENT = "bayes"

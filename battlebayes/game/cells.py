@@ -3,7 +3,7 @@
 import re
 from string import ascii_uppercase
 
-from battlebayes.errors import InputError
+from battlebayes.support.errors import InputError
 
 MAX_SIDE = 50
 ROW_NAMES = (*ascii_uppercase, *(f"A{letter}" for letter in ascii_uppercase))[:MAX_SIDE]

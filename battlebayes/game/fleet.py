@@ -8,9 +8,9 @@ from string import ascii_letters
 
 import numpy as np
 
-from battlebayes.errors import InputError, one_of
 from battlebayes.game.board import DIRECTIONS, board_of
 from battlebayes.game.rules import Rules
+from battlebayes.support.errors import InputError, one_of
 
 
 @dataclass(frozen=True, init=False, repr=False)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from battlebayes.errors import InputError, one_of
 from battlebayes.game.rules import Rules
+from battlebayes.support.errors import InputError, one_of
 
 RESULTS = ("miss", "hit", "sunk")
 UNSEEN, INVALID = "", "invalid"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from battlebayes.errors import InputError
+from battlebayes.support.errors import InputError
 
 MAX_STEPS = 60_000
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from battlebayes.errors import InputError, one_of, whole_number
+from battlebayes.support.errors import InputError, one_of, whole_number
 
 MAX_POINTS, MAX_PEEKS, MAX_ROUNDS_PER_CELL = 1_000_000, 20, 100
 

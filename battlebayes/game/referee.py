@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from functools import cache
 
-from battlebayes.errors import InputError
 from battlebayes.game.fleet import Fleet
 from battlebayes.game.move import Move
+from battlebayes.support.errors import InputError
 
 
 class Referee:

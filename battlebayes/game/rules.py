@@ -9,11 +9,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from battlebayes.errors import InputError, located, one_of, whole_number
-from battlebayes.files import PathLike, read_text
 from battlebayes.game.cells import MAX_SIDE, cell_name, parse_cell
 from battlebayes.game.packing import require_room
 from battlebayes.game.points import Points
+from battlebayes.support.errors import InputError, located, one_of, whole_number
+from battlebayes.support.files import PathLike, read_text
 
 TOUCHING = ("allowed", "corners", "never")
 FEEDBACK = ("sunk", "named", "sunk-unnamed", "hit-miss")
@@ -27,7 +27,7 @@ class Rules:
 
     >>> Rules(rows=4, cols=4, ships={"long": 5})
     Traceback (most recent call last):
-    battlebayes.errors.InputError: the fleet cannot fit on a 4x4 board with touching = 'allowed'
+    battlebayes.support.errors.InputError: the fleet cannot fit on a 4x4 board with touching = 'allowed'
     """
 
     rows: int = 10

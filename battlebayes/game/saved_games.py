@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from battlebayes.arena import Run
-from battlebayes.errors import InputError
-from battlebayes.files import PathLike, parsing
 from battlebayes.game.fleet import Fleet
 from battlebayes.game.move import Move
 from battlebayes.game.rules import Rules
 from battlebayes.game.shared_board import Entry, SharedReferee
+from battlebayes.support.errors import InputError
+from battlebayes.support.files import PathLike, parsing
 
 CLASSIC, SHARED = "battleship", "battleship 471"
 MOVE_FIELDS = {

@@ -7,9 +7,9 @@ roomy board that is worth dozens of draws.
 
 import numpy as np
 
-from battlebayes.compiled import helper, integer, kernel
 from battlebayes.inference.geometry import clashing
 from battlebayes.inference.regrowth import Scratch, Tables, step
+from battlebayes.support.compiled import helper, integer, kernel
 
 SWEEPS_PER_LOOK = 2
 LEAST_OPEN_SHARE = 1e-6

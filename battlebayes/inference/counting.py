@@ -17,8 +17,8 @@ marginals of d and e. A ship that is absent stands in as one placement that clas
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from battlebayes.compiled import helper, inlined, integer, kernel
 from battlebayes.inference.geometry import clashing
+from battlebayes.support.compiled import helper, inlined, integer, kernel
 
 A, B, C, D, E = range(5)
 ONE = np.uint64(1)

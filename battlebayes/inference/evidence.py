@@ -9,10 +9,10 @@ import numpy as np
 
 from battlebayes.belief import Belief
 from battlebayes.belief.belief import log_of
-from battlebayes.errors import Contradiction
 from battlebayes.game import Move, Rules
 from battlebayes.game.board import Board, board_of
 from battlebayes.game.move import PEEK, RESULTS, UNSEEN
+from battlebayes.support.errors import Contradiction
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,9 +8,9 @@ would lose precision: the count subtracts, and extreme weights can leave little 
 
 import numpy as np
 
-from battlebayes.compiled import helper, integer, kernel
 from battlebayes.inference.counting import count_five
 from battlebayes.inference.geometry import cells_of, clashing, covering
+from battlebayes.support.compiled import helper, integer, kernel
 
 OPEN, CLAIMED, FIXED = range(3)
 OVER_BUDGET = -1.0

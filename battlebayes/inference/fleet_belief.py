@@ -11,18 +11,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from battlebayes.belief import Belief
-from battlebayes.errors import Contradiction, InputError, located
-from battlebayes.files import PathLike
 from battlebayes.game import Fleet, Move, Rules
 from battlebayes.game.board import DIRECTIONS
 from battlebayes.game.cells import ROW_NAMES
+from battlebayes.game.csv_files import read_moves
 from battlebayes.game.move import PEEK
-from battlebayes.game.records import read_moves
 from battlebayes.inference import display, solving
 from battlebayes.inference.evidence import Evidence, impossible
 from battlebayes.inference.habit import Habit
 from battlebayes.inference.mixture import MixedPosterior, Mixture
 from battlebayes.inference.posterior import Effort
+from battlebayes.support.errors import Contradiction, InputError, located
+from battlebayes.support.files import PathLike
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from battlebayes.compiled import helper, inlined, kernel
+from battlebayes.support.compiled import helper, inlined, kernel
 
 Box = tuple[int, int, int, int]
 CORNERS = 1

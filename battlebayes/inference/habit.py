@@ -11,13 +11,13 @@ from numpy.typing import ArrayLike
 
 from battlebayes.belief import Belief
 from battlebayes.belief.belief import log_of
-from battlebayes.errors import Contradiction, InputError
 from battlebayes.game import Rules
 from battlebayes.game.board import Board, board_of
 from battlebayes.inference import solving
 from battlebayes.inference.evidence import Evidence
 from battlebayes.inference.posterior import Effort, Posterior, Problem
 from battlebayes.inference.sampler import Sampler
+from battlebayes.support.errors import Contradiction, InputError
 
 NO_HABIT = "no habit"
 TOTAL_PROPOSALS = 20_000

@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike
 from scipy.special import logsumexp
 
 from battlebayes.belief import Belief
-from battlebayes.errors import Contradiction
 from battlebayes.game import Rules
 from battlebayes.inference.evidence import Evidence
 from battlebayes.inference.habit import Favourites, Habit
 from battlebayes.inference.posterior import Effort, Posterior
+from battlebayes.support.errors import Contradiction
 
 BRIDGE_DRAWS = 500
 

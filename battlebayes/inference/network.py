@@ -18,11 +18,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from battlebayes.belief import Belief
-from battlebayes.errors import InputError
 from battlebayes.inference.evidence import Evidence
 from battlebayes.inference.geometry import RELATIONS, pair_counts
 from battlebayes.inference.habit import Favourites
 from battlebayes.inference.mixture import Mixture
+from battlebayes.support.errors import InputError
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore", FutureWarning)  # pgmpy warns about its own imports.

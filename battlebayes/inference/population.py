@@ -9,20 +9,19 @@ The ships that cover no hit are then added one at a time, longest first, with re
 
 import numpy as np
 
-from battlebayes.compiled import helper, integer, kernel
 from battlebayes.inference.geometry import covering
 from battlebayes.inference.regrowth import (
     ABSENT,
     PROPOSE,
     Scratch,
     Tables,
-    below,
     beside,
     copy,
     covered,
     lay_free,
-    uniform,
 )
+from battlebayes.support.compiled import helper, integer, kernel
+from battlebayes.support.splitmix import below, uniform
 
 TRIES = 4
 

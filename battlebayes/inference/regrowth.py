@@ -13,8 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from battlebayes.compiled import inlined, integer, kernel
 from battlebayes.inference.geometry import cells_of, clashing, covering, relation, squared_gap
+from battlebayes.support.compiled import inlined, integer, kernel
+from battlebayes.support.splitmix import below, uniform
 
 PROPOSE, RETRACE, REPAIR = range(3)
 ABSENT = -1
@@ -256,17 +257,3 @@ def _swap(values: np.ndarray, first: int, second: int) -> None:
 def copy(source: np.ndarray, target: np.ndarray) -> None:
     for position in range(len(source)):
         target[position] = source[position]
-
-
-@inlined
-def below(random: np.ndarray, limit: int) -> int:
-    return int(uniform(random) * limit)
-
-
-@inlined
-def uniform(random: np.ndarray) -> float:
-    """SplitMix64, seeded from the caller's generator. It inlines, where a call into numpy cannot."""
-    random[0] += np.uint64(0x9E3779B97F4A7C15)
-    mixed = (random[0] ^ (random[0] >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return (mixed >> np.uint64(11)) * 2.0**-53

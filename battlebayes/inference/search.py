@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from battlebayes.compiled import helper, inlined, integer, kernel
 from battlebayes.game.board import Board
 from battlebayes.inference.geometry import cells_of
+from battlebayes.support.compiled import helper, inlined, integer, kernel
 
 UNLIMITED = 2**60
 TOTAL_WEIGHT = 2**40

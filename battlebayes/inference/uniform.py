@@ -5,12 +5,12 @@ Placing ship by ship and redrawing only the one that clashes would not be unifor
 
 import numpy as np
 
-from battlebayes.compiled import kernel
-from battlebayes.errors import InputError
 from battlebayes.game.board import Board
 from battlebayes.inference import solving
 from battlebayes.inference.geometry import squared_gap
 from battlebayes.inference.posterior import Effort, Problem
+from battlebayes.support.compiled import kernel
+from battlebayes.support.errors import InputError
 
 MOST_ATTEMPTS = 200_000
 """For one layout. A Russian fleet takes about 4,000."""

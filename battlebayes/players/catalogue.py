@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from battlebayes.errors import located, one_of
 from battlebayes.game import Rules
 from battlebayes.players.base import Hider, Player, Shooter
 from battlebayes.players.bayes import BayesShooter
@@ -15,6 +14,7 @@ from battlebayes.players.evasive import EvasiveHider
 from battlebayes.players.greedy import GreedyShooter
 from battlebayes.players.hiders import ClusteredHider, ColdHider, EdgesHider, SpreadHider, UniformHider
 from battlebayes.players.simple import HuntShooter, ParityShooter, RandomShooter
+from battlebayes.support.errors import located, one_of
 
 if TYPE_CHECKING:
     from battlebayes.priors import FleetPrior

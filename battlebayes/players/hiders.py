@@ -6,13 +6,13 @@ from functools import lru_cache
 import numpy as np
 
 from battlebayes.belief import Belief
-from battlebayes.errors import InputError
 from battlebayes.game import Fleet, Rules
 from battlebayes.game.board import board_of
 from battlebayes.inference import Effort, FleetBelief
 from battlebayes.inference.uniform import UniformLayouts
 from battlebayes.players.base import Hider
 from battlebayes.priors.traits import RIM, parts_of, wholly_in
+from battlebayes.support.errors import InputError
 
 COLD_CANDIDATES = 100
 CLUSTER_ATTEMPTS = 200

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from battlebayes.arena.process import BotProcess
-from battlebayes.errors import InputError
 from battlebayes.game import Fleet, Move, Rules
 from battlebayes.game.cells import is_cell_name
 from battlebayes.game.move import ACTIONS, INVALID, PEEK
 from battlebayes.players.base import Shooter
+from battlebayes.players.battleship471 import Contestant
 from battlebayes.players.hiders import UniformHider
-from battlebayes.players.shared import Contestant
+from battlebayes.support.errors import InputError
 
 MAX_COST_DIGITS = 9
 

@@ -6,8 +6,8 @@ needs no sum over all layouts, and it too finds the true weights as the games gr
 
 import numpy as np
 
-from battlebayes.compiled import kernel
 from battlebayes.inference.geometry import RELATIONS, relation, squared_gap
+from battlebayes.support.compiled import kernel
 
 
 @kernel

@@ -8,11 +8,11 @@ from scipy import sparse
 
 from battlebayes.belief import Belief, Counts
 from battlebayes.belief.belief import log_of
-from battlebayes.errors import InputError
 from battlebayes.game import Rules
 from battlebayes.game.board import board_of
 from battlebayes.inference import Effort, FleetBelief, Habit, Mixture
 from battlebayes.priors.history import CellCounts
+from battlebayes.support.errors import InputError
 
 MOST_BLOCKS = 12
 """On a side. Larger boards share one value among the cells of a block."""

@@ -9,16 +9,16 @@ from pathlib import Path
 import numpy as np
 
 from battlebayes.arena import Run
-from battlebayes.errors import InputError, located, one_of
-from battlebayes.files import PathLike
-from battlebayes.game import Fleet, Move, Rules, records
+from battlebayes.game import Fleet, Move, Rules, csv_files
 from battlebayes.game.move import INVALID
 from battlebayes.game.saved_games import SavedGame, SavedRun
 from battlebayes.game.shared_board import Entry
 from battlebayes.inference import FleetBelief
 from battlebayes.inference.evidence import Evidence
 from battlebayes.priors.conduct import Conduct, Tallies
-from battlebayes.tables import Row, read_table
+from battlebayes.support.errors import InputError, located, one_of
+from battlebayes.support.files import PathLike
+from battlebayes.support.tables import Row, read_table
 
 
 @dataclass(frozen=True)
@@ -147,23 +147,23 @@ def _watched(rules: Rules, log: list[Entry], watched: int) -> Conduct:
 
 
 def _names_players(path: PathLike) -> bool:
-    return any(row.values.get("player") for row in read_table(path, records.COLUMNS)[1])
+    return any(row.values.get("player") for row in read_table(path, csv_files.COLUMNS)[1])
 
 
 def _from_file(path: PathLike, rules: Rules, player: str | None) -> History:
-    form, rows = read_table(path, records.COLUMNS)
+    form, rows = read_table(path, csv_files.COLUMNS)
     if form == "cell counts":
-        counts = records.parse_cell_counts(rows, rules)
+        counts = csv_files.parse_cell_counts(rows, rules)
         with located(path):
             return [CellCounts(rules, counts)]
     if form == "layouts":
-        return [records.parse_fleet(game, rules) for game in records.by_game(rows, player)]
-    return [_sighting(game, rules) for game in records.moves_by_game(rows, rules, player)]
+        return [csv_files.parse_fleet(game, rules) for game in csv_files.by_game(rows, player)]
+    return [_sighting(game, rules) for game in csv_files.moves_by_game(rows, rules, player)]
 
 
 def _sighting(rows: list[Row], rules: Rules) -> Sighting:
     belief = FleetBelief(rules)
-    for where, move in records.parse_moves(rows, rules):
+    for where, move in csv_files.parse_moves(rows, rules):
         with located(where):
             belief = belief.checked(move)
     return Sighting(rules, belief.moves)

@@ -15,7 +15,6 @@ import numpy as np
 from scipy.special import expit, logit, rel_entr
 
 from battlebayes.belief import Belief, Counts
-from battlebayes.errors import InputError
 from battlebayes.game import Rules
 from battlebayes.game.board import board_of
 from battlebayes.game.rules import TOUCHING
@@ -24,6 +23,7 @@ from battlebayes.inference.geometry import RELATIONS, pair_counts
 from battlebayes.priors.expectation import expected_counts
 from battlebayes.priors.fields import fit_field
 from battlebayes.priors.traits import PAIR_TRAITS, families_of, scopes_of
+from battlebayes.support.errors import InputError
 
 FAMILY_ODDS = 0.02
 """The prior odds that a hider has some trait of one family."""

@@ -6,7 +6,7 @@ the scores set its share of the mixture. So a habit that merely fits noise earns
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -24,6 +24,7 @@ from battlebayes.priors.history import CellCounts, Sighting
 from battlebayes.priors.learning import Learned, learn
 from battlebayes.priors.shares import estimate_shares, support
 from battlebayes.priors.stock import STOCK_SHARES, stock_habits
+from battlebayes.support.progress import Progress
 
 COUNTED, LEARNED, EARLIER = "cell counts", "learned habit", "earlier habit"
 REPEAT, TURNED, RECENT = "a favourite layout", "a favourite, turned or mirrored", "recent habit"
@@ -117,9 +118,7 @@ class Model:
         ]
         return Mixture.of([habits[name] for name in kept], [shares[name] for name in kept])
 
-    def fit(
-        self, games: Sequence[Game], rng: np.random.Generator, progress: Callable[[int, int], None]
-    ) -> np.ndarray:
+    def fit(self, games: Sequence[Game], rng: np.random.Generator, progress: Progress) -> np.ndarray:
         """Learn from games in no order. Return each held-out game's gain over no habit, in nats."""
         folds, scores = np.array_split(rng.permutation(len(games)), min(FOLDS, len(games))), []
         for done, held_out in enumerate(folds, start=1):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,8 +11,6 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from battlebayes.errors import InputError
-from battlebayes.files import PathLike
 from battlebayes.game import Rules
 from battlebayes.inference import FleetBelief, Mixture, display
 from battlebayes.priors import model as models
@@ -21,6 +19,9 @@ from battlebayes.priors.learning import Finding
 from battlebayes.priors.model import Model
 from battlebayes.priors.opponent import OpponentModel
 from battlebayes.priors.storage import fingerprint, load_model, save_model
+from battlebayes.support.errors import InputError
+from battlebayes.support.files import PathLike
+from battlebayes.support.progress import Progress
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -40,7 +41,7 @@ class FleetPrior(BaseEstimator):
         self.seed = seed
 
     def fit(
-        self, history: Iterable[Record], y: None = None, *, progress: Callable[[int, int], None] | None = None
+        self, history: Iterable[Record], y: None = None, *, progress: Progress | None = None
     ) -> FleetPrior:
         """Learn from games in no particular order. `progress` is told the rounds done and due.
 

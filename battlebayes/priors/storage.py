@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from battlebayes.errors import InputError, one_of
-from battlebayes.files import PathLike, parsing, read_document, write_document
 from battlebayes.game import Rules
 from battlebayes.game.board import board_of
 from battlebayes.game.rules import TOUCHING
@@ -17,6 +15,8 @@ from battlebayes.priors.conduct import Tallies
 from battlebayes.priors.learning import Finding, Learned
 from battlebayes.priors.model import NAMES, Model
 from battlebayes.priors.opponent import NO_TALLIES
+from battlebayes.support.errors import InputError, one_of
+from battlebayes.support.files import PathLike, parsing, read_document, write_document
 
 VERSION = 1
 

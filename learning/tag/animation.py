@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import math
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PIL import Image, ImageDraw
 
-from battlebayes.errors import one_of
-from battlebayes.files import PathLike
+from battlebayes.support.animation import write_gif
+from battlebayes.support.files import PathLike
 from learning.tag.motion import STATE, X, Y
 from learning.tag.rules import FREE, FROZEN, WHISTLES_A_SECOND
 
@@ -44,10 +43,7 @@ def draw_frame(game: Game, tick: int) -> Image.Image:
 
 def animate(game: Game, path: PathLike) -> None:
     """In real time. A long game skips ticks to keep the file small."""
-    one_of("kind of animation", Path(path).suffix, [".gif"])
     every = math.ceil((game.tick + 1) / MOST_FRAMES)
     ticks = [*range(0, game.tick, every), game.tick]
-    first, *rest = (draw_frame(game, tick).quantize(32, Image.Quantize.FASTOCTREE) for tick in ticks)
-    durations = [1000 * every // WHISTLES_A_SECOND] * len(rest) + [2000]
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    first.save(path, save_all=True, append_images=rest, duration=durations if rest else 2000, loop=0)
+    frames = (draw_frame(game, tick).quantize(32, Image.Quantize.FASTOCTREE) for tick in ticks)
+    write_gif(frames, path, 1000 * every // WHISTLES_A_SECOND)

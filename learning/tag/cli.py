@@ -10,7 +10,7 @@ from typer import Argument, Option, Typer
 
 from battlebayes.cli import output
 from battlebayes.cli.options import Plot, Seed
-from battlebayes.errors import InputError, located, whole_number
+from battlebayes.support.errors import InputError, located, whole_number
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,7 +45,7 @@ def tag(
     import numpy as np
     import pandas as pd
 
-    from battlebayes.intervals import mean_interval
+    from battlebayes.belief.intervals import mean_interval
     from learning.tag import Rules, make_team, play
     from learning.tag.animation import animate
     from learning.tag.tracks import MAX_ROWS

@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from battlebayes.errors import InputError, one_of
-from battlebayes.extras import require
-from battlebayes.files import PathLike
+from battlebayes.support.errors import InputError, one_of
+from battlebayes.support.extras import require
+from battlebayes.support.files import PathLike
 from learning.tag.animation import draw_frame
 from learning.tag.game import Game
 from learning.tag.motion import STATE

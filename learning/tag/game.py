@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from battlebayes.compiled import helper, kernel
-from battlebayes.errors import InputError
-from battlebayes.files import PathLike
-from battlebayes.tables import write_table
+from battlebayes.support.compiled import helper, kernel
+from battlebayes.support.errors import InputError
+from battlebayes.support.files import PathLike
+from battlebayes.support.tables import write_table
 from learning.tag.motion import COLUMNS, STATE, X, Y, move, steer, touch, turned, unit
 from learning.tag.rules import FREE, FROZEN, IT, RADIUS, STATES, WHISTLES_A_SECOND, Rules
 from learning.tag.styles import NOISE, Style

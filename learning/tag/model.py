@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from battlebayes.belief import Belief, Counts
-from battlebayes.errors import InputError, between, whole_number
-from battlebayes.files import PathLike, parsing, read_document, write_document
+from battlebayes.support.errors import InputError, between, whole_number
+from battlebayes.support.files import PathLike, parsing, read_document, write_document
+from battlebayes.support.progress import Progress
 from learning.tag.forecast import Forecast
 from learning.tag.game import Game, Seed, View
 from learning.tag.hypotheses import BINS, LEARNED, Hypotheses, first_prior
@@ -107,7 +107,7 @@ class OpponentModel:
         """Learn from the last few moves now, so that later games do not depend on who asks what between."""
         self._learn()
 
-    def watch(self, game: Game, progress: Callable[[int, int], None] | None = None) -> OpponentModel:
+    def watch(self, game: Game, progress: Progress | None = None) -> OpponentModel:
         """Start on `game` and hear all of it so far, as a spectator who knows where the walls are."""
         self.start(game.briefing)
         for tick in range(game.tick + 1):

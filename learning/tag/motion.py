@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from battlebayes.compiled import helper, inlined
+from battlebayes.support.compiled import helper, inlined
 from learning.tag.rules import ABSENT, FREE, FROZEN, IT, RADIUS
 from learning.tag.styles import (
     EXPONENT,

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from battlebayes.compiled import integer, kernel
+from battlebayes.support.compiled import integer, kernel
 from learning.tag.motion import BOTTOM, DX, DY, LEFT, RIGHT, STATE, TOP, X, Y, steer, within
 from learning.tag.styles import NOISE
 

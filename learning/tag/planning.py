@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from battlebayes.compiled import helper, inlined, integer, kernel
+from battlebayes.support.compiled import helper, inlined, integer, kernel
 from learning.tag.motion import DX, DY, STATE, X, Y, move, nearest, touch, unit
 from learning.tag.rollouts import Scenarios, announce, imagine_moves
 from learning.tag.rules import FREE, FROZEN, IT, Briefing

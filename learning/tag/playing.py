@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from battlebayes.errors import InputError, located, one_of
-from battlebayes.files import PathLike
+from battlebayes.support.errors import InputError, located, one_of
+from battlebayes.support.files import PathLike
+from battlebayes.support.progress import Progress
 from learning.tag.bayes import Bayes
 from learning.tag.game import Game, Seed
 from learning.tag.rules import FREE, IT, Rules
@@ -69,7 +69,7 @@ def play(
     rules: Rules | PathLike = "tag",
     *,
     seed: Seed = 0,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Game:
     """Play one game to its end. Teams passed as objects keep what they learn."""
     teams = {IT: make_team(chasers), FREE: make_team(runners)}

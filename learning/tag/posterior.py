@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from battlebayes.belief import Belief
-from battlebayes.errors import between
+from battlebayes.support.errors import between
 from learning.tag.hypotheses import NEEDS_FROZEN, UNIT_WEIGHT, Hypotheses
 from learning.tag.moves import Moves
 from learning.tag.rules import FROZEN

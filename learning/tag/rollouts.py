@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from battlebayes.compiled import helper, kernel
+from battlebayes.support.compiled import helper, kernel
 from learning.tag.motion import COLUMNS, STATE, move, steer, touch, turned
 from learning.tag.rules import FREE, Briefing
 from learning.tag.styles import NOISE

@@ -13,8 +13,8 @@ from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from battlebayes.errors import InputError, between, located, one_of, whole_number
-from battlebayes.files import PathLike, read_text
+from battlebayes.support.errors import InputError, between, located, one_of, whole_number
+from battlebayes.support.files import PathLike, read_text
 
 WHISTLES_A_SECOND = 10
 IT, FREE, FROZEN, ABSENT = range(4)

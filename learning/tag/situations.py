@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from battlebayes.errors import InputError
+from battlebayes.support.errors import InputError
 from learning.tag.motion import COLUMNS, DX, DY, STATE, X, Y
 from learning.tag.moves import Moves
 from learning.tag.rules import ABSENT, FREE, FROZEN, IT, SIDES, STATES, Rules

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from battlebayes.errors import between
+from battlebayes.support.errors import between
 
 _LIMITS = {
     "scale": (0.001, 1000),

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from battlebayes.errors import InputError, between, whole_number
-from battlebayes.files import PathLike, parsing, read_document, write_document
+from battlebayes.support.errors import InputError, between, whole_number
+from battlebayes.support.files import PathLike, parsing, read_document, write_document
+from battlebayes.support.progress import Progress
 from learning.tag.blend import HIDDEN, Blend, fit_blend
 from learning.tag.cues import CIRCUMSTANCES, FIRST_GUESS, VECTORS, Cues
 from learning.tag.hypotheses import IN_STEPS, LEARNED, Hypotheses
@@ -45,7 +45,7 @@ class TrackModel:
         self._blend: Blend | None = None
         self._lone_blend: Blend | None = None
 
-    def fit(self, tracks: Source, progress: Callable[[int, int], None] | None = None) -> TrackModel:
+    def fit(self, tracks: Source, progress: Progress | None = None) -> TrackModel:
         table, rng = load_tracks(tracks), np.random.default_rng(self.seed)
         self._gauge = gauge(table)
         situations = Situations(table, self._gauge)

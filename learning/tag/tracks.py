@@ -10,9 +10,9 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from battlebayes.errors import InputError
-from battlebayes.files import PathLike
-from battlebayes.tables import read_table
+from battlebayes.support.errors import InputError
+from battlebayes.support.files import PathLike
+from battlebayes.support.tables import read_table
 from learning.tag.rules import STATES
 
 REQUIRED = ("episode", "t", "agent", "x", "y")

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from battlebayes.lazy import lazy_names
+from battlebayes.support.lazy import lazy_names
 
 if TYPE_CHECKING:
     from learning.yolo.agent.mcts import MctsAgent

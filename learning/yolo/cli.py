@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from battlebayes.cli import output
 from battlebayes.cli.options import Csv, Plot, Seed
-from battlebayes.errors import InputError, one_of
+from battlebayes.support.errors import InputError, one_of
 
 app = typer.Typer()
 

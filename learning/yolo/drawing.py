@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
-from battlebayes.files import PathLike, replacing
+from battlebayes.support.animation import write_gif
+from battlebayes.support.files import PathLike
 from learning.yolo.observation import DX, TYPE, Observation
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ PALETTE = (
     "thistle",
     "rosybrown",
 )
-FRAME_MILLISECONDS, LAST_MILLISECONDS = 90, 1500
+FRAME_MILLISECONDS = 90
 MAX_FRAMES = 500
 """Longer episodes skip ticks evenly."""
 
@@ -136,10 +137,8 @@ class Painter:
 def animate(episode: Episode, path: PathLike) -> None:
     painter, states = Painter(episode), episode.states
     ticks = np.unique(np.linspace(0, len(states) - 1, MAX_FRAMES).round().astype(int)).tolist()
-    first, *rest = (painter.paint(states[tick]).quantize(64, dither=Image.Dither.NONE) for tick in ticks)
-    durations = [FRAME_MILLISECONDS] * len(rest) + [LAST_MILLISECONDS]
-    with replacing(path) as draft:
-        first.save(draft, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+    frames = (painter.paint(states[tick]).quantize(64, dither=Image.Dither.NONE) for tick in ticks)
+    write_gif(frames, path, FRAME_MILLISECONDS)
 
 
 def plot(episode: Episode, ax: Axes | None) -> Axes:

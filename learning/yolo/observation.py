@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from battlebayes.compiled import kernel
-from battlebayes.errors import InputError, one_of
+from battlebayes.support.compiled import kernel
+from battlebayes.support.errors import InputError, one_of
 
 if TYPE_CHECKING:
     import pandas as pd

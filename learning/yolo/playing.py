@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
-from battlebayes.errors import InputError, one_of, whole_number
-from battlebayes.files import PathLike
+from battlebayes.support.errors import InputError, one_of, whole_number
+from battlebayes.support.files import PathLike
+from battlebayes.support.progress import Progress
 from learning.yolo.agent.simulator import Budget, ForwardModel
 from learning.yolo.observation import ACTIONS, LAST_TICK, Action, Legend, Observation, action_code
 from learning.yolo.traces import Trace
@@ -101,7 +102,7 @@ def play(
     knowledge: KnowledgeBase | None = None,
     learns: bool = True,
     seed: int = 0,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Play:
     """Play with a fresh agent in each episode: one of `AGENTS`, or your own, made from the legend and a seed.
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
-from battlebayes.errors import InputError
+from battlebayes.support.errors import InputError
 from learning.yolo.observation import DX, ID, Observation
 from learning.yolo.traces import FORMAT, VERSION, Trace
 

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from battlebayes.errors import InputError, one_of, whole_number
-from battlebayes.files import MAX_BYTES, PathLike, parsing, read_text, replacing
+from battlebayes.support.errors import InputError, one_of, whole_number
+from battlebayes.support.files import MAX_BYTES, PathLike, parsing, read_text, replacing
 from learning.yolo.observation import (
     ACTIONS,
     COLUMNS,

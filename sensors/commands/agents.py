@@ -12,7 +12,7 @@ from typer import Argument, Option
 
 from battlebayes.cli import output
 from battlebayes.cli.options import Csv, Seed
-from battlebayes.errors import InputError, one_of
+from battlebayes.support.errors import InputError, one_of
 from sensors.checks import number
 from sensors.commands.maps import Out, Picture, describe, map_files, save_map, with_images
 

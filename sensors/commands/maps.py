@@ -12,7 +12,7 @@ from typer import Argument, Option
 
 from battlebayes.cli import output
 from battlebayes.cli.options import Csv
-from battlebayes.errors import InputError
+from battlebayes.support.errors import InputError
 
 if TYPE_CHECKING:
     from sensors.mapping.cells import CellMap

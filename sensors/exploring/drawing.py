@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,8 +13,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from battlebayes.errors import one_of
-from battlebayes.files import PathLike, replacing
+from battlebayes.support.animation import write_gif
+from battlebayes.support.files import PathLike
 from sensors.mapping.cells import Box, CellMap, cell_of
 from sensors.mapping.drawing import draw_cells
 
@@ -103,7 +102,6 @@ def draw_run(run: Exploration, ax: Axes | None) -> Axes:
 
 
 def animate(run: Exploration, path: PathLike, frames: int) -> None:
-    one_of("kind of animation", Path(path).suffix, [".gif"])
     figure = Figure(figsize=_size(run), dpi=75, layout="constrained")
     canvas, picture = FigureCanvasAgg(figure), _side_by_side(run, figure)
 
@@ -114,7 +112,4 @@ def animate(run: Exploration, path: PathLike, frames: int) -> None:
             figure.set_layout_engine("none")  # Laid out once, the axes keep still.
             yield Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
 
-    first, *rest = images()
-    with replacing(path) as draft:
-        pauses = [FRAME_MILLISECONDS] * len(rest) + [2000]
-        first.save(draft, "GIF", save_all=True, append_images=rest, duration=pauses if rest else 2000, loop=0)
+    write_gif(images(), path, FRAME_MILLISECONDS)

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import ndimage
 
 from battlebayes.belief import Belief, Counts
-from battlebayes.compiled import helper, kernel
+from battlebayes.support.compiled import helper, kernel
 from sensors.exploring.chart import NEARBY, Chart, touching
 from sensors.exploring.frontier import to_nearest_frontier
 from sensors.exploring.pilot import Pilot

@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import ndimage
 
-from battlebayes.errors import InputError
+from battlebayes.support.errors import InputError
 from sensors.exploring.chart import BLOCKED, SWEPT, Chart, Point
 from sensors.mapping.grid import OccupancyGrid
 from sensors.quagent.protocol import NOTHING, Sighting, as_scan

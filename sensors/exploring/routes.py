@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from battlebayes.compiled import kernel
+from battlebayes.support.compiled import kernel
 
 
 class Routes(NamedTuple):

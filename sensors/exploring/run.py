@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from battlebayes.errors import InputError, between, one_of, whole_number
-from battlebayes.files import PathLike
+from battlebayes.support.errors import InputError, between, one_of, whole_number
+from battlebayes.support.files import PathLike
+from battlebayes.support.progress import Progress
 from sensors.exploring.chart import Change
 from sensors.exploring.columbus import columbus
 from sensors.exploring.frontier import frontier
@@ -105,7 +106,7 @@ class _Recorder:
         truth: Truth | None,
         until: float | None,
         max_steps: int,
-        progress: Callable[[int, int], None] | None,
+        progress: Progress | None,
     ) -> None:
         self._run, self._truth, self._progress = run, truth, progress
         self._until, self._max_steps = until, max_steps
@@ -148,7 +149,7 @@ def explore(
     agent: Agent | None = None,
     max_steps: int = MAX_STEPS,
     seed: int = 0,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Exploration:
     """Let an explorer map a world, from nothing or from a `saved` map, `until` some coverage or to its end.
 

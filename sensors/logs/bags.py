@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from battlebayes.errors import InputError
-from battlebayes.extras import require
+from battlebayes.support.errors import InputError
+from battlebayes.support.extras import require
 from sensors.logs.frames import Frames, Link, frame_name, locate, up_to_world
 from sensors.scan import Scan
 

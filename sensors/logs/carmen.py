@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from battlebayes.errors import InputError, located
+from battlebayes.support.errors import InputError, located
 from sensors.logs.lines import numbered_lines
 from sensors.scan import Scan
 

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from battlebayes.errors import InputError, between
-from battlebayes.files import PathLike
+from battlebayes.support.errors import InputError, between
+from battlebayes.support.files import PathLike
 from sensors.logs.carmen import LASER_LINE, read_carmen
 from sensors.logs.lines import OPENERS, numbered_lines
 from sensors.logs.rays import is_header, read_rays

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from battlebayes.errors import InputError, located
-from battlebayes.tables import read_table
+from battlebayes.support.errors import InputError, located
+from battlebayes.support.tables import read_table
 from sensors.scan import Scan
 
 FORMS = {

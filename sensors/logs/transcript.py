@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from battlebayes.errors import InputError, located
+from battlebayes.support.errors import InputError, located
 from sensors.logs.lines import numbered_lines
 from sensors.quagent import protocol
 from sensors.quagent.protocol import Message, Pose, Sighting

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from battlebayes.errors import InputError
+from battlebayes.support.errors import InputError
 
 UNKNOWN, FREE, WALL = 0, 1, 2
 STATE_NAMES = ("unknown", "free", "wall")

@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from battlebayes.belief import Counts
-from battlebayes.errors import InputError
-from battlebayes.files import PathLike
+from battlebayes.support.errors import InputError
+from battlebayes.support.files import PathLike
+from battlebayes.support.progress import Progress
 from sensors.checks import cell_size
 from sensors.mapping import rosmap, storage
 from sensors.mapping.cells import FREE, STATE_NAMES, UNKNOWN, WALL, Box, CellMap, cell_of
@@ -81,9 +82,7 @@ class OccupancyGrid:
         """The outer corner of the arrays' first cell, which has the least x and y."""
         return self.box.left * self.resolution, self.box.bottom * self.resolution
 
-    def add(
-        self, scans: Scan | Iterable[Scan], progress: Callable[[int, int], None] | None = None
-    ) -> OccupancyGrid:
+    def add(self, scans: Scan | Iterable[Scan], progress: Progress | None = None) -> OccupancyGrid:
         """Count a scan or a stream of them, and return this grid. An error keeps the scans before it."""
         scans = [scans] if isinstance(scans, Scan) else scans
         before = self.scans

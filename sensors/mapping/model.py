@@ -17,7 +17,7 @@ from scipy.ndimage import uniform_filter
 
 from battlebayes.belief import Belief, Counts
 from battlebayes.belief.belief import log_of
-from battlebayes.errors import between
+from battlebayes.support.errors import between
 from sensors.mapping.tracing import HITS, MAX_BLUR, NEAR, PASSES, SILENT
 
 STATES = ("stops", "passes")

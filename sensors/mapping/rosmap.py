@@ -11,8 +11,8 @@ import numpy as np
 import yaml
 from PIL import Image
 
-from battlebayes.errors import InputError, between, one_of
-from battlebayes.files import PathLike, parsing, read_text, replacing, write_text
+from battlebayes.support.errors import InputError, between, one_of
+from battlebayes.support.files import PathLike, parsing, read_text, replacing, write_text
 from sensors.checks import cell_size, number
 from sensors.mapping.cells import FREE, MAX_CELLS, UNKNOWN, WALL, Box, CellMap, cell_of
 

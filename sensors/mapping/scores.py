@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator, Sized
 from typing import NamedTuple
 
 import numpy as np
 
-from battlebayes.errors import InputError, whole_number
+from battlebayes.support.errors import InputError, whole_number
+from battlebayes.support.progress import Progress
 from sensors.mapping.cells import WALL
 from sensors.mapping.grid import OccupancyGrid
 from sensors.mapping.model import SensorModel
@@ -87,7 +88,7 @@ def holdout(
     resolution: float = 0.05,
     sensor: SensorModel | None = None,
     every: int = 5,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Holdout:
     """Map all but every fifth scan, and score the map on those."""
     whole_number("every", every, 2)

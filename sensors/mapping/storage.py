@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from battlebayes.errors import InputError, whole_number
-from battlebayes.files import parsing, replacing
+from battlebayes.support.errors import InputError, whole_number
+from battlebayes.support.files import parsing, replacing
 from sensors.checks import cell_size
 from sensors.mapping.cells import MAX_CELLS
 from sensors.mapping.model import SensorModel

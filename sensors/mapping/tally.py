@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from battlebayes.errors import InputError, located
+from battlebayes.support.errors import InputError, located
 from sensors.mapping.cells import NUDGE, Box, cell_of
 from sensors.mapping.tracing import CHANNELS, MARGIN, NEAR, SHIFT, TILE, aim, trace
 from sensors.scan import Scan

@@ -12,7 +12,7 @@ import math
 
 import numpy as np
 
-from battlebayes.compiled import inlined, integer, kernel
+from battlebayes.support.compiled import inlined, integer, kernel
 
 CHANNELS = 4
 HITS, PASSES, SILENT, NEAR = range(CHANNELS)

@@ -8,7 +8,7 @@ import socket
 import time
 from typing import TextIO
 
-from battlebayes.errors import InputError, located, whole_number
+from battlebayes.support.errors import InputError, located, whole_number
 from sensors.quagent import protocol
 from sensors.quagent.protocol import PORT, Message, Pose, Sighting
 from sensors.world.agent import Exhausted

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from battlebayes.errors import InputError
+from battlebayes.support.errors import InputError
 from sensors.checks import number
 from sensors.scan import Scan
 

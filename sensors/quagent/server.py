@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from battlebayes.errors import InputError, whole_number
-from battlebayes.files import PathLike
+from battlebayes.support.errors import InputError, whole_number
+from battlebayes.support.files import PathLike
 from sensors.quagent.protocol import PORT, Pose
 from sensors.quagent.session import MAX_COMMAND, Session
 from sensors.world.agent import Rangefinder

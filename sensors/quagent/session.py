@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 
-from battlebayes.errors import InputError
+from battlebayes.support.errors import InputError
 from sensors.checks import number
 from sensors.quagent.protocol import Sighting
 from sensors.world.agent import Exhausted

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Protocol
 
-from battlebayes.errors import between, whole_number
+from battlebayes.support.errors import between, whole_number
 from sensors.quagent.protocol import Pose, Sighting
 
 MAX_RAYS = 3600

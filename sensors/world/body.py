@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from battlebayes.errors import InputError, between, whole_number
+from battlebayes.support.errors import InputError, between, whole_number
 from sensors.checks import number
 from sensors.quagent.protocol import NOTHING, PLAYER, WALL, Pose, Sighting
 from sensors.world.agent import Exhausted, Rangefinder

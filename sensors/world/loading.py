@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from battlebayes.errors import InputError, between, located, one_of
-from battlebayes.files import PathLike, read_text
+from battlebayes.support.errors import InputError, between, located, one_of
+from battlebayes.support.files import PathLike, read_text
 from sensors.checks import number
 from sensors.mapping import rosmap
 from sensors.mapping.cells import FREE, WALL, Box, CellMap

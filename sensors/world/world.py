@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from battlebayes.compiled import kernel
-from battlebayes.errors import InputError, between
-from battlebayes.files import PathLike
+from battlebayes.support.compiled import kernel
+from battlebayes.support.errors import InputError, between
+from battlebayes.support.files import PathLike
 from sensors.checks import cell_size
 from sensors.mapping.cells import FREE, NUDGE, UNKNOWN, WALL, Box, CellMap, cell_of
 from sensors.quagent.protocol import Pose

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
-from battlebayes.errors import InputError, whole_number
+from battlebayes.support.errors import InputError, whole_number
 from learning.yolo.observation import Action, Observation
 
 MAX_ADVANCES = 1_000_000

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from battlebayes.compiled import inlined, kernel
+from battlebayes.support.compiled import inlined, kernel
 from learning.yolo.knowledge.chances import AIM_X, AIM_Y, BLOCKED, DEATH
 from learning.yolo.observation import (
     BLOCK,

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
 
-from battlebayes.errors import InputError, located
-from battlebayes.files import PathLike, parsing, read_document, write_document
+from battlebayes.support.errors import InputError, located
+from battlebayes.support.files import PathLike, parsing, read_document, write_document
+from battlebayes.support.progress import Progress
 from learning.yolo.knowledge import report
 from learning.yolo.knowledge.chances import DEATH
 from learning.yolo.knowledge.evidence import Evidence
@@ -24,7 +24,6 @@ KIND, VERSION = "knowledge base", 1
 STALE = 1.1
 """Rules are worked out afresh when anything new has happened, or the steps have grown by this factor."""
 FORECAST = ["episode", "tick", "x", "y", "score_change", "outcome", "death_probability"]
-Progress = Callable[[int, int], None]
 
 
 class KnowledgeBase:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from battlebayes.compiled import helper, inlined, integer
+from battlebayes.support.compiled import helper, inlined, integer
 from learning.yolo.knowledge import tallies as t
 from learning.yolo.knowledge.tracking import NEXT, STRIDE
 from learning.yolo.observation import BLOCK, FACING_X, FACING_Y, TICK, TYPE, USE, X, Y

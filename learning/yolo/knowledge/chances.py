@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from battlebayes.compiled import helper, inlined, integer, kernel
+from battlebayes.support.compiled import helper, inlined, integer, kernel
 from learning.yolo.knowledge import tables as m
 from learning.yolo.knowledge import tallies as t
 from learning.yolo.knowledge.space import (

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from battlebayes.errors import InputError, whole_number
+from battlebayes.support.errors import InputError, whole_number
 from learning.yolo.knowledge import tallies
 from learning.yolo.knowledge.endings import Census
 from learning.yolo.knowledge.records import Experience, types_in, unpack

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from battlebayes.errors import InputError
+from battlebayes.support.errors import InputError
 from learning.yolo.knowledge import tables as m
 from learning.yolo.knowledge import tallies as t
 from learning.yolo.knowledge.chances import AT_CELL, OFF_FIELD, assess

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from battlebayes.errors import InputError, whole_number
+from battlebayes.support.errors import InputError, whole_number
 from learning.yolo.knowledge import tables as m
 from learning.yolo.knowledge import tallies as t
 from learning.yolo.knowledge.chances import AT_CELL, BLOCKED, DEATH, OFF_FIELD, SURE_DEATH

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from battlebayes.compiled import helper, inlined, integer
+from battlebayes.support.compiled import helper, inlined, integer
 from learning.yolo.knowledge.tallies import CROSSED, DROP, REVERSED, UNIT, WRAPS, is_barrier
 from learning.yolo.observation import BLOCK, HEIGHT, STEP_X, STEP_Y, TYPE, WIDTH, X, Y
 

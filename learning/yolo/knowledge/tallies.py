@@ -7,8 +7,8 @@ saved format.
 import numpy as np
 from numba.extending import register_jitable
 
-from battlebayes.compiled import helper, inlined, integer
-from battlebayes.errors import InputError
+from battlebayes.support.compiled import helper, inlined, integer
+from battlebayes.support.errors import InputError
 from learning.yolo.observation import (
     AGE,
     BLOCK,

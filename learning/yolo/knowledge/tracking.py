@@ -6,7 +6,7 @@ where it is seen next, since a blocked sprite is put back and a destroyed one is
 
 import numpy as np
 
-from battlebayes.compiled import helper, integer
+from battlebayes.support.compiled import helper, integer
 from learning.yolo.knowledge import tallies as t
 from learning.yolo.knowledge.space import barrier_among, overlap, sense_on, shift, types_at, without
 from learning.yolo.observation import (

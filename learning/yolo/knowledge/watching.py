@@ -7,7 +7,7 @@ many sprites of each type are left.
 
 import numpy as np
 
-from battlebayes.compiled import helper, integer, kernel
+from battlebayes.support.compiled import helper, integer, kernel
 from learning.yolo.knowledge import tallies as t
 from learning.yolo.knowledge.births import is_shot, track_birth
 from learning.yolo.knowledge.space import gather, index, outside, overlap, types_at

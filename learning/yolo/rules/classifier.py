@@ -14,7 +14,7 @@ from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from battlebayes.belief import Belief
-from battlebayes.errors import InputError, whole_number
+from battlebayes.support.errors import InputError, whole_number
 from learning.yolo.rules.posterior import RulePosterior
 from learning.yolo.rules.search import Settings
 

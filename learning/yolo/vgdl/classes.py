@@ -7,7 +7,7 @@ row, its type and the player's action. Parameters reach it through `level.py`, a
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from battlebayes.compiled import helper, integer
+from battlebayes.support.compiled import helper, integer
 from learning.yolo.observation import DOWN, LEFT, NIL, RIGHT, STEP_X, STEP_Y, TYPE, UP, USE, X, Y
 from learning.yolo.vgdl import world as w
 from learning.yolo.vgdl.world import World

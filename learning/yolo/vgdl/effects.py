@@ -7,7 +7,7 @@ sprites (the second is -1 for EOS and TIME) and the rule's row, and returns whet
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from battlebayes.compiled import helper, inlined, integer
+from battlebayes.support.compiled import helper, inlined, integer
 from learning.yolo.observation import TYPE, X, Y
 from learning.yolo.vgdl import world as w
 from learning.yolo.vgdl.world import World

@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from battlebayes.errors import InputError, located, one_of
-from battlebayes.files import PathLike, read_text
+from battlebayes.support.errors import InputError, located, one_of
+from battlebayes.support.files import PathLike, read_text
 from learning.yolo.observation import MAX_TYPES, Legend
 from learning.yolo.vgdl import syntax as s
 from learning.yolo.vgdl.classes import CLASSES, COMMON, chase

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from battlebayes.errors import InputError, whole_number
+from battlebayes.support.errors import InputError, whole_number
 from learning.yolo.observation import (
     COLUMNS,
     LOSS,

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from battlebayes.errors import InputError, one_of
+from battlebayes.support.errors import InputError, one_of
 
 MAX_LINES = 5000
 MAX_LINE = 2000

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from battlebayes.compiled import helper, integer, kernel
+from battlebayes.support.compiled import helper, integer, kernel
 from learning.yolo import observation as o
 from learning.yolo.observation import LAST_TICK, LOSS, TYPE, X, Y
 from learning.yolo.vgdl import endings as e

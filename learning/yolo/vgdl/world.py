@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from battlebayes.compiled import helper, inlined, integer
+from battlebayes.support.compiled import helper, inlined, integer
 from learning.yolo.observation import ID, TYPE, X, Y
 
 MAX_SPRITES = 10_000

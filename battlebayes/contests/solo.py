@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from battlebayes.arena.runner import MAX_GAMES, Progress
+from battlebayes.arena.runner import MAX_GAMES
 from battlebayes.arena.workers import in_order, job_count
-from battlebayes.errors import InputError, whole_number
-from battlebayes.files import PathLike
 from battlebayes.game import Fleet, Move, Referee, Rules
-from battlebayes.game.records import read_layouts
-from battlebayes.players import Hider, Shooter, make_hider, make_player, shared
+from battlebayes.game.csv_files import read_layouts
+from battlebayes.players import Hider, Shooter, battleship471, make_hider, make_player
 from battlebayes.players.catalogue import split_spec
 from battlebayes.priors import FleetPrior
+from battlebayes.support.errors import InputError, whole_number
+from battlebayes.support.files import PathLike
+from battlebayes.support.progress import Progress
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -79,9 +80,11 @@ def run_solo(
     return pd.DataFrame(rows) if names is None else pd.DataFrame(rows).assign(game=names)
 
 
-def _shooter(player: str, rules: Rules, prior: FleetPrior | None, learn: bool) -> Shooter | shared.Contestant:
+def _shooter(
+    player: str, rules: Rules, prior: FleetPrior | None, learn: bool
+) -> Shooter | battleship471.Contestant:
     if rules.points:
-        return shared.make_contestant(player, rules, prior, learn)
+        return battleship471.make_contestant(player, rules, prior, learn)
     if "+" in player:
         raise InputError(f"solo takes a shooter alone, not {player!r}; the hider that it faces is set apart")
     if prior is not None and split_spec(player)[0] not in ("greedy", "bayes"):
@@ -107,14 +110,14 @@ def _part(source: Hider | list[Fleet], numbers: range) -> Hider | list[Fleet]:
 
 
 def _play(
-    shooter: Shooter | shared.Contestant, source: Hider | list[Fleet], numbers: range, seed: int
+    shooter: Shooter | battleship471.Contestant, source: Hider | list[Fleet], numbers: range, seed: int
 ) -> list[dict[str, int]]:
     rows = []
     for position, number in enumerate(numbers):
         hiding, shooting = (np.random.SeedSequence([seed, number, stream]) for stream in (1, 2))
         fleet = source.hide(np.random.default_rng(hiding)) if isinstance(source, Hider) else source[position]
-        if isinstance(shooter, shared.Contestant):
-            referee = shared.play(fleet, [shooter], shooting)
+        if isinstance(shooter, battleship471.Contestant):
+            referee = battleship471.play(fleet, [shooter], shooting)
             shots = sum(entry.move.fired for entry in referee.log)
             rows.append({"game": number + 1, "shots": shots, "score": referee.scores[0]})
             continue

@@ -8,7 +8,7 @@ from battlebayes.game import Move, Rules
 from battlebayes.game.move import BLOCK, PEEK
 from battlebayes.inference import Mixture
 from battlebayes.players.base import best_cell
-from battlebayes.players.shared.base import Believer, Contestant
+from battlebayes.players.battleship471.base import Believer, Contestant
 
 
 class Greedy(Believer):

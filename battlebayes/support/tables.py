@@ -9,8 +9,8 @@ from operator import eq
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from battlebayes.errors import InputError
-from battlebayes.files import PathLike, read_lines
+from battlebayes.support.errors import InputError
+from battlebayes.support.files import PathLike, read_lines
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from battlebayes.errors import InputError, one_of
 from battlebayes.game import Rules
-from battlebayes.players.shared.base import Contestant
-from battlebayes.players.shared.bayes import PARTS, Bayes
-from battlebayes.players.shared.sparring import Bluffer, Copycat, Greedy, Peeker, Random
+from battlebayes.players.battleship471.base import Contestant
+from battlebayes.players.battleship471.bayes import PARTS, Bayes
+from battlebayes.players.battleship471.sparring import Bluffer, Copycat, Greedy, Peeker, Random
 from battlebayes.priors import FleetPrior
+from battlebayes.support.errors import InputError, one_of
 
 CONTESTANTS: dict[str, type[Contestant]] = {
     "bayes": Bayes,

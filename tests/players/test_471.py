@@ -18,8 +18,8 @@ from battlebayes import (
 )
 from battlebayes.game import Move
 from battlebayes.players import make_hider
-from battlebayes.players.shared import CONTESTANTS, make_contestant, play
-from battlebayes.players.shared.buffer import Stakes
+from battlebayes.players.battleship471 import CONTESTANTS, make_contestant, play
+from battlebayes.players.battleship471.buffer import Stakes
 
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning")
 RULES = Rules(rows=7, cols=7, ships={"barge": 4, "ferry": 3, "tug": 2}, points={})

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from battlebayes.errors import InputError, located, one_of
-from battlebayes.files import PathLike
 from battlebayes.game.fleet import Fleet, add_ship, parse_placement
 from battlebayes.game.move import BLOCK, INVALID, RESULTS, UNSEEN, Move
 from battlebayes.game.rules import Rules
-from battlebayes.tables import Row, read_table
+from battlebayes.support.errors import InputError, located, one_of
+from battlebayes.support.files import PathLike
+from battlebayes.support.tables import Row, read_table
 
 COLUMNS = {
     "moves": ("cell", "result"),

@@ -3,7 +3,7 @@
 from importlib import import_module
 from types import ModuleType
 
-from battlebayes.errors import InputError
+from battlebayes.support.errors import InputError
 
 
 def require(module: str, extra: str) -> ModuleType:

@@ -12,14 +12,14 @@ from typing import Any
 from battlebayes.arena import Limits, Run, round_robin, store
 from battlebayes.arena import write_report as write_page
 from battlebayes.arena.field import Entry, Field, read_field
-from battlebayes.arena.runner import Progress
-from battlebayes.errors import InputError, located, one_of
-from battlebayes.files import PathLike, parsing, read_text
+from battlebayes.contests.games import Battleship, Battleship471, is_bayes
 from battlebayes.game import Rules
 from battlebayes.game.rules import PRESETS
 from battlebayes.game.saved_games import MOVE_FIELDS
 from battlebayes.priors import FleetPrior
-from battlebayes.variants import Battleship, Battleship471, is_bayes
+from battlebayes.support.errors import InputError, located, one_of
+from battlebayes.support.files import PathLike, parsing, read_text
+from battlebayes.support.progress import Progress
 
 DEFAULT_GAMES = 40
 

@@ -8,13 +8,13 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from battlebayes.errors import InputError
 from battlebayes.game import Move, Rules
 from battlebayes.game.move import PEEK, RESULTS
 from battlebayes.inference import FleetBelief
+from battlebayes.players.battleship471.bayes import Bayes
 from battlebayes.players.bayes import advise
-from battlebayes.players.shared.bayes import Bayes
-from battlebayes.tables import table_text
+from battlebayes.support.errors import InputError
+from battlebayes.support.tables import table_text
 
 _CELL_FIRST = re.compile(r"([a-z]{1,2}[ -]?[0-9]+)\b\s*(.*)", re.IGNORECASE)
 

@@ -10,10 +10,10 @@ from battlebayes.game.move import BLOCK, INVALID, PEEK, SHOOT
 from battlebayes.inference import FleetBelief
 from battlebayes.players.aiming import aim
 from battlebayes.players.base import best_cell
+from battlebayes.players.battleship471.base import Believer
+from battlebayes.players.battleship471.buffer import SURE, Stakes
+from battlebayes.players.battleship471.probing import SEARCH_SHARE, best_probe
 from battlebayes.players.bayes import compile_learner
-from battlebayes.players.shared.base import Believer
-from battlebayes.players.shared.buffer import SURE, Stakes
-from battlebayes.players.shared.probing import SEARCH_SHARE, best_probe
 from battlebayes.priors import FleetPrior, Sighting
 from battlebayes.priors.conduct import BESIDE_MY_SHOT, Conduct
 

@@ -10,8 +10,8 @@ from typer import Argument, Option
 
 from battlebayes.cli import output
 from battlebayes.cli.options import Csv, PriorName, RulesName, Seed
-from battlebayes.errors import InputError, located
-from battlebayes.files import read_text, write_text
+from battlebayes.support.errors import InputError, located
+from battlebayes.support.files import read_text, write_text
 
 if TYPE_CHECKING:
     from battlebayes.game import Move
@@ -37,10 +37,10 @@ def advise(
 ) -> None:
     """Type the results of a real game, and get a heat map and the best shots."""
     import battlebayes as bb
-    from battlebayes.advice import moves_text, suggestion, typed_move
     from battlebayes.arena.store import unused_path
-    from battlebayes.exhibits import describe
-    from battlebayes.game.records import read_moves
+    from battlebayes.contests.advice import moves_text, suggestion, typed_move
+    from battlebayes.contests.exhibits import describe
+    from battlebayes.game.csv_files import read_moves
 
     output.check_outputs([csv, moves], [rules, prior])
     existed = moves is not None and moves.exists()
@@ -121,8 +121,8 @@ def play(
 
     from battlebayes.arena import load_run, store
     from battlebayes.cli.person import play_match
+    from battlebayes.contests.tournaments import load_game
     from battlebayes.game import Rules
-    from battlebayes.tournaments import load_game
 
     output.check_outputs([csv], [rules, prior, out])
     game, folder = load_game(Rules.load(rules), prior=prior), out or store.unused_path(FOLDER)

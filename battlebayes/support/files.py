@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
-from battlebayes.errors import InputError, located
+from battlebayes.support.errors import InputError, located
 
 PathLike = str | os.PathLike[str]
 MAX_BYTES = 200_000_000

@@ -7,7 +7,6 @@ from itertools import zip_longest
 import numpy as np
 
 from battlebayes.arena.exhibits import Exhibits, Mark, Measurement, Picture, Replay, Step
-from battlebayes.files import parsing
 from battlebayes.game import Move, Rules
 from battlebayes.game.cells import ROW_NAMES
 from battlebayes.game.move import INVALID, PEEK, UNSEEN
@@ -15,6 +14,7 @@ from battlebayes.game.saved_games import SavedGame
 from battlebayes.inference import FleetBelief
 from battlebayes.inference.display import MARKS, SHOT_COLOURS
 from battlebayes.players.greedy import effort_in_play
+from battlebayes.support.files import parsing
 
 SHIP = "s"
 LEGEND = {

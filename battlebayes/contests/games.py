@@ -15,14 +15,14 @@ from battlebayes.arena.bots import Fault
 from battlebayes.arena.exhibits import Exhibits
 from battlebayes.arena.game import Record
 from battlebayes.arena.process import BotProcess
-from battlebayes.errors import InputError
-from battlebayes.exhibits import exhibits
+from battlebayes.contests.exhibits import exhibits
 from battlebayes.game import Fleet, Move, Referee, Rules
 from battlebayes.game.move import INVALID, SHOOT
 from battlebayes.game.saved_games import SavedGame, game_record, run_settings, shared_record
 from battlebayes.inference.solving import compile_kernels
-from battlebayes.players import Hider, Player, make_hider, make_player, outside, shared
+from battlebayes.players import Hider, Player, battleship471, make_hider, make_player, outside
 from battlebayes.priors import FleetPrior
+from battlebayes.support.errors import InputError
 
 CLASSIC_FIELD = ("bayes", "greedy", "density+edges", "parity+cold", "hunt+clustered")
 SHARED_FIELD = ("bayes", "peeker", "greedy", "copycat")
@@ -34,7 +34,7 @@ class _Variant:
 
     rules: Rules
     prior: FleetPrior | None = None
-    interpreter = "battlebayes.interpreter:Interpreter"
+    interpreter = "battlebayes.contests.interpreter:Interpreter"
 
     def settings(self) -> dict[str, Any]:
         return {**run_settings(self.rules), "prior": self.prior and self.prior.fingerprint()}
@@ -134,33 +134,33 @@ class Battleship471(_Variant):
         assert self.rules.points
         return make_hider(self.rules.points.generator, self.rules)
 
-    def player(self, spec: str) -> shared.Contestant:
-        return shared.make_contestant(spec, self.rules, self.prior_for(spec))
+    def player(self, spec: str) -> battleship471.Contestant:
+        return battleship471.make_contestant(spec, self.rules, self.prior_for(spec))
 
-    def seat(self, process: BotProcess) -> shared.Contestant:
+    def seat(self, process: BotProcess) -> battleship471.Contestant:
         return outside.OutsideContestant(self.rules, process)
 
-    def learns(self, player: shared.Contestant) -> bool:
+    def learns(self, player: battleship471.Contestant) -> bool:
         return player.learns
 
-    def prepare(self, players: Sequence[shared.Contestant]) -> None:
+    def prepare(self, players: Sequence[battleship471.Contestant]) -> None:
         for player in players:
             player.prepare()
 
-    def play(self, players: Sequence[shared.Contestant], seed: np.random.SeedSequence) -> Record:
+    def play(self, players: Sequence[battleship471.Contestant], seed: np.random.SeedSequence) -> Record:
         laying, playing = seed.spawn(2)
         fleet = self.generator.hide(np.random.default_rng(laying))
-        referee = shared.play(fleet, players, playing)
+        referee = battleship471.play(fleet, players, playing)
         first, second = referee.scores
         record = shared_record(fleet, referee, [player.final_belief() for player in players])
         return {"winner": None if first == second else int(second > first), **record}
 
     def recall(
-        self, players: Sequence[shared.Contestant], seed: np.random.SeedSequence, record: Record
+        self, players: Sequence[battleship471.Contestant], seed: np.random.SeedSequence, record: Record
     ) -> None:
         saved = SavedGame(self.rules, f"match {record['match']}, game {record['game']}", record)
         pupils = [player if player.learns else self.player("random") for player in players]
-        shared.play(saved.fleet(), pupils, seed.spawn(2)[1], script=saved.log())
+        battleship471.play(saved.fleet(), pupils, seed.spawn(2)[1], script=saved.log())
 
     def remarks(self, records: Sequence[Record], name: str) -> list[str]:
         own = [text.split(" ", 6) for game in records for text in game["moves"][game["players"].index(name)]]

@@ -2,8 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := battlebayes learning sensors
 SOURCES := $(shell find $(PACKAGES) -name '*.py')
-BENCHMARKS := solver sampler shots priors calibration matches speed points arena ratings mapping exploring \
-	tag_teams tag_model tag_tracks tag_speed tag_wisdom knowledge_rules knowledge yolo_engine yolo
+BENCHMARKS := $(filter-out %_fit.py,$(shell grep -l __main__ benchmarks/*.py))
 
 .PHONY: run test lint bench
 
@@ -21,7 +20,7 @@ lint: .venv/installed-lint
 
 bench: .venv/installed-bench .venv/kernels
 	for script in $(BENCHMARKS); do \
-		$(BIN)/python benchmarks/$$script.py || exit 1; \
+		$(BIN)/python $$script || exit 1; \
 	done
 
 .venv/installed: pyproject.toml

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from battlebayes.arena.bots import Fault, Limits
+from battlebayes.arena.bots.process import BotProcess
+from battlebayes.arena.bots.reaper import reaped
+from battlebayes.arena.bots.spec import Fault, Limits
 from battlebayes.arena.game import Game, HostsBots, Recalls, Record
-from battlebayes.arena.process import BotProcess
-from battlebayes.arena.reaper import reaped
 from battlebayes.arena.schedule import Match
 from battlebayes.arena.tally import Outcome
 from battlebayes.arena.workers import stop_if_abandoned

@@ -11,7 +11,7 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import NamedTuple
 
-from battlebayes.arena.bots import COMMAND, Bot, find_bot
+from battlebayes.arena.bots.spec import COMMAND, Bot, find_bot
 from battlebayes.arena.game import Game, HostsBots
 from battlebayes.support.errors import InputError
 from battlebayes.support.tables import read_table

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 if TYPE_CHECKING:
     import numpy as np
 
-    from battlebayes.arena.process import BotProcess
+    from battlebayes.arena.bots.process import BotProcess
 
 Record = dict[str, Any]
 

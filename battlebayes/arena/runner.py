@@ -13,7 +13,7 @@ from typing import Any
 
 from battlebayes.arena import store
 from battlebayes.arena.batch import Played, play_batch, recall_batch
-from battlebayes.arena.bots import Limits
+from battlebayes.arena.bots.spec import Limits
 from battlebayes.arena.field import MAX_PLAYERS, Field, read_field
 from battlebayes.arena.game import Game, HostsBots, Record
 from battlebayes.arena.run import Run

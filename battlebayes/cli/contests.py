@@ -146,7 +146,7 @@ def check(
     import pandas as pd
 
     from battlebayes.arena import Limits
-    from battlebayes.arena.checking import check_bot
+    from battlebayes.arena.bots.checking import check_bot
     from battlebayes.arena.field import read_field
     from battlebayes.contests.tournaments import load_game
 

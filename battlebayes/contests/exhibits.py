@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 import numpy as np
 
-from battlebayes.arena.exhibits import Exhibits, Mark, Measurement, Picture, Replay, Step
+from battlebayes.arena.report.exhibits import Exhibits, Mark, Measurement, Picture, Replay, Step
 from battlebayes.game import Move, Rules
 from battlebayes.game.cells import ROW_NAMES
 from battlebayes.game.move import INVALID, PEEK, UNSEEN

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from battlebayes.arena.bots import Fault
-from battlebayes.arena.exhibits import Exhibits
+from battlebayes.arena.bots.process import BotProcess
+from battlebayes.arena.bots.spec import Fault
 from battlebayes.arena.game import Record
-from battlebayes.arena.process import BotProcess
+from battlebayes.arena.report.exhibits import Exhibits
 from battlebayes.contests.exhibits import exhibits
 from battlebayes.game import Fleet, Move, Referee, Rules
 from battlebayes.game.move import INVALID, SHOOT

@@ -10,7 +10,7 @@ from importlib import import_module
 from inspect import signature
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from battlebayes.arena.host import Line, seed_globals
+from battlebayes.arena.bots.host import Line, seed_globals
 
 if TYPE_CHECKING:
     from battlebayes.game import Rules

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from battlebayes.arena.process import BotProcess
+from battlebayes.arena.bots.process import BotProcess
 from battlebayes.game import Fleet, Move, Rules
 from battlebayes.game.cells import is_cell_name
 from battlebayes.game.move import ACTIONS, INVALID, PEEK

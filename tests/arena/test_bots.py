@@ -16,8 +16,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from battlebayes import InputError, Rules, load_history, run_tournament
-from battlebayes.arena import Fault, Limits, process
-from battlebayes.arena.reaper import MARK
+from battlebayes.arena import Fault, Limits
+from battlebayes.arena.bots import process
+from battlebayes.arena.bots.reaper import MARK
 from battlebayes.players import outside
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

@@ -7,7 +7,8 @@ import pytest
 from dice import Dice
 
 from battlebayes import FleetBelief, Rules, run_tournament, write_report
-from battlebayes.arena import report, round_robin
+from battlebayes.arena import round_robin
+from battlebayes.arena.report import writing
 from battlebayes.inference.display import labels
 
 RULES = Rules(rows=5, cols=6, ships={"</script>": 3, "tug": 2})
@@ -81,7 +82,7 @@ def test_a_replay_of_471_runs_to_its_end(browser, tmp_path):
 
 
 def test_any_game_gets_a_page_that_needs_nothing_else(tmp_path, monkeypatch):
-    monkeypatch.setattr(report, "GAMES_A_PLAYER", 20)
+    monkeypatch.setattr(writing, "GAMES_A_PLAYER", 20)
     page = write_report(round_robin(Dice(), ["2", "grower"], 100, tmp_path, jobs=1)).read_text()
     assert "roll, by game" in page
     assert "of the games" in page

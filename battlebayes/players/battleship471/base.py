@@ -8,7 +8,7 @@ from itertools import islice
 
 import numpy as np
 
-from battlebayes.arena.bots import Fault
+from battlebayes.arena.bots.spec import Fault
 from battlebayes.game import Fleet, Move, Rules
 from battlebayes.game.move import ACTIONS, INVALID
 from battlebayes.game.shared_board import Entry, SharedReferee, Table

@@ -17,7 +17,7 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-from battlebayes.arena.bots import Bot, Fault, Limits
+from battlebayes.arena.bots.spec import Bot, Fault, Limits
 from battlebayes.arena.game import HostsBots
 from battlebayes.support.errors import InputError
 

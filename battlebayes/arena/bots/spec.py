@@ -73,7 +73,7 @@ class Bot:
         if not (self.file or self.folder).exists():
             raise InputError(f"{self.file or self.folder}: missing on the machine that is to run this bot")
         if self.python_class:
-            return [sys.executable, "-P", "-m", "battlebayes.arena.host", interpreter, self.python_class]
+            return [sys.executable, "-P", "-m", "battlebayes.arena.bots.host", interpreter, self.python_class]
         return [sys.executable] * self.program[0].endswith(".py") + list(self.program)
 
     def settings(self) -> dict[str, Any]:

@@ -18,7 +18,7 @@ SWEEPS = 20
 def reaped() -> Iterator[dict[str, str]]:
     """Environment variables that doom a process when this block ends."""
     mark = os.urandom(16).hex()
-    command = [sys.executable, "-P", "-m", "battlebayes.arena.reaper", mark]
+    command = [sys.executable, "-P", "-m", "battlebayes.arena.bots.reaper", mark]
     reaper = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
     try:
         yield {MARK: mark}

@@ -11,7 +11,7 @@ from matplotlib import colormaps
 from matplotlib.colors import to_hex
 from PIL import Image
 
-from battlebayes.arena.exhibits import Measurement
+from battlebayes.arena.report.exhibits import Measurement
 from battlebayes.arena.tally import STAGES, Tally, stage_of
 from battlebayes.belief.intervals import mean_interval, rate_interval
 

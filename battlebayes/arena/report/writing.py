@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from battlebayes.arena import charts, store
-from battlebayes.arena.exhibits import Exhibits, HasExhibits, Measurement
+from battlebayes.arena import store
 from battlebayes.arena.game import Record
+from battlebayes.arena.report import charts
+from battlebayes.arena.report.exhibits import Exhibits, HasExhibits, Measurement
 from battlebayes.arena.run import Run, seat_numbers
 from battlebayes.support.files import PathLike, write_text
 
@@ -27,7 +28,7 @@ def write_report(run: Run, path: PathLike | None = None, game: object = None) ->
     ranking = list(standings.player)
     shown = game.exhibits(records, ranking) if isinstance(game, HasExhibits) else _plain_exhibits(records)
     templates = Environment(
-        loader=PackageLoader("battlebayes.arena", "page"),
+        loader=PackageLoader("battlebayes.arena.report", "page"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -90,7 +90,7 @@ if __name__ == "__main__":
         serve(*sys.argv[1:])
     except Exception as error:
         report = traceback.TracebackException.from_exception(error)
-        ours = (str(Path(__file__).parents[1]), "<frozen")
+        ours = (str(Path(__file__).parents[2]), "<frozen")
         while report.stack and report.stack[0].filename.startswith(ours):  # The author wants their own lines.
             del report.stack[0]
         sys.exit("".join(report.format()).rstrip())

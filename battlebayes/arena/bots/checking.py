@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from battlebayes.arena.batch import seated
-from battlebayes.arena.bots import Limits
+from battlebayes.arena.bots.spec import Limits
 from battlebayes.arena.field import Entry, number_repeats
 from battlebayes.arena.game import Record
 from battlebayes.arena.schedule import Match

@@ -1,0 +1,1 @@
+"""Outside bots: how they are named, the processes that they run in, and trying them out."""

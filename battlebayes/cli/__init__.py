@@ -6,14 +6,14 @@ from importlib.metadata import entry_points
 
 import typer
 
-from battlebayes.cli import beliefs, contests, interactive
+from battlebayes.cli import beliefs, check, interactive, solo, tournament
 from battlebayes.support.errors import InputError
 
 COMMANDS = (
-    contests.tournament,
-    contests.report,
-    contests.check,
-    contests.solo,
+    tournament.tournament,
+    tournament.report,
+    check.check,
+    solo.solo,
     beliefs.fit,
     beliefs.belief,
     interactive.advise,

@@ -13,3 +13,13 @@ Jobs = Annotated[int | None, Option(metavar="N", help="Worker processes.", show_
 Csv = Annotated[Path | None, Option(metavar="FILE", help="Also write the table to this CSV file.")]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Also save a picture (.png, .svg or .pdf).")]
 PriorName = Annotated[str | None, Option("--prior", metavar="FILE", help="A file from `fit`, or `human`.")]
+
+SHOOTERS = "random, hunt, parity, density, greedy, bayes"
+HIDERS = "uniform, edges, spread, clustered, cold, evasive"
+UNDER_471 = "Under 471: bayes, greedy, peeker, copycat, bluffer, random."
+UNDER_TAG = "Under tag: bayes, tuned, steer, timid, hero, herd, random."
+BOTS = "A bot is file.py:Class, a command such as 'node bot.js', or a players file (.csv)."
+TimeLimit = Annotated[
+    float | None, Option(metavar="SECONDS", help="For each answer of an outside bot.", show_default="2")
+]
+MemoryLimit = Annotated[int | None, Option(metavar="MB", help="For each outside bot.", show_default="1024")]

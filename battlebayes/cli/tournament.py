@@ -1,26 +1,26 @@
-"""`tournament`, `report`, `check` and `solo`."""
+"""`tournament` and `report`."""
 
 from pathlib import Path
-from textwrap import indent
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 from battlebayes.cli import output
-from battlebayes.cli.options import Csv, Jobs, PriorName, RulesName, Seed
+from battlebayes.cli.options import (
+    BOTS,
+    HIDERS,
+    SHOOTERS,
+    UNDER_471,
+    UNDER_TAG,
+    Csv,
+    Jobs,
+    MemoryLimit,
+    PriorName,
+    TimeLimit,
+)
 
 if TYPE_CHECKING:
     from battlebayes.arena import Run
-
-SHOOTERS = "random, hunt, parity, density, greedy, bayes"
-HIDERS = "uniform, edges, spread, clustered, cold, evasive"
-UNDER_471 = "Under 471: bayes, greedy, peeker, copycat, bluffer, random."
-UNDER_TAG = "Under tag: bayes, tuned, steer, timid, hero, herd, random."
-BOTS = "A bot is file.py:Class, a command such as 'node bot.js', or a players file (.csv)."
-TimeLimit = Annotated[
-    float | None, Option(metavar="SECONDS", help="For each answer of an outside bot.", show_default="2")
-]
-MemoryLimit = Annotated[int | None, Option(metavar="MB", help="For each outside bot.", show_default="1024")]
 
 
 def tournament(
@@ -131,88 +131,3 @@ def _present(run: "Run", page: Path | None, csv: Path | None) -> None:
     with output.progress("Writing the report"):
         page = write_report(run, page)
     output.say(f"Wrote {page}")
-
-
-def check(
-    bots: Annotated[list[str], Argument(metavar="BOT...", help=BOTS)],
-    rules: RulesName = "classic",
-    games: Annotated[int, Option(min=1, metavar="N", help="Trial games for each bot.")] = 10,
-    time_limit: TimeLimit = None,
-    memory_limit: MemoryLimit = None,
-    seed: Seed = 0,
-    csv: Csv = None,
-) -> None:
-    """Try a bot as a tournament would, and say what is wrong with it."""
-    import pandas as pd
-
-    from battlebayes.arena import Limits
-    from battlebayes.arena.bots.checking import check_bot
-    from battlebayes.arena.field import read_field
-    from battlebayes.contests.tournaments import load_game
-
-    output.check_outputs([csv], [rules, *bots])
-    game, limits, rows = load_game(rules), Limits().changed(time_limit, memory_limit), []
-    entries = read_field(game, bots)
-    for entry in [entry for entry in entries if entry.bot] or entries:
-        with output.progress("Checking"):
-            verdict = check_bot(game, entry, games, limits, seed)
-        if fault := verdict.fault:
-            output.say(
-                f"FAILED {entry.name}: {fault['kind']} in trial game {verdict.games}: {fault['reason']}"
-            )
-            if fault["output"]:
-                output.say(indent(fault["output"], "    "))
-        else:
-            output.say(
-                f"ok {entry.name}: won {verdict.wins} of {verdict.games} against {game.sparring_partner}; "
-                f"slowest answer {1000 * verdict.slowest:.0f} ms of {1000 * limits.seconds:.0f}, "
-                f"memory {verdict.megabytes:.0f} MB of {limits.megabytes}"
-            )
-        for advice in verdict.advice:
-            output.say(f"  {advice}")
-        found = fault or {"kind": "", "reason": ""}
-        rows.append((entry.name, verdict.games, verdict.wins, found["kind"], found["reason"]))
-    table = pd.DataFrame(rows, columns=["player", "games", "wins", "fault", "reason"])
-    output.save_table(table, csv)
-    if table.fault.any():
-        raise Exit(1)
-
-
-def solo(
-    player: Annotated[str, Option(metavar="SHOOTER", help=f"One of {SHOOTERS}. {UNDER_471}")],
-    rules: RulesName = "classic",
-    games: Annotated[int | None, Option(metavar="N", help="Fleets to sink.", show_default="100")] = None,
-    hider: Annotated[
-        str | None, Option(metavar="NAME", help=f"Who hides them: {HIDERS}.", show_default="uniform")
-    ] = None,
-    layouts: Annotated[
-        Path | None, Option(metavar="FILE", help="Sink the fleets in this file instead.")
-    ] = None,
-    prior: PriorName = None,
-    learn: Annotated[bool, Option(help="Whether bayes learns from game to game.")] = True,
-    jobs: Jobs = None,
-    seed: Seed = 0,
-    csv: Csv = None,
-) -> None:
-    """Count the shots that one shooter needs to sink a fleet, or under 471 its points."""
-    from battlebayes.belief.intervals import mean_interval
-    from battlebayes.contests.solo import run_solo
-
-    output.check_outputs([csv], [rules, prior, layouts])
-    with output.progress("Playing") as progress:
-        table = run_solo(
-            player,
-            games,
-            rules=rules,
-            hider=hider,
-            layouts=layouts,
-            prior=prior,
-            learn=learn,
-            seed=seed,
-            jobs=jobs,
-            progress=progress,
-        )
-    values, unit = (table.score, "points") if "score" in table else (table.shots, "shots")
-    output.say(f"{player}: {mean_interval(values)} {unit} a game (mean and 95% interval of {len(values):,})")
-    output.say(f"least {values.min()}, median {values.median():g}, most {values.max()}")
-    output.save_table(table, csv)

@@ -6,7 +6,7 @@ from battlebayes.support.lazy import lazy_names
 
 if TYPE_CHECKING:
     from battlebayes.arena import Run, load_run
-    from battlebayes.belief import Belief, Counts
+    from battlebayes.belief import Belief, Counts, Particles, Regime
     from battlebayes.contests.solo import run_solo
     from battlebayes.contests.tournaments import run_tournament, write_report
     from battlebayes.game import Fleet, Referee, Rules
@@ -22,7 +22,9 @@ __all__ = [
     "FleetBelief",
     "FleetPrior",
     "InputError",
+    "Particles",
     "Referee",
+    "Regime",
     "Rules",
     "Run",
     "load_history",

@@ -7,13 +7,14 @@ supplies the states and arrays of log-likelihoods, and this module does the rest
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from battlebayes.belief.networks import joint_posterior
 from battlebayes.support.errors import Contradiction
 
 if TYPE_CHECKING:
@@ -63,6 +64,7 @@ class Belief:
 
     @classmethod
     def uniform(cls, states: Sequence[Any], variables: Labels = None) -> Belief:
+        """Every state equally likely; with `variables`, a stack of such beliefs."""
         stack = () if variables is None else (len(variables),)
         return cls(np.zeros((*stack, len(states))), states, variables)
 
@@ -72,6 +74,19 @@ class Belief:
         if (np.asarray(weights) < 0).any():
             raise ValueError("weights must not be negative")
         return cls(log_of(weights), states, variables)
+
+    @classmethod
+    def from_pgmpy(
+        cls, network: Any, variables: str | Sequence[str], evidence: Mapping[str, Any] | None = None
+    ) -> Belief:
+        """The posterior of a variable in a discrete Bayesian network, by variable elimination.
+
+        For several variables it is their joint posterior, and each state is a tuple of theirs.
+        """
+        found = joint_posterior(
+            network, [variables] if isinstance(variables, str) else variables, evidence or {}
+        )
+        return cls.from_weights(found.probability, found.states).condition(found.log_evidence)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -116,6 +131,13 @@ class Belief:
             raise ValueError("rate must be between 0 and 1")
         mixed = np.logaddexp(log_of(1 - rate) + self.log_probability, log_of(rate) + toward.log_probability)
         return self._with(mixed + self._log_total[..., None])
+
+    def redistribute(self, log_weights: ArrayLike, states: Labels = None) -> Belief:
+        """A belief over other states that takes this one's place, and carries its evidence on."""
+        shift = self._log_total - Belief(log_weights)._log_total
+        updated = Belief(log_weights + shift[..., None], states, self.variables)
+        updated._origin = self._origin or self
+        return updated
 
     def _with(self, log_weights: np.ndarray) -> Belief:
         variables = self.variables if log_weights.shape == self.shape else None

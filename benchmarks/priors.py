@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 
 from battlebayes import run_solo
 from battlebayes.belief.intervals import mean_interval
-from battlebayes.contests.solo import sink
 from battlebayes.players import make_hider
+from battlebayes.players.base import sink
 from battlebayes.players.bayes import BayesShooter
 
 HIDERS = ("uniform", "edges", "cold", "clustered", "spread", "evasive")

@@ -9,9 +9,9 @@ from threadpoolctl import threadpool_limits
 
 from battlebayes import Rules
 from battlebayes.belief.intervals import mean_interval
-from battlebayes.contests.solo import sink
 from battlebayes.inference import solving
 from battlebayes.players import make_hider, make_player
+from battlebayes.players.base import sink
 
 LARGE = Rules(
     rows=20, cols=20, ships={f"ship{i}": size for i, size in enumerate((6, 5, 5, 4, 4, 3, 3, 3, 2, 2))}

@@ -19,7 +19,6 @@ from battlebayes.contests.exhibits import LEGEND, board_marks, describe
 from battlebayes.contests.games import Battleship, Battleship471
 from battlebayes.game import Fleet, Move, Rules
 from battlebayes.game.board import DIRECTIONS, board_of
-from battlebayes.game.cells import ROW_NAMES
 from battlebayes.game.fleet import add_ship, parse_placement
 from battlebayes.game.move import ACTIONS, PEEK
 from battlebayes.game.saved_games import SavedGame
@@ -87,9 +86,9 @@ class Terminal:
         for title, (shots, ships) in boards.items():
             marks = board_marks(self.rules, shots, ships.ship_at() if isinstance(ships, Fleet) else ships)
             lines[0].append(f"  {title}".ljust(3 * cols + 6))
-            lines[1].append("  " + "".join(f"{col + 1:>2} " for col in range(cols)) + "    ")
+            lines[1].append("  " + "".join(f"{label:>2} " for label in self.rules.col_labels) + "    ")
             for row, line in enumerate(lines[2:]):
-                line.append(f"{ROW_NAMES[row]:<2}")
+                line.append(f"{self.rules.row_labels[row]:<2}")
                 for mark in marks[row * cols : (row + 1) * cols]:
                     ink = "black" if mark in "os" else "white"
                     line.append(

@@ -2,14 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import zip_longest
 
 import numpy as np
 
 from battlebayes.arena.report.exhibits import Exhibits, Mark, Measurement, Picture, Replay, Step
 from battlebayes.game import Move, Rules
-from battlebayes.game.cells import ROW_NAMES
 from battlebayes.game.move import INVALID, PEEK, UNSEEN
+from battlebayes.game.rules import SINGLE
 from battlebayes.game.saved_games import SavedGame
 from battlebayes.inference import FleetBelief
 from battlebayes.inference.display import MARKS, SHOT_COLOURS
@@ -49,9 +48,9 @@ def exhibits(games: Sequence[SavedGame], ranking: Sequence[str]) -> Exhibits:
     }
     budget = SMALL_GAME if len(rules.ships) <= 5 and rules.cells <= 100 else LARGE_GAME
     replays = [_replay(game, budget["steps"]) for game in _showpieces(played, ranking)[: budget["replays"]]]
-    columns = [str(col + 1) for col in range(rules.cols)]
+    rows, columns = (list(map(str, labels)) for labels in (rules.row_labels, rules.col_labels))
     legend = {key: mark for key, mark in LEGEND.items() if rules.points or key != MARKS[UNSEEN]}
-    return Exhibits(measures, heat_maps, replays, ROW_NAMES[: rules.rows], columns, legend, str(rules))
+    return Exhibits(measures, heat_maps, replays, rows, columns, legend, str(rules))
 
 
 def _shares(rules: Rules, games: list[list[int]]) -> np.ndarray:
@@ -69,6 +68,8 @@ def _classic_facts(game: SavedGame, seat: int) -> Facts:
     if not game.record.get("forfeit"):
         if game.record["winner"] == seat:
             values["shots to win"] = len(shots)
+            if game.rules.turn != SINGLE:
+                values["turns to win"] = game.rounds(seat)[-1]
         if shots:
             values["per cent hits"] = 100 * sum(move.result != "miss" for move in shots) / len(shots)
     return values, {
@@ -108,13 +109,11 @@ def _replay(game: SavedGame, most_steps: int) -> Replay:
     """Each player has two panels: the true board, and the posterior given what that player has been told."""
     rules, names, winner = game.rules, game.record["players"], game.record["winner"]
     beliefs = [FleetBelief(rules, effort=effort_in_play(rules)) for _ in names]
+    moves = [(seat, move) for _, seat, move in game.log()]
     if rules.points:
-        moves = [(seat, move) for _, seat, move in game.log()]
         fleets, panels = [game.fleet()], ["The board", *(f"What {name} can know" for name in names)]
         true_panel, belief_panel = (0, 0), (1, 2)
     else:
-        turns = zip_longest(game.shots(0), game.shots(1))
-        moves = [(seat, move) for turn in turns for seat, move in enumerate(turn) if move]
         fleets, true_panel, belief_panel = [game.fleet(1), game.fleet(0)], (0, 2), (1, 3)
         panels = [
             title
@@ -161,6 +160,7 @@ def board_marks(rules: Rules, shots: Sequence[Move], ships: Iterable[int] = ()) 
     """A key of LEGEND, or a space, for each cell."""
     marks = dict.fromkeys(ships, SHIP)
     marks |= {move.cell: MARKS[move.result] for move in shots}
+    marks |= {cell: MARKS["sunk"] for move in shots for cell in move.hull}
     return "".join(marks.get(cell, " ") for cell in range(rules.cells))
 
 

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from battlebayes.arena.bots.spec import Fault
 from battlebayes.arena.game import Record
 from battlebayes.arena.report.exhibits import Exhibits
 from battlebayes.contests.exhibits import exhibits
-from battlebayes.game import Fleet, Move, Referee, Rules
+from battlebayes.game import Duel, Fleet, Move, Rules
 from battlebayes.game.move import INVALID, SHOOT
 from battlebayes.game.saved_games import SavedGame, game_record, run_settings, shared_record
 from battlebayes.inference.solving import compile_kernels
@@ -74,21 +73,15 @@ class Battleship(_Variant):
     def play(self, players: Sequence[Player], seed: np.random.SeedSequence) -> Record:
         hiding = self._start(players, seed)
         fleets = [player.hider.hide(rng) for player, rng in zip(players, hiding, strict=True)]
-        targets = [Referee(fleet) for fleet in reversed(fleets)]
-        turns = [
-            (shooter.shoot, target, shooter.observe, other.hider.observe)
-            for (shooter, _), target, other in zip(players, targets, reversed(players), strict=True)
-        ]
+        duel = Duel(fleets)
         with suppress(Fault):
-            for shoot, target, tell_shooter, tell_hider in cycle(turns):
-                move = target.shoot(shoot())
-                tell_shooter(move)
-                tell_hider(move)
-                if target.finished:
-                    break
-            self._finish(players, fleets, [target.moves for target in targets])
-        moves = [target.moves for target in targets]
-        return {"winner": int(targets[1].finished), **game_record(fleets, moves)}
+            while duel.winner is None:
+                shooter, hider = players[duel.seat].shooter, players[1 - duel.seat].hider
+                for move in duel.fire(shooter.choose(duel.shots_due)):
+                    shooter.observe(move)
+                    hider.observe(move)
+            self._finish(players, fleets, [target.moves for target in duel.targets])
+        return {"winner": duel.winner, **game_record(duel)}
 
     def recall(self, players: Sequence[Player], seed: np.random.SeedSequence, record: Record) -> None:
         saved = SavedGame(self.rules, f"match {record['match']}, game {record['game']}", record)

@@ -9,9 +9,10 @@ import numpy as np
 
 from battlebayes.arena.runner import MAX_GAMES
 from battlebayes.arena.workers import in_order, job_count
-from battlebayes.game import Fleet, Move, Referee, Rules
+from battlebayes.game import Fleet, Rules
 from battlebayes.game.csv_files import read_layouts
 from battlebayes.players import Hider, Shooter, battleship471, make_hider, make_player
+from battlebayes.players.base import sink
 from battlebayes.players.catalogue import split_spec
 from battlebayes.priors import FleetPrior
 from battlebayes.support.errors import InputError, whole_number
@@ -23,16 +24,6 @@ if TYPE_CHECKING:
 
 DEFAULT_GAMES = 100
 BATCH = 20
-
-
-def sink(shooter: Shooter, fleet: Fleet, rng: np.random.Generator) -> list[Move]:
-    """Play one game to its end."""
-    referee = Referee(fleet)
-    shooter.start(rng)
-    while not referee.finished:
-        shooter.observe(referee.shoot(shooter.shoot()))
-    shooter.finish(fleet if shooter.rules.reveal else None)
-    return referee.moves
 
 
 def run_solo(

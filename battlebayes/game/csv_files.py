@@ -104,9 +104,8 @@ def parse_fleet(rows: list[Row], rules: Rules) -> Fleet:
     placed: dict[int, int] = {}
     for where, values in rows:
         with located(where):
-            add_ship(
-                rules, placed, *parse_placement(rules, values["ship"], values["cell"], values["direction"])
-            )
+            place = values["ship"], values["cell"], values["direction"]
+            add_ship(rules, placed, *parse_placement(rules, *place, placed))
     with located(rows[0].where):
         return Fleet.from_placed(rules, placed)
 

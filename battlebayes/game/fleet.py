@@ -76,9 +76,14 @@ class Fleet:
         return f"<Fleet {self.to_dict()}>"
 
 
-def parse_placement(rules: Rules, name: str, cell: str, direction: str) -> tuple[int, int]:
-    """The ship's index and its placement. A ship of one cell needs no direction."""
-    ship = rules.names.index(rules.ship(name))
+def parse_placement(
+    rules: Rules, name: str, cell: str, direction: str, placed: Iterable[int] = ()
+) -> tuple[int, int]:
+    """The ship's index and its placement. A ship of one cell needs no direction.
+
+    A length in place of the name stands for the first such ship that is not yet `placed`.
+    """
+    ship = rules.names.index(rules.ship(name, [rules.names[own] for own in placed]))
     single = rules.lengths[ship] == 1
     down = one_of("direction", direction or ("across" if single else ""), DIRECTIONS) == "down"
     return ship, rules.cell(cell) + rules.cells * (down and not single)

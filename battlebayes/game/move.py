@@ -5,10 +5,13 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+from battlebayes.game.cells import is_cell_name
 from battlebayes.game.rules import Rules
 from battlebayes.support.errors import InputError, one_of
 
 RESULTS = ("miss", "hit", "sunk")
+MARKED = dict(zip("ox#", RESULTS, strict=True))
+"""The results by the marks that boards are drawn with."""
 UNSEEN, INVALID = "", "invalid"
 SHOOT, PEEK, BLOCK = ACTIONS = ("shoot", "peek", "block")
 
@@ -24,6 +27,8 @@ class Move(NamedTuple):
     """Of a peek."""
     percent: int | None = None
     """Of the ship that is destroyed, after a hit under 471."""
+    hull: tuple[int, ...] = ()
+    """The cells of the ship that this shot sank, in reading order, where the answer showed them."""
 
     @classmethod
     def parse(
@@ -36,19 +41,23 @@ class Move(NamedTuple):
         cost: str | float | None = None,
         percent: str | float | None = None,
     ) -> Move:
-        """From text as a person types it."""
+        """From text as a person types it. For a sunk ship that was shown, `ship` is its ends: `E3-E5`."""
         # A DataFrame has NaN where its file had nothing.
         result, ship = (text if isinstance(text, str) else None for text in (result, ship))
         percent = None if isinstance(percent, float) and math.isnan(percent) else percent
         kind = one_of("action", action or SHOOT, (*ACTIONS, "shot")).replace("shot", SHOOT)
-        number, name, answer = rules.cell(cell), rules.ship(ship) if ship else "", (result or "").strip()
+        number, answer = rules.cell(cell), (result or "").strip()
+        hull = _hull(rules, number, ship) if ship else ()
+        name = rules.ship(ship) if ship and not hull else ""
         if rules.points is None and (kind != SHOOT or percent not in (None, "")):
             raise InputError("peeks, blocks and per cent destroyed belong to the rules 471")
         if rules.points and (answer.casefold() == INVALID or kind == BLOCK or not (answer or name)):
             return cls(number, INVALID if answer.casefold() == INVALID else UNSEEN, action=kind)
         if kind == PEEK:
             return _peek(rules, number, answer, name, cost)
-        move = cls(number, one_of("result", answer, RESULTS), name)
+        move = cls(number, one_of("result", MARKED.get(answer.casefold(), answer), RESULTS), name, hull=hull)
+        if hull and move.result != "sunk":
+            raise InputError(f"only a sinking shows a ship's cells, and this is a {move.result}")
         if move.result == "miss":
             if name:
                 raise InputError(f"a miss names no ship, but this one names {name}")
@@ -68,14 +77,42 @@ class Move(NamedTuple):
         """As the other player sees it."""
         return Move(self.cell, action=self.action, cost=self.cost)
 
+    def ship_text(self, rules: Rules) -> str:
+        """What the answer said of the ship: its ends if it was shown, or its name, or nothing."""
+        ends = dict.fromkeys(self.hull[:1] + self.hull[-1:])
+        return "-".join(rules.cell_names[cell] for cell in ends) or self.ship
+
     def text(self, rules: Rules) -> str:
-        """As in `E5 miss` or `F6 sunk carrier`."""
-        text = f"{rules.cell_names[self.cell]} {self.result} {self.ship}".rstrip()
+        """As in `E5 miss`, `F6 sunk carrier` or `F6 sunk F4-F6`."""
+        text = f"{rules.cell_names[self.cell]} {self.result} {self.ship_text(rules)}".rstrip()
         return text if self.percent is None else f"{text} {self.percent}%"
 
 
 def percent_destroyed(damage: int, length: int) -> int:
     return round(100 * damage / length)
+
+
+def cells_between(rules: Rules, first: int, last: int) -> tuple[int, ...]:
+    """The straight line of cells from one end to the other, in reading order."""
+    first, last = sorted((first, last))
+    if first // rules.cols == last // rules.cols:
+        return tuple(range(first, last + 1))
+    if (last - first) % rules.cols:
+        raise InputError(f"{rules.cell_names[first]} and {rules.cell_names[last]} are not in one line")
+    return tuple(range(first, last + 1, rules.cols))
+
+
+def _hull(rules: Rules, shot: int, text: str) -> tuple[int, ...]:
+    """The cells that `E3-E5` stands for, or none if the text names a ship."""
+    ends = [end.strip() for end in text.split("-", 1)]
+    if not all(map(is_cell_name, ends)) or text.strip().casefold() in map(str.casefold, rules.names):
+        return ()
+    hull = cells_between(rules, rules.cell(ends[0]), rules.cell(ends[-1]))
+    if shot not in hull:
+        raise InputError(f"the ship at {text} does not cover {rules.cell_names[shot]}")
+    if len(hull) not in rules.lengths:
+        raise InputError(f"{text} is {len(hull)} long, and no ship is")
+    return hull
 
 
 def _number(what: str, text: str | float | None) -> float:

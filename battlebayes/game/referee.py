@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cache
 
 from battlebayes.game.fleet import Fleet
@@ -22,24 +23,42 @@ class Referee:
     def __init__(self, fleet: Fleet) -> None:
         self.rules = fleet.rules
         self.moves: list[Move] = []
-        self.finished = False
+        self.afloat, self.finished = len(self.rules.ships), False
         self._ship_at = fleet.ship_at()
         self._intact = list(self.rules.lengths)
         self._unshot = _misses(self.rules.cells).copy()
 
     def shoot(self, cell: int) -> Move:
+        """Answer one shot, at a cell given by its number."""
         if (move := self._unshot.pop(cell, None)) is None:
-            raise InputError(f"cell {cell} is off the board or has been shot before")
+            raise self._refusal(cell)
         if cell in self._ship_at:
             move = self._damage(cell)
         self.moves.append(move)
         return move
 
+    def salvo(self, cells: Sequence[int]) -> list[Move]:
+        """Answer several shots in their order, or none of them if one is not allowed."""
+        for index, cell in enumerate(cells):
+            if cell not in self._unshot:
+                raise self._refusal(cell)
+            if cell in cells[:index]:
+                raise InputError(f"{self.rules.cell_names[cell]} is named twice")
+        return [self.shoot(cell) for cell in cells]
+
+    def _refusal(self, cell: int) -> InputError:
+        if cell in range(self.rules.cells):
+            return InputError(f"{self.rules.cell_names[cell]} has been shot before")
+        return InputError(f"cell {cell} is off the board")
+
     def _damage(self, cell: int) -> Move:
         ship, feedback = self._ship_at[cell], self.rules.feedback
         self._intact[ship] -= 1
-        self.finished = not any(self._intact)
+        self.afloat -= self._intact[ship] == 0
+        self.finished = not self.afloat
         sunk = self._intact[ship] == 0 and feedback != "hit-miss"
+        if sunk and feedback == "sunk-shown":
+            return Move(cell, "sunk", hull=tuple(own for own, its in self._ship_at.items() if its == ship))
         named = feedback == "named" or (sunk and feedback == "sunk")
         return Move(cell, "sunk" if sunk else "hit", self.rules.names[ship] if named else "")
 

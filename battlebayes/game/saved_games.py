@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from battlebayes.arena import Run
+from battlebayes.game.duel import Duel
 from battlebayes.game.fleet import Fleet
 from battlebayes.game.move import Move
-from battlebayes.game.rules import Rules
+from battlebayes.game.rules import SINGLE, Rules
 from battlebayes.game.shared_board import Entry, SharedReferee
 from battlebayes.support.errors import InputError
 from battlebayes.support.files import PathLike, parsing
@@ -51,17 +52,18 @@ def _shots_by_text(rules: Rules) -> _Memo:
 
 def run_settings(rules: Rules) -> dict[str, Any]:
     game = SHARED if rules.points else CLASSIC
-    return {"game": game, "rules": rules.to_dict(), "move_fields": MOVE_FIELDS[game]}
+    fields = MOVE_FIELDS[game] if rules.turn == SINGLE else {"turn": "number", **MOVE_FIELDS[game]}
+    return {"game": game, "rules": rules.to_dict(), "move_fields": fields}
 
 
-def game_record(fleets: Sequence[Fleet], moves: Sequence[Sequence[Move]]) -> dict[str, Any]:
-    """For each seat, the fleet that it hid and the shots that it fired."""
-    rules = fleets[0].rules
-    return {
-        "shots": [len(own) for own in moves],
-        "fleets": [fleet.to_dict() for fleet in fleets],
-        "moves": [list(map(_texts_by_shot(rules).__getitem__, own)) for own in moves],
-    }
+def game_record(duel: Duel) -> dict[str, Any]:
+    """For each seat, the fleet that it hid and the shots that it fired, with rounds where turns vary."""
+    moves = [list(map(_texts_by_shot(duel.rules).__getitem__, target.moves)) for target in duel.targets]
+    record = {"shots": [len(own) for own in moves], "fleets": [fleet.to_dict() for fleet in duel.fleets]}
+    if duel.rules.turn == SINGLE:
+        return {**record, "moves": moves}
+    numbered = [list(map("{} {}".format, *own)) for own in zip(duel.rounds, moves, strict=True)]
+    return {**record, "turns": [max(rounds, default=0) for rounds in duel.rounds], "moves": numbered}
 
 
 def shared_record(
@@ -99,10 +101,32 @@ class SavedGame(NamedTuple):
     def shots(self, seat: int) -> tuple[Move, ...]:
         """Under classic rules, what one seat fired."""
         with parsing(self.where, "game"):
-            return tuple(map(_shots_by_text(self.rules).__getitem__, self.record["moves"][seat]))
+            texts = self.record["moves"][seat]
+            if self.rules.turn != SINGLE:
+                texts = [text.partition(" ")[2] for text in texts]
+            return tuple(map(_shots_by_text(self.rules).__getitem__, texts))
+
+    def rounds(self, seat: int) -> list[int]:
+        """Under classic rules, the round of each of one seat's shots, counted from 1."""
+        with parsing(self.where, "game"):
+            texts = self.record["moves"][seat]
+            if self.rules.turn == SINGLE:
+                return list(range(1, len(texts) + 1))
+            return [int(text.partition(" ")[0]) for text in texts]
 
     def log(self) -> list[Entry]:
-        """Under 471, every action on the board, in order."""
+        """Every move of both seats, in the order played."""
+        if self.rules.points:
+            entries = self._shared_actions()
+        else:
+            entries = [
+                Entry(turn, seat, move)
+                for seat in (0, 1)
+                for turn, move in zip(self.rounds(seat), self.shots(seat), strict=True)
+            ]
+        return sorted(entries, key=lambda entry: entry[:2])
+
+    def _shared_actions(self) -> list[Entry]:
         entries = []
         with parsing(self.where, "game"):
             for seat, moves in enumerate(self.record["moves"]):
@@ -111,7 +135,7 @@ class SavedGame(NamedTuple):
                     if cell:
                         move = Move.parse(self.rules, cell, result, ship, action, cost, percent)
                         entries.append(Entry(int(turn), seat, move))
-        return sorted(entries, key=lambda entry: entry[:2])
+        return entries
 
     def belief(self, seat: int) -> np.ndarray | None:
         with parsing(self.where, "game"):

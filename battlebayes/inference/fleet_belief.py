@@ -13,7 +13,6 @@ from numpy.typing import ArrayLike
 from battlebayes.belief import Belief
 from battlebayes.game import Fleet, Move, Rules
 from battlebayes.game.board import DIRECTIONS
-from battlebayes.game.cells import ROW_NAMES
 from battlebayes.game.csv_files import read_moves
 from battlebayes.game.move import PEEK
 from battlebayes.inference import display, solving
@@ -180,7 +179,7 @@ class FleetBelief:
 
         rows, cols = self.rules.rows, self.rules.cols
         return pd.DataFrame(
-            self.probabilities(ship).reshape(rows, cols), ROW_NAMES[:rows], range(1, cols + 1)
+            self.probabilities(ship).reshape(rows, cols), self.rules.row_labels, self.rules.col_labels
         )
 
     def ships(self) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from battlebayes.players.aiming import aim
 from battlebayes.players.base import TIE, best_cell
 from battlebayes.players.greedy import GreedyShooter
 from battlebayes.players.lookahead import look_ahead
+from battlebayes.players.salvo import choose_salvo
 from battlebayes.priors import FleetPrior, Sighting
 
 TINY = Rules(rows=1, cols=3, ships={"tug": 2})
@@ -32,6 +33,9 @@ class BayesShooter(GreedyShooter):
 
     def shoot(self) -> int:
         return advise(self.belief, self.unshot, self.ties, self.rng)
+
+    def salvo(self, shots: int) -> list[int]:
+        return choose_salvo(self.belief, self.unshot, shots, self.rng)
 
     def finish(self, revealed: Fleet | None) -> None:
         if self.learns:

@@ -1,9 +1,5 @@
 """The players by name."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from battlebayes.game import Rules
@@ -14,10 +10,8 @@ from battlebayes.players.evasive import EvasiveHider
 from battlebayes.players.greedy import GreedyShooter
 from battlebayes.players.hiders import ClusteredHider, ColdHider, EdgesHider, SpreadHider, UniformHider
 from battlebayes.players.simple import HuntShooter, ParityShooter, RandomShooter
+from battlebayes.priors import FleetPrior
 from battlebayes.support.errors import located, one_of
-
-if TYPE_CHECKING:
-    from battlebayes.priors import FleetPrior
 
 SHOOTERS: dict[str, type[Shooter]] = {
     "random": RandomShooter,

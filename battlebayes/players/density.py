@@ -6,7 +6,7 @@ import numpy as np
 
 from battlebayes.game import Move
 from battlebayes.inference.evidence import Evidence
-from battlebayes.players.base import Shooter, best_cell
+from battlebayes.players.base import Shooter, best_cells
 
 HIT_BONUS = 100.0
 
@@ -20,10 +20,13 @@ class DensityShooter(Shooter):
         self.open = self.evidence.board.fits
 
     def shoot(self) -> int:
+        return self.salvo(1)[0]
+
+    def salvo(self, shots: int) -> list[int]:
         board, possible = self.evidence.board, np.isfinite(self.evidence.placements.log_weights)
         unexplained = board.lengths[:, None] - self.evidence.intact
         weights = np.where(possible & self.open, HIT_BONUS**unexplained, 0)
-        return best_cell(board.per_cell(weights), self.unshot, self.rng)
+        return best_cells(board.per_cell(weights), self.unshot, shots, self.rng)
 
     def observe(self, move: Move) -> None:
         self.unshot[move.cell] = False

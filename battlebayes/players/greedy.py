@@ -5,7 +5,7 @@ import numpy as np
 from battlebayes.game import Move, Rules
 from battlebayes.inference import Effort, FleetBelief, Mixture
 from battlebayes.inference.solving import compile_kernels
-from battlebayes.players.base import Shooter, best_cell
+from battlebayes.players.base import Shooter, best_cell, best_cells
 
 
 def effort_in_play(rules: Rules) -> Effort:
@@ -30,6 +30,9 @@ class GreedyShooter(Shooter):
 
     def shoot(self) -> int:
         return best_cell(self.belief.posterior.cells, self.unshot, self.rng)
+
+    def salvo(self, shots: int) -> list[int]:
+        return best_cells(self.belief.posterior.cells, self.unshot, shots, self.rng)
 
     def observe(self, move: Move) -> None:
         self.unshot[move.cell] = False

@@ -29,6 +29,7 @@ class HuntShooter(RandomShooter):
     def shoot(self) -> int:
         while (cell := self.queue.pop()) in self.shot:
             pass
+        self.shot.add(cell)
         return cell
 
     def observe(self, move: Move) -> None:

@@ -13,7 +13,6 @@ import numpy as np
 
 from battlebayes.game import Rules
 from battlebayes.game.board import Board, board_of
-from battlebayes.game.cells import ROW_NAMES
 from battlebayes.inference.geometry import RELATIONS
 
 MOST_LEVELS = 20
@@ -92,8 +91,8 @@ def families_of(rules: Rules) -> list[Family]:
         _regions(board, {"the corners": corners}),
         _regions(board, {name: parts[name] for name in HALVES}),
         _regions(board, {name: parts[name] for name in QUARTERS}),
-        _bands(board, row, lambda low, high: _span("row", ROW_NAMES[low], ROW_NAMES[high])),
-        _bands(board, col, lambda low, high: _span("column", low + 1, high + 1)),
+        _bands(board, row, lambda low, high: _span("row", rules.row_labels[low], rules.row_labels[high])),
+        _bands(board, col, lambda low, high: _span("column", rules.col_labels[low], rules.col_labels[high])),
         _bands(board, depth, _distances("the rim")),
         _bands(board, np.hypot(down, right).round(), _distances("the centre")),
         _bands(board, np.minimum(abs(down), abs(right)), _distances("the middle lines")),

@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from battlebayes import Fleet, InputError, Referee, Rules
-from battlebayes.game.cells import parse_cell
 from battlebayes.game.packing import require_room
 
 
@@ -92,7 +91,7 @@ def test_cells_on_a_board_that_is_not_square():
 @given(st.text(max_size=6) | st.from_regex(r"[A-Za-z]{0,3} ?\d{0,9}", fullmatch=True))
 def test_any_text_is_a_cell_or_our_error(text):
     try:
-        assert 0 <= parse_cell(text, 10, 10) < 100
+        assert 0 <= Rules().cell(text) < 100
     except InputError as error:
         assert "cell" in str(error) or "off the board" in str(error)
 

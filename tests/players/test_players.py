@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from scipy.stats import chisquare
 
 from battlebayes import Fleet, FleetBelief, InputError, Referee, Rules, run_solo
-from battlebayes.contests.solo import sink
 from battlebayes.players import HIDERS, SHOOTERS, make_hider, make_player
+from battlebayes.players.base import sink
 
 CLASSIC = Rules()
 SMALL = Rules(rows=6, cols=7, ships={"ferry": 3, "tug": 2, "yacht": 2})

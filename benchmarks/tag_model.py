@@ -11,7 +11,7 @@ from tag_field import stranger
 
 from battlebayes.belief.intervals import mean_interval, rate_interval
 from learning.tag import Game, OpponentModel, Rules, Style, play
-from learning.tag.rules import FREE, IT
+from learning.tag.game.rules import FREE, IT
 
 RULES = Rules(it=2)
 RATIOS = ["rescue", "guard", "spacing", "wall"]

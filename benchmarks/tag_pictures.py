@@ -4,7 +4,7 @@ from common import PICTURES
 from matplotlib import pyplot
 
 from learning.tag import Game, OpponentModel, Rules, Style, play
-from learning.tag.animation import animate
+from learning.tag.game.animation import animate
 
 if __name__ == "__main__":
     animate(play("bayes", "steer"), PICTURES / "tag.gif")

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 from battlebayes.support.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from learning.tag.game import Game, View
-    from learning.tag.model import OpponentModel
-    from learning.tag.playing import make_team, play
-    from learning.tag.rules import Rules
-    from learning.tag.styles import Style
-    from learning.tag.teams import Team
-    from learning.tag.tracking import TrackModel
-    from learning.tag.tracks import load_tracks
+    from learning.tag.game.rules import Rules
+    from learning.tag.game.simulation import Game, View
+    from learning.tag.game.styles import Style
+    from learning.tag.opponents.model import OpponentModel
+    from learning.tag.teams.base import Team
+    from learning.tag.teams.playing import make_team, play
+    from learning.tag.tracks.files import load_tracks
+    from learning.tag.tracks.model import TrackModel
 
 __all__ = [
     "Game",
@@ -28,7 +28,9 @@ __all__ = [
 ]
 
 __getattr__ = lazy_names(
-    __name__, __all__, ("rules", "styles", "game", "teams", "model", "playing", "tracks", "tracking")
+    __name__,
+    __all__,
+    ("game.rules", "game.styles", "game.simulation", "opponents.model", "teams.playing", "tracks.model"),
 )
 
 

@@ -47,8 +47,8 @@ def tag(
 
     from battlebayes.belief.intervals import mean_interval
     from learning.tag import Rules, make_team, play
-    from learning.tag.animation import animate
-    from learning.tag.tracks import MAX_ROWS
+    from learning.tag.game.animation import animate
+    from learning.tag.tracks.files import MAX_ROWS
 
     folder = out or next(path for number in count(1) if not (path := Path("runs", f"tag{number}")).exists())
     output.check_outputs([folder / ANIMATION, folder / TRACKS, csv], [rules], plot)
@@ -102,7 +102,7 @@ def track(
 ) -> None:
     """Learn how the agents in a tracks file steer, and forecast where they will go."""
     from learning.tag import TrackModel, load_tracks
-    from learning.tag.tracks import agent_named
+    from learning.tag.tracks.files import agent_named
 
     output.check_outputs([csv], [train, predict], plot)
     model = TrackModel(horizon if predict else None, agent, seed=seed)
@@ -123,7 +123,7 @@ def track(
     _show_errors(forecasts, horizon)
     output.save_table(forecasts.drop(columns=["error", "constant_velocity_error"]), csv)
     if plot:
-        from learning.tag.pictures import plot_predictions
+        from learning.tag.tracks.pictures import plot_predictions
 
         output.save_plot(lambda: plot_predictions(asked, forecasts), plot)
 

@@ -10,10 +10,10 @@ import numpy as np
 from battlebayes.support.errors import InputError, one_of
 from battlebayes.support.extras import require
 from battlebayes.support.files import PathLike
-from learning.tag.animation import draw_frame
-from learning.tag.game import Game
-from learning.tag.motion import STATE
-from learning.tag.rules import WHISTLES_A_SECOND, Rules
+from learning.tag.game.animation import draw_frame
+from learning.tag.game.records import STATE
+from learning.tag.game.rules import WHISTLES_A_SECOND, Rules
+from learning.tag.game.simulation import Game
 
 require("pettingzoo", "pettingzoo")
 from gymnasium.spaces import Box  # noqa: E402

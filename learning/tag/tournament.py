@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from learning.tag.bayes import Bayes
-from learning.tag.playing import make_team, play
-from learning.tag.rules import Rules
-from learning.tag.teams import Team
+from learning.tag.game.rules import Rules
+from learning.tag.teams.base import Team
+from learning.tag.teams.bayes import Bayes
+from learning.tag.teams.playing import make_team, play
 
 
 class Tag:

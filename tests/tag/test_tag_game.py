@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from battlebayes import InputError, run_tournament
 from learning.tag import Game, Rules, Style, Team, make_team, play
-from learning.tag.rules import FREE, FROZEN, IT
+from learning.tag.game.rules import FREE, FROZEN, IT
 from learning.tag.tournament import Tag
 
 

@@ -6,10 +6,10 @@ import pytest
 
 from battlebayes import InputError
 from learning.tag import Game, OpponentModel, Rules, Style, play
-from learning.tag.hypotheses import Hypotheses
-from learning.tag.moves import Moves
-from learning.tag.posterior import StylePosterior
-from learning.tag.rules import FREE, IT
+from learning.tag.game.rules import FREE, IT
+from learning.tag.opponents.hypotheses import Hypotheses
+from learning.tag.opponents.moves import Conditions, Moves, Seen
+from learning.tag.opponents.posterior import StylePosterior
 
 ROOMY = Rules(width=40, height=40, it=1, free=2)
 STYLE = Style(spacing=0.6, wall=0.8, exponent=1.3, inertia=0.3, noise=0.2)
@@ -39,7 +39,7 @@ def moves_to(ends, span=1, blur=0.0):
     heard = np.tile([[3.0, 8, IT], [9, 2, FREE]], (len(ends), span + 1, 1, 1))
     heard[:, 0, 0, 0] = 4
     mover, walls = np.tile([5.0, 5, FREE, 1, 0], (len(ends), 1)), np.tile([0.0, 0, 20, 20], (len(ends), 1))
-    return Moves(mover, np.asarray(ends), heard, walls, lag=0.3, step=0.3, blur=blur)
+    return Moves(Seen.of(mover, np.asarray(ends), heard, walls), Conditions(lag=0.3, step=0.3, blur=blur))
 
 
 @pytest.mark.parametrize("noise", [0.05, 0.4, 5])

@@ -9,7 +9,8 @@ from PIL import Image
 
 from battlebayes import InputError
 from battlebayes.cli import main
-from learning.tag import Rules, Style, TrackModel, load_tracks, play, tracking
+from learning.tag import Rules, Style, TrackModel, load_tracks, play
+from learning.tag.tracks import model as tracking
 
 CLEAN = "episode,t,agent,x,y\n1,0.0,cat,1.5,2\n1,0.1,cat,1.75,2\n1,0.0,Mouse,5,6.25\n"
 STYLE = Style(wall=0.8, noise=0.15)

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from learning.tag.game import View
-from learning.tag.model import OpponentModel
-from learning.tag.planning import DICE, Values, age_plans, first_plans, improve
-from learning.tag.rules import FREE, IT, STATES, Briefing
-from learning.tag.styles import Style
-from learning.tag.teams import Team
+from learning.tag.game.records import named, plain
+from learning.tag.game.rules import FREE, IT, STATES, Briefing
+from learning.tag.game.simulation import View
+from learning.tag.game.styles import Style
+from learning.tag.opponents.model import OpponentModel
+from learning.tag.teams.base import Team
+from learning.tag.teams.planning import DICE, Values, age_plans, first_plans, improve
 
 THINK_EVERY = 3
 HYPOTHESES, MEMORY = 128, 40
@@ -62,11 +63,11 @@ class Bayes(Team):
         if view.tick % THINK_EVERY:
             outlook = outlook._replace(scenarios=1, ticks=1, trials=0)
         scenarios = self._model.scenarios(outlook.scenarios, outlook.ticks, self.rng, view)
-        scenarios.styles[:, members] = outlook.habit
-        dice = self.rng.random((outlook.trials, DICE))
+        plain(scenarios.styles)[:, members] = outlook.habit
+        dice = named(self.rng.random((outlook.trials, len(DICE))), DICE)
         headings = improve(self._plans, self.side, scenarios, self.briefing, dice, outlook.values)
         age_plans(self._plans)
-        return np.nan_to_num(headings[members])
+        return np.nan_to_num(plain(headings)[members])
 
     def finish(self, view: View) -> None:
         self._model.observe(view)

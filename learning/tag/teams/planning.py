@@ -11,14 +11,20 @@ from typing import NamedTuple
 import numpy as np
 
 from battlebayes.support.compiled import helper, inlined, integer, kernel
-from learning.tag.motion import DX, DY, STATE, X, Y, move, nearest, touch, unit
-from learning.tag.rollouts import Scenarios, announce, imagine_moves
-from learning.tag.rules import FREE, FROZEN, IT, Briefing
-from learning.tag.styles import RESCUE
+from learning.tag.game.motion import move, nearest, touch, unit
+from learning.tag.game.records import VECTOR, Record, record
+from learning.tag.game.rules import FREE, FROZEN, IT, Briefing
+from learning.tag.opponents.rollouts import Scenarios, announce, imagine_moves
 
-ANGLE, TICKS, NEXT_ANGLE, NEXT_TICKS, TARGET, KEENNESS = range(6)
-PLAN_COLUMNS, DICE = 6, 4
+PLAN = record("angle", "ticks", "next_angle", "next_ticks", "target", "keenness")
+DICE = record("kind", "first", "second", "third")
+"""The uniform numbers that choose one change to a plan."""
+BEND, SECOND_LEG, NEW_HABIT, LATER_HABIT = 0.2, 0.3, 0.5, 0.6
+"""Cumulative shares of the kinds of change. The rest are new first legs, which explore the most."""
 KEENEST_RESCUE = 1.5
+"""Beyond this weight, steering runners walk into the chasers."""
+RESCUE_STEPS = 20
+"""A frozen runner this far from help is worth half as much as one beside it."""
 
 
 class Values(NamedTuple):
@@ -39,27 +45,28 @@ class Values(NamedTuple):
 
 
 def first_plans(players: int) -> np.ndarray:
-    plans = np.zeros((players, PLAN_COLUMNS))
-    plans[:, TARGET], plans[:, KEENNESS] = -1, 0.5
+    plans = np.zeros(players, PLAN)
+    plans["target"], plans["keenness"] = -1, 0.5
     return plans
 
 
 def age_plans(plans: np.ndarray) -> None:
     """By one tick."""
-    for row in np.flatnonzero(plans[:, TICKS] == 0):
-        plans[row, [ANGLE, TICKS, NEXT_TICKS]] = plans[row, NEXT_ANGLE], plans[row, NEXT_TICKS], 0
-    plans[:, TICKS] = np.maximum(plans[:, TICKS] - 1, 0)
+    for plan in plans:
+        if plan["ticks"] == 0:
+            plan["angle"], plan["ticks"], plan["next_ticks"] = plan["next_angle"], plan["next_ticks"], 0
+    plans["ticks"] = np.maximum(plans["ticks"] - 1, 0)
 
 
 @inlined
-def _cut_off(scene: np.ndarray, chaser: int, plan: np.ndarray) -> tuple[float, float]:
+def _cut_off(scene: np.ndarray, chaser: int, plan: Record) -> tuple[float, float]:
     """Aim ahead of the chosen runner, or of the nearest once that one is frozen."""
-    runner = int(plan[TARGET])
-    if scene[runner, STATE] != FREE:
-        runner = max(nearest(scene, chaser, FREE)[0], 0)
-    dx, dy = scene[runner, X] - scene[chaser, X], scene[runner, Y] - scene[chaser, Y]
-    lead = plan[KEENNESS] * math.sqrt(dx * dx + dy * dy)
-    return unit(dx + lead * scene[runner, DX], dy + lead * scene[runner, DY])
+    runner = scene[int(plan.target)]
+    if runner.state != FREE:
+        runner = scene[max(nearest(scene, chaser, FREE)[0], 0)]
+    dx, dy = runner.x - scene[chaser].x, runner.y - scene[chaser].y
+    lead = plan.keenness * math.sqrt(dx * dx + dy * dy)
+    return unit(dx + lead * runner.dx, dy + lead * runner.dy)
 
 
 @helper
@@ -67,25 +74,25 @@ def _follow(scene: np.ndarray, plans: np.ndarray, side: int, ahead: int, heading
     """The side's headings by its plans. NaN leaves a player to steer."""
     for player in range(len(scene)):
         plan, x, y = plans[player], np.nan, np.nan
-        if scene[player, STATE] == side:
-            if ahead < plan[TICKS] + plan[NEXT_TICKS]:
-                angle = plan[ANGLE] if ahead < plan[TICKS] else plan[NEXT_ANGLE]
+        if scene[player].state == side:
+            if ahead < plan.ticks + plan.next_ticks:
+                angle = plan.angle if ahead < plan.ticks else plan.next_angle
                 x, y = math.cos(angle), math.sin(angle)
-            elif side == IT and plan[TARGET] >= 0:
+            elif side == IT and plan.target >= 0:
                 x, y = _cut_off(scene, player, plan)
-        headings[player, 0], headings[player, 1] = x, y
+        headings[player].x, headings[player].y = x, y
 
 
 @helper
 def _prospects(scene: np.ndarray, rules: Briefing, values: Values) -> float:
     worth = 0.0
     for player in range(len(scene)):
-        if scene[player, STATE] == FREE:
+        if scene[player].state == FREE:
             steps = (math.sqrt(nearest(scene, player, IT)[1]) - rules.reach) / rules.step
             worth += values.free + values.lead * steps / (steps + values.half_lead)
-        elif scene[player, STATE] == FROZEN:
+        elif scene[player].state == FROZEN:
             steps = math.sqrt(nearest(scene, player, FREE)[1]) / rules.step
-            worth += values.frozen / (1 + steps / 20)
+            worth += values.frozen / (1 + steps / RESCUE_STEPS)
     return worth
 
 
@@ -102,15 +109,15 @@ def _worth(
     """Of one scenario, to `side`. `first` receives the headings for the first tick."""
     _, ticks, players = scenarios.swerves.shape
     scene, calls = scenarios.scenes[which].copy(), scenarios.calls[which].copy()
-    headings, total, sign = np.empty((players, 2)), 0.0, 1 if side == FREE else -1
+    headings, total, sign = np.empty(players, VECTOR), 0.0, 1 if side == FREE else -1
     if side == FREE:
         for player in range(rules.it, players):
-            scenarios.styles[which, player, RESCUE] = KEENEST_RESCUE * plans[player, KEENNESS] ** 2
+            scenarios.styles[which, player].rescue = KEENEST_RESCUE * plans[player].keenness ** 2
     for ahead in range(ticks):
         now = headings if ahead else first
         _follow(scene, plans, side, ahead, now)
         imagine_moves(scene, calls, now, scenarios, which, ahead)
-        move(scene, now, scenarios.walls[which], rules.step, rules.reach, rules.solid)
+        move(scene, now, scenarios.walls[which], rules)
         free = touch(scene, rules.reach + values.caution * rules.step)
         if not free:
             return sign * (total - values.caught * (2 - ahead / ticks))
@@ -120,54 +127,48 @@ def _worth(
 
 
 @helper
-def _vary(
-    plan: np.ndarray, player: int, scene: np.ndarray, rules: Briefing, ticks: int, dice: np.ndarray
-) -> None:
-    kind, first, second, third = dice[0], dice[1], dice[2], dice[3]
-    runner = rules.it + int(first * rules.free)
-    if kind < 0.2:  # Bend the first leg.
-        plan[ANGLE] += first - 0.5
-        plan[TICKS] = max(plan[TICKS] + int(7 * second) - 3, 0)
-    elif kind < 0.3:  # Another second leg.
-        plan[NEXT_ANGLE], plan[NEXT_TICKS] = 2 * math.pi * first, int(second * ticks / 2)
-    elif kind < 0.5 and (player < rules.it or scene[runner, STATE] != FROZEN):  # A habit from now on.
-        plan[TICKS] = plan[NEXT_TICKS] = 0
-        plan[TARGET], plan[KEENNESS] = runner if second < 0.85 else -1, third
-    elif kind < 0.5:  # Straight to a frozen team-mate, now or after a detour.
-        detour = int(ticks * max(second - 0.5, 0))
-        plan[ANGLE], plan[TICKS] = 2 * math.pi * third, detour
-        dx = scene[runner, X] - scene[player, X] - detour * rules.step * math.cos(plan[ANGLE])
-        dy = scene[runner, Y] - scene[player, Y] - detour * rules.step * math.sin(plan[ANGLE])
-        plan[NEXT_ANGLE] = math.atan2(dy, dx)
-        plan[NEXT_TICKS] = int(max(math.sqrt(dx * dx + dy * dy) - rules.reach, 0) / rules.step) + 2
-    elif kind < 0.6:  # Another habit after the legs.
-        plan[TARGET], plan[KEENNESS] = runner, third
-    else:  # A new first leg.
-        plan[ANGLE], plan[TICKS], plan[NEXT_TICKS] = (
-            2 * math.pi * first,
-            2 + int(second * second * ticks * 0.8),
-            0,
-        )
-        if third < 0.3:
-            plan[TARGET] = rules.it + int(third / 0.3 * rules.free)
+def _vary(plan: Record, player: int, scene: np.ndarray, rules: Briefing, ticks: int, dice: Record) -> None:
+    runner = rules.it + int(dice.first * rules.free)
+    if dice.kind < BEND:
+        plan.angle += dice.first - 0.5
+        plan.ticks = max(plan.ticks + int(7 * dice.second) - 3, 0)
+    elif dice.kind < SECOND_LEG:
+        plan.next_angle, plan.next_ticks = 2 * math.pi * dice.first, int(dice.second * ticks / 2)
+    elif dice.kind < NEW_HABIT and (player < rules.it or scene[runner].state != FROZEN):
+        plan.ticks = plan.next_ticks = 0
+        plan.target, plan.keenness = runner if dice.second < 0.85 else -1, dice.third
+    elif dice.kind < NEW_HABIT:  # Straight to a frozen team-mate, now or after a detour.
+        detour = int(ticks * max(dice.second - 0.5, 0))
+        plan.angle, plan.ticks = 2 * math.pi * dice.third, detour
+        dx = scene[runner].x - scene[player].x - detour * rules.step * math.cos(plan.angle)
+        dy = scene[runner].y - scene[player].y - detour * rules.step * math.sin(plan.angle)
+        plan.next_angle = math.atan2(dy, dx)
+        plan.next_ticks = int(max(math.sqrt(dx * dx + dy * dy) - rules.reach, 0) / rules.step) + 2
+    elif dice.kind < LATER_HABIT:
+        plan.target, plan.keenness = runner, dice.third
+    else:
+        plan.angle, plan.next_ticks = 2 * math.pi * dice.first, 0
+        plan.ticks = 2 + int(dice.second * dice.second * ticks * 0.8)
+        if dice.third < 0.3:
+            plan.target = rules.it + int(dice.third / 0.3 * rules.free)
 
 
 @kernel
 def improve(
     plans: np.ndarray, side: int, scenarios: Scenarios, rules: Briefing, dice: np.ndarray, values: Values
 ) -> np.ndarray:
-    """Try a change for each row of uniform `dice`, keep the best in `plans`, and return the headings.
+    """Try a change for each of the `dice`, keep the best in `plans`, and return the headings.
 
     Most changes are bad, so one that is behind after two scenarios, or five, gets no more.
     """
     scene, count, player = scenarios.scenes[0], len(scenarios.scenes), scenarios.tick % len(plans)
-    best, found, first = np.empty(count), np.empty(count), np.empty((len(plans), 2))
+    best, found, first = np.empty(count), np.empty(count), np.empty(len(plans), VECTOR)
     for which in range(count):
         best[which] = _worth(plans, side, scenarios, which, rules, values, first)
     for trial in range(len(dice)):
         for _ in range(len(plans)):
             player = (player + 1) % len(plans)
-            if scene[player, STATE] == side:
+            if scene[player].state == side:
                 break
         changed, gain = plans.copy(), 0.0
         _vary(changed[player], player, scene, rules, scenarios.swerves.shape[1], dice[trial])
@@ -179,7 +180,6 @@ def improve(
                 break
         if gain > 0:
             best, found = found, best
-            for column in range(PLAN_COLUMNS):
-                plans[player, column] = changed[player, column]
+            plans[player] = changed[player]
     _worth(plans, side, scenarios, integer(0), rules, values, first)
     return first

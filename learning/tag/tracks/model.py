@@ -10,13 +10,13 @@ import pandas as pd
 from battlebayes.support.errors import InputError, between, whole_number
 from battlebayes.support.files import PathLike, parsing, read_document, write_document
 from battlebayes.support.progress import Progress
-from learning.tag.blend import HIDDEN, Blend, fit_blend
-from learning.tag.cues import CIRCUMSTANCES, FIRST_GUESS, VECTORS, Cues
-from learning.tag.hypotheses import IN_STEPS, LEARNED, Hypotheses
-from learning.tag.posterior import StylePosterior, coefficient_frame
-from learning.tag.rules import FREE, IT
-from learning.tag.situations import PATIENCE, Gauge, Situations, gauge
-from learning.tag.tracks import Source, agent_named, load_tracks, name_key, outcomes
+from learning.tag.game.rules import FREE, IT
+from learning.tag.opponents.hypotheses import IN_STEPS, LEARNED, Hypotheses
+from learning.tag.opponents.posterior import StylePosterior, coefficient_frame
+from learning.tag.tracks.blend import HIDDEN, Blend, fit_blend
+from learning.tag.tracks.cues import CIRCUMSTANCES, FIRST_GUESS, VECTORS, Cues
+from learning.tag.tracks.files import Source, agent_named, load_tracks, name_key, outcomes
+from learning.tag.tracks.situations import PATIENCE, Gauge, Situations, gauge
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -143,7 +143,7 @@ class TrackModel:
         return self._coefficients.copy()
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        from learning.tag.pictures import plot_coefficients
+        from learning.tag.opponents.pictures import plot_coefficients
 
         return plot_coefficients(self.to_frame(), ax)
 

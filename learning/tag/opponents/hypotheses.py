@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from battlebayes.belief import Belief
-from learning.tag.rules import FREE, IT
-from learning.tag.styles import PARAMETERS, Style
+from learning.tag.game.rules import FREE, IT
+from learning.tag.game.styles import PARAMETERS, Style
 
 BINS = 64
 _EDGES = np.linspace(0, 1, BINS + 1)

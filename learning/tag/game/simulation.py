@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from battlebayes.support.compiled import helper, kernel
+from battlebayes.support.compiled import helper, inlined, kernel
 from battlebayes.support.errors import InputError
 from battlebayes.support.files import PathLike
 from battlebayes.support.tables import write_table
-from learning.tag.motion import COLUMNS, STATE, X, Y, move, steer, touch, turned, unit
-from learning.tag.rules import FREE, FROZEN, IT, RADIUS, STATES, WHISTLES_A_SECOND, Rules
-from learning.tag.styles import NOISE, Style
+from learning.tag.game.motion import move, steer, touch, turned, unit
+from learning.tag.game.records import CALL, PLAYER, STATE, VECTOR, WALLS, Record, X, Y, named
+from learning.tag.game.rules import FREE, FROZEN, IT, RADIUS, STATES, WHISTLES_A_SECOND, Briefing, Rules
+from learning.tag.game.styles import STYLE, Style
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,6 +36,22 @@ class View(NamedTuple):
     """Left, bottom, right and top: the largest extent that the side's rays have found."""
 
 
+class _Course(NamedTuple):
+    """By tick and player. Chance is drawn at the start, so that teams can share their luck."""
+
+    scenes: np.ndarray
+    calls: np.ndarray
+    """Those that are still to come hold their blur."""
+    late: np.ndarray
+    swerves: np.ndarray
+
+
+class _Players(NamedTuple):
+    styles: np.ndarray
+    orders: np.ndarray
+    extents: np.ndarray
+
+
 class Game:
     """A game at its first whistle. Whoever gets no heading steers by its row of `styles`."""
 
@@ -53,14 +70,13 @@ class Game:
         self.restyle(FREE, runners)
         self.tick = 0
         self.walls = np.array([0, 0, rules.width, rules.height])
-        self._scenes = np.zeros((whistles, players, COLUMNS))
+        self._scenes = np.zeros((whistles, players, len(PLAYER)))
         self._scenes[0, :, :STATE] = _starting_places(rules, rng)
         self._scenes[0, rules.it :, STATE] = FREE
-        # All chance is drawn now, so that two teams can be compared on the very same luck.
         self.late = rng.random((whistles, players)) < rules.lag
         self.late[0] = False
         self._swerves = rng.standard_normal((whistles, players))
-        self._calls = np.zeros((whistles, players, STATE + 1))
+        self._calls = np.zeros((whistles, players, len(CALL)))
         if rules.blur:
             self._calls[:, :, :STATE] = rng.normal(0, rules.blur, (whistles, players, 2))
         self._calls[0] += self._scenes[0, :, : STATE + 1]
@@ -121,9 +137,9 @@ class Game:
             raise InputError(f"headings must be {shape[0]} finite pairs of x and y")
         stop = rules.limit if ticks is None else min(self.tick + ticks, rules.limit)
         if not self.caught:
-            state = self._scenes, self._calls, self.extents, self.late, self._swerves, self.walls
-            physics = rules.step, rules.reach, rules.solid, rules.interval
-            self.tick = _advance(*state, self.styles, orders, *physics, self.tick, stop)
+            course = _Course(named(self._scenes, PLAYER), named(self._calls, CALL), self.late, self._swerves)
+            team = _Players(named(self.styles, STYLE), named(orders, VECTOR), named(self.extents, WALLS))
+            self.tick = _advance(course, team, named(self.walls, WALLS)[()], self.briefing, self.tick, stop)
         return self
 
     def to_frame(self, episode: int = 0) -> pd.DataFrame:
@@ -151,9 +167,9 @@ class Game:
         write_table(self.to_frame().round(6), path)
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        from learning.tag.pictures import plot_game
+        from learning.tag.game.pictures import plot_scenes
 
-        return plot_game(self, ax)
+        return plot_scenes(self.scenes, self.walls, self.briefing.names, ax)
 
     def __repr__(self) -> str:
         return f"<Game: {self.rules.it} it, {self.rules.free} free, {self.seconds:g} s played>"
@@ -169,63 +185,55 @@ def _starting_places(rules: Rules, rng: np.random.Generator) -> np.ndarray:
     return (corners + rng.uniform(0.26, 0.74, corners.shape)) * (rules.width / columns, rules.height / rows)
 
 
+@inlined
+def _look(
+    scene: np.ndarray, me: Record, dx: float, dy: float, wall: float, seen: float, radius: float
+) -> float:
+    """The farthest coordinate seen, after a ray along (dx, dy) that stops at the wall or the first body."""
+    if seen == wall:
+        return seen
+    sign, here = dx + dy, dx * me.x + dy * me.y
+    end = sign * wall
+    for row in range(len(scene)):
+        other = scene[row]
+        along, aside = dx * other.x + dy * other.y, dy * (other.x - me.x) + dx * (other.y - me.y)
+        if abs(aside) < radius and along > here:
+            end = min(end, along - math.sqrt(radius * radius - aside * aside))
+    return sign * min(max(end, here + radius, sign * seen), sign * wall)
+
+
 @helper
-def _cast_rays(scene: np.ndarray, extents: np.ndarray, walls: np.ndarray, radius: float) -> None:
-    """Everyone looks along both axes, as far as the wall or the first body, and keeps the farthest point."""
+def _cast_rays(scene: np.ndarray, extents: np.ndarray, walls: Record, radius: float) -> None:
     for player in range(len(scene)):
-        for wall in range(4):
-            if extents[player, wall] == walls[wall]:
-                continue
-            axis, sign = wall % 2, 1.0 if wall >= 2 else -1.0
-            end = sign * walls[wall]
-            for other in range(len(scene)):
-                aside = scene[other, 1 - axis] - scene[player, 1 - axis]
-                if abs(aside) < radius and sign * (scene[other, axis] - scene[player, axis]) > 0:
-                    end = min(end, sign * scene[other, axis] - math.sqrt(radius * radius - aside * aside))
-            end = max(end, sign * scene[player, axis] + radius, sign * extents[player, wall])
-            extents[player, wall] = sign * min(end, sign * walls[wall])
+        me, seen = scene[player], extents[player]
+        seen.left = _look(scene, me, -1.0, 0.0, walls.left, seen.left, radius)
+        seen.bottom = _look(scene, me, 0.0, -1.0, walls.bottom, seen.bottom, radius)
+        seen.right = _look(scene, me, 1.0, 0.0, walls.right, seen.right, radius)
+        seen.top = _look(scene, me, 0.0, 1.0, walls.top, seen.top, radius)
 
 
 @kernel
-def _advance(
-    scenes: np.ndarray,
-    calls: np.ndarray,
-    extents: np.ndarray,
-    late: np.ndarray,
-    swerves: np.ndarray,
-    walls: np.ndarray,
-    styles: np.ndarray,
-    orders: np.ndarray,
-    step: float,
-    reach: float,
-    solid: bool,
-    interval: int,
-    tick: int,
-    stop: int,
-) -> int:
-    """Rows of `calls` that are still to come hold their blur."""
-    players, free = len(styles), 1
-    headings = np.empty((players, 2))
-    _cast_rays(scenes[tick], extents, walls, RADIUS * reach)
+def _advance(course: _Course, players: _Players, walls: Record, rules: Briefing, tick: int, stop: int) -> int:
+    free, headings = 1, players.orders.copy()
+    _cast_rays(course.scenes[tick], players.extents, walls, RADIUS * rules.reach)
     while tick < stop and free:
-        scene, after = scenes[tick], scenes[tick + 1]
-        for player in range(players):
-            x, y = unit(orders[player, 0], orders[player, 1])
-            if math.isnan(x) and scene[player, STATE] != FROZEN:
-                heard = calls[tick - late[tick, player]]
-                x, y = steer(scene[player], heard, player, extents[player], styles[player])
-                x, y = turned(x, y, styles[player, NOISE] * swerves[tick, player])
-            headings[player, 0], headings[player, 1] = x, y
-            for column in range(COLUMNS):
-                after[player, column] = scene[player, column]
+        scene, after = course.scenes[tick], course.scenes[tick + 1]
+        for player in range(len(scene)):
+            x, y = unit(players.orders[player].x, players.orders[player].y)
+            if math.isnan(x) and scene[player].state != FROZEN:
+                heard, style = course.calls[tick - course.late[tick, player]], players.styles[player]
+                x, y = steer(scene[player], heard, player, players.extents[player], style)
+                x, y = turned(x, y, style.noise * course.swerves[tick, player])
+            headings[player].x, headings[player].y = x, y
+            after[player] = scene[player]
         tick += 1
-        move(after, headings, walls, step, reach, solid)
-        free = touch(after, reach)
-        _cast_rays(after, extents, walls, RADIUS * reach)
-        for player in range(players):
-            for column in range(STATE + 1):
-                if tick % interval:
-                    calls[tick, player, column] = calls[tick - 1, player, column]
-                else:
-                    calls[tick, player, column] += after[player, column]
+        move(after, headings, walls, rules)
+        free = touch(after, rules.reach)
+        _cast_rays(after, players.extents, walls, RADIUS * rules.reach)
+        for player in range(len(scene)):
+            call, me = course.calls[tick, player], after[player]
+            if tick % rules.interval:
+                course.calls[tick, player] = course.calls[tick - 1, player]
+            else:
+                call.x, call.y, call.state = call.x + me.x, call.y + me.y, me.state
     return tick

@@ -20,6 +20,8 @@ WHISTLES_A_SECOND = 10
 IT, FREE, FROZEN, ABSENT = range(4)
 """A player's state. The first two also name the sides."""
 STATES = ("it", "free", "frozen")
+COLOURS = ("#d1495b", "#00798c", "#a3b8cc")
+"""By state, in every picture."""
 SIDES = {"it": IT, "chaser": IT, "chasers": IT, "free": FREE, "runner": FREE, "runners": FREE}
 RADIUS = 0.4
 """Of a body, as a share of the reach: solid bodies can come close enough to touch."""

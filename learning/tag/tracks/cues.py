@@ -7,12 +7,12 @@ from collections.abc import Mapping
 import numpy as np
 
 from battlebayes.belief import Belief
-from learning.tag.hypotheses import Hypotheses
-from learning.tag.motion import STATE, X, Y
-from learning.tag.rollouts import Scenarios, foresee
-from learning.tag.rules import FREE, FROZEN, Briefing
-from learning.tag.situations import FASTEST, Situations, dot, unit
-from learning.tag.styles import PARAMETERS
+from learning.tag.game.records import CALL, PLAYER, STATE, WALLS, X, Y, named, plain
+from learning.tag.game.rules import FREE, FROZEN, Briefing
+from learning.tag.game.styles import PARAMETERS, STYLE
+from learning.tag.opponents.hypotheses import Hypotheses
+from learning.tag.opponents.rollouts import Scenarios, foresee
+from learning.tag.tracks.situations import FASTEST, Situations, dot, unit
 
 LAGS = np.array([0, 1, 2, 3, 5, 8])
 """In ticks or, if those are longer, tenths of the horizon."""
@@ -70,11 +70,19 @@ class Cues:
         calls = np.stack([situations.scenes(rows, late=True), scenes], axis=1)[..., : STATE + 1].copy()
         swerves = np.zeros((len(rows), ticks, cast.shape[1]))
         late = (swerves + np.arange(ticks)[:, None]) % 2 == 1
-        scenarios = Scenarios(scenes, calls, self._styles[cast], swerves, late, situations.walls(rows), 0)
+        scenarios = Scenarios(
+            named(scenes, PLAYER),
+            named(calls, CALL),
+            named(self._styles[cast], STYLE),
+            swerves,
+            late,
+            named(situations.walls(rows), WALLS),
+            0,
+        )
         speeds = np.abs(self._velocities[cast, :3]).mean(axis=-1)
         paces = np.ones(cast.shape) if situations.gauge.steady else speeds
         rules = Briefing(0, 0, self.stride / ticks, 0.0, ticks, False, 0.0, 1, 0.0)
-        moved = foresee(scenarios, rules, paces, False)[:, -1, 0] - scenes[:, 0]
+        moved = plain(foresee(scenarios, rules, paces, False))[:, -1, 0] - scenes[:, 0]
         return (moved[:, X] + 1j * moved[:, Y]) / self.stride
 
     def _nearest(

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from learning.tag.game import View
-from learning.tag.rules import Briefing
-from learning.tag.styles import Style
+from learning.tag.game.rules import Briefing
+from learning.tag.game.simulation import View
+from learning.tag.game.styles import Style
 
 
 class Team:

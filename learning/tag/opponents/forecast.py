@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from learning.tag.motion import STATE, X, Y
-from learning.tag.rules import FROZEN, WHISTLES_A_SECOND
+from learning.tag.game.records import STATE, X, Y
+from learning.tag.game.rules import COLOURS, FREE, FROZEN, WHISTLES_A_SECOND
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
+
+PATHS_SHOWN = 30
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,6 +44,17 @@ class Forecast:
         )
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        from learning.tag.pictures import plot_forecast
+        """Some of the sampled paths, and each player's spread at the end."""
+        from matplotlib.patches import Circle
 
-        return plot_forecast(self, ax)
+        from learning.tag.game.pictures import plot_field
+
+        now = self.paths[:, 0].mean(axis=0).round(9)
+        ax = plot_field(ax, self.walls, now, self.agents)
+        for player, end in enumerate(self.to_frame().groupby("agent", sort=False).last().itertuples()):
+            paths, colour = self.paths[:PATHS_SHOWN, :, player].T, COLOURS[min(int(now[player, STATE]), FREE)]
+            ax.plot(paths[X], paths[Y], color=colour, lw=0.6, alpha=0.3)
+            ax.add_patch(Circle((end.x, end.y), end.spread, fill=False, color=colour))
+        ahead = (self.paths.shape[1] - 1) / WHISTLES_A_SECOND
+        ax.set_title(f"{ahead:g} s ahead: sampled paths, and circles that hold 90%")
+        return ax

@@ -12,9 +12,9 @@ from functools import reduce
 import numpy as np
 
 from battlebayes.belief import Belief
-from learning.tag.hypotheses import Hypotheses
-from learning.tag.moves import Moves
-from learning.tag.posterior import CHANGE_RATE, StylePosterior
+from learning.tag.opponents.hypotheses import Hypotheses
+from learning.tag.opponents.moves import Moves
+from learning.tag.opponents.posterior import CHANGE_RATE, StylePosterior
 
 _EITHER = Belief.uniform(["alike", "apart"])
 

@@ -11,14 +11,8 @@ from battlebayes.belief import Belief, Counts
 from battlebayes.support.errors import InputError, between, whole_number
 from battlebayes.support.files import PathLike, parsing, read_document, write_document
 from battlebayes.support.progress import Progress
-from learning.tag.forecast import Forecast
-from learning.tag.game import Game, Seed, View
-from learning.tag.hypotheses import BINS, LEARNED, Hypotheses, first_prior
-from learning.tag.motion import COLUMNS, DX, STATE
-from learning.tag.moves import Moves
-from learning.tag.posterior import CARRYING_ON, StylePosterior, coefficient_frame
-from learning.tag.rollouts import Scenarios, foresee
-from learning.tag.rules import (
+from learning.tag.game.records import CALL, DX, PLAYER, STATE, WALLS, named, plain
+from learning.tag.game.rules import (
     ABSENT,
     FREE,
     IT,
@@ -28,7 +22,14 @@ from learning.tag.rules import (
     Briefing,
     side_named,
 )
-from learning.tag.side import SideStyles
+from learning.tag.game.simulation import Game, Seed, View
+from learning.tag.game.styles import STYLE
+from learning.tag.opponents.forecast import Forecast
+from learning.tag.opponents.hypotheses import BINS, LEARNED, Hypotheses, first_prior
+from learning.tag.opponents.moves import Conditions, Moves, Seen
+from learning.tag.opponents.posterior import CARRYING_ON, StylePosterior, coefficient_frame
+from learning.tag.opponents.rollouts import Scenarios, foresee
+from learning.tag.opponents.side import SideStyles
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -142,12 +143,15 @@ class OpponentModel:
             usable &= end[:, STATE] <= FREE
         heard[:, :, player, STATE] = ABSENT
         walls, margin = np.tile(self._walls, (len(starts), 1)), RADIUS * rules.reach
-        return Moves(mover, end[:, :STATE], heard, walls, rules.lag, rules.step, rules.blur, margin)[usable]
+        return Moves(
+            Seen.of(mover, end[:, :STATE], heard, walls),
+            Conditions(rules.lag, rules.step, rules.blur, margin),
+        )[usable]
 
     def _locate(self, tick: int) -> None:
         """Bring the samples of everyone's position up to `tick`: a particle filter for each player."""
         rules, call, rng = self.briefing, self._calls[tick], self.rng
-        announced = np.zeros((1 if self._exact else PLACES, len(call), COLUMNS))
+        announced = np.zeros((1 if self._exact else PLACES, len(call), len(PLAYER)))
         announced[..., : STATE + 1] = call
         if self._exact:
             announced[..., DX:] = (call - self._calls[max(tick - 1, 0)])[:, :STATE] / rules.step
@@ -181,12 +185,19 @@ class OpponentModel:
                 styles[:, player] = side.best(player).sample(count, rng)
         calls = np.tile(self._calls[[max(tick - 1, 0), tick]], (count, 1, 1, 1))
         swerves, late = rng.standard_normal((count, ticks, players)), rng.random((count, ticks, players))
+        walls = named(np.tile(self._walls, (count, 1)), WALLS)
         return Scenarios(
-            scenes, calls, styles, swerves, late < self.briefing.lag, np.tile(self._walls, (count, 1)), tick
+            named(scenes, PLAYER),
+            named(calls, CALL),
+            named(styles, STYLE),
+            swerves,
+            late < self.briefing.lag,
+            walls,
+            tick,
         )
 
     def _foresee(self, scenarios: Scenarios, touching: bool) -> np.ndarray:
-        return foresee(scenarios, self.briefing, np.ones(scenarios.scenes.shape[:2]), touching)
+        return plain(foresee(scenarios, self.briefing, np.ones(scenarios.scenes.shape), touching))
 
     def scenarios(
         self, count: int, ticks: int, rng: np.random.Generator, view: View | None = None
@@ -203,14 +214,14 @@ class OpponentModel:
                 swerves=scenarios.swerves[:, -1:].copy(), late=scenarios.late[:, -1:].copy()
             )
             scenarios = scenarios._replace(
-                scenes=self._foresee(first, touching=False)[:, 0].copy(), tick=heard + 1
+                scenes=named(self._foresee(first, touching=False)[:, 0], PLAYER), tick=heard + 1
             )
         if view is not None:
-            scenarios.scenes[:, self.briefing.members(min(int(view.own[0, STATE]), FREE))] = view.own
+            plain(scenarios.scenes)[:, self.briefing.members(min(int(view.own[0, STATE]), FREE))] = view.own
         if late:
             scenarios.calls[:, 0] = scenarios.calls[:, 1]
             if scenarios.tick % self.briefing.interval == 0:
-                scenarios.calls[:, 1] = scenarios.scenes[..., : STATE + 1]
+                plain(scenarios.calls)[:, 1] = plain(scenarios.scenes)[..., : STATE + 1]
         return scenarios
 
     def forecast(self, seconds: float = 1.0, samples: int = 200, seed: Seed = 0) -> Forecast:
@@ -220,7 +231,9 @@ class OpponentModel:
         scenarios = self.scenarios(
             whole_number("samples", samples, 2, 10_000), ticks, np.random.default_rng(seed)
         )
-        paths = np.concatenate([scenarios.scenes[:, None], self._foresee(scenarios, touching=True)], axis=1)
+        paths = np.concatenate(
+            [plain(scenarios.scenes)[:, None], self._foresee(scenarios, touching=True)], axis=1
+        )
         followed = [player for side in self._styles.values() for player in side.players]
         names = [self.briefing.names[player] for player in followed]
         return Forecast(paths[:, :, followed], names, scenarios.tick, self._walls)
@@ -245,7 +258,7 @@ class OpponentModel:
         return coefficient_frame(self.posteriors, level)
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        from learning.tag.pictures import plot_coefficients
+        from learning.tag.opponents.pictures import plot_coefficients
 
         return plot_coefficients(self.to_frame(), ax)
 

@@ -13,7 +13,7 @@ import pandas as pd
 from battlebayes.support.errors import InputError
 from battlebayes.support.files import PathLike
 from battlebayes.support.tables import read_table
-from learning.tag.rules import STATES
+from learning.tag.game.rules import STATES
 
 REQUIRED = ("episode", "t", "agent", "x", "y")
 FIELD = ("field_width", "field_height")

@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from battlebayes.support.errors import between
+from learning.tag.game.records import record
 
 _LIMITS = {
     "scale": (0.001, 1000),
@@ -47,4 +48,4 @@ class Style:
 
 
 PARAMETERS = tuple(field.name for field in fields(Style))
-FLIGHT, PURSUIT, RESCUE, GUARD, SPACING, WALL, SHIFT, SCALE, EXPONENT, INERTIA, NOISE = range(len(PARAMETERS))
+STYLE = record(*PARAMETERS)

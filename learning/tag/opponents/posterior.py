@@ -15,10 +15,10 @@ import numpy as np
 
 from battlebayes.belief import Belief
 from battlebayes.support.errors import between
-from learning.tag.hypotheses import NEEDS_FROZEN, UNIT_WEIGHT, Hypotheses
-from learning.tag.moves import Moves
-from learning.tag.rules import FROZEN
-from learning.tag.styles import Style
+from learning.tag.game.rules import FROZEN
+from learning.tag.game.styles import Style
+from learning.tag.opponents.hypotheses import NEEDS_FROZEN, UNIT_WEIGHT, Hypotheses
+from learning.tag.opponents.moves import Moves
 
 if TYPE_CHECKING:
     import pandas as pd

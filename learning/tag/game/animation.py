@@ -1,22 +1,15 @@
 """A game as a GIF. Frames are drawn with Pillow, which is many times faster than a plotting library."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING
 
 from PIL import Image, ImageDraw
 
 from battlebayes.support.animation import write_gif
 from battlebayes.support.files import PathLike
-from learning.tag.motion import STATE, X, Y
-from learning.tag.rules import FREE, FROZEN, WHISTLES_A_SECOND
+from learning.tag.game.records import STATE, X, Y
+from learning.tag.game.rules import COLOURS, FREE, FROZEN, WHISTLES_A_SECOND
+from learning.tag.game.simulation import Game
 
-if TYPE_CHECKING:
-    from learning.tag.game import Game
-
-COLOURS = ("#d1495b", "#00798c", "#a3b8cc")
-"""By state."""
 PALE = ("#f0c4ca", "#b0d8de")
 SIDE, CAPTION, SMOOTHING = 400, 24, 2
 TRAIL, MOST_FRAMES = 12, 400

@@ -9,11 +9,11 @@ import numpy as np
 from battlebayes.support.errors import InputError, located, one_of
 from battlebayes.support.files import PathLike
 from battlebayes.support.progress import Progress
-from learning.tag.bayes import Bayes
-from learning.tag.game import Game, Seed
-from learning.tag.rules import FREE, IT, Rules
-from learning.tag.styles import PARAMETERS, Style
-from learning.tag.teams import Steering, Team, Wanderers
+from learning.tag.game.rules import FREE, IT, Rules
+from learning.tag.game.simulation import Game, Seed
+from learning.tag.game.styles import PARAMETERS, Style
+from learning.tag.teams.base import Steering, Team, Wanderers
+from learning.tag.teams.bayes import Bayes
 
 PRESETS = {
     "tuned": (

@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 
 from battlebayes.support.errors import InputError
-from learning.tag.motion import COLUMNS, DX, DY, STATE, X, Y
-from learning.tag.moves import Moves
-from learning.tag.rules import ABSENT, FREE, FROZEN, IT, SIDES, STATES, Rules
-from learning.tag.tracks import FIELD, places_at, track_rows
+from learning.tag.game.records import DX, DY, PLAYER, STATE, X, Y
+from learning.tag.game.rules import ABSENT, FREE, FROZEN, IT, SIDES, STATES, Rules
+from learning.tag.opponents.moves import Conditions, Moves, Seen
+from learning.tag.tracks.files import FIELD, places_at, track_rows
 
 NEIGHBOURS = 11
 PATIENCE = 10
@@ -175,7 +175,7 @@ class Situations:
         cast = self.cast[rows]
         places, moved = (self.before if late else self.places)[cast], self.places[cast] - self.before[cast]
         moved /= np.maximum(np.abs(moved), 1)
-        scenes = np.empty((*cast.shape, COLUMNS))
+        scenes = np.empty((*cast.shape, len(PLAYER)))
         scenes[..., X], scenes[..., Y], scenes[..., DX], scenes[..., DY] = (
             places.real,
             places.imag,
@@ -212,4 +212,4 @@ class Situations:
         mover, heard = scenes[:, 1, 0].copy(), scenes[..., : STATE + 1].copy()
         heard[:, :, 0, STATE] = ABSENT
         end = np.column_stack([self.places[arrivals].real, self.places[arrivals].imag])
-        return Moves(mover, end, heard, self.walls(starts), lag=Rules.lag, step=1.0)
+        return Moves(Seen.of(mover, end, heard, self.walls(starts)), Conditions(Rules.lag, step=1.0))

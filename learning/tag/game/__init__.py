@@ -1,0 +1,1 @@
+"""The game: its rules, steering styles, physics and pictures."""

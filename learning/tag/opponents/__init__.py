@@ -1,0 +1,1 @@
+"""What can be inferred about the other side: styles, changes of style, positions and forecasts."""

@@ -1,0 +1,1 @@
+"""The teams that play, from plain steering to planning against an opponent model."""

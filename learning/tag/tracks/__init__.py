@@ -1,0 +1,1 @@
+"""Recorded tracks of people, animals or players: reading them, and forecasting them."""

@@ -29,3 +29,7 @@ def named(array: np.ndarray, dtype: np.dtype) -> np.ndarray:
 
 def plain(records: np.ndarray) -> np.ndarray:
     return records[..., None].view(float)
+
+
+def width(dtype: np.dtype) -> int:
+    return len(dtype.names or ())

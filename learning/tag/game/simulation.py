@@ -13,7 +13,7 @@ from battlebayes.support.errors import InputError
 from battlebayes.support.files import PathLike
 from battlebayes.support.tables import write_table
 from learning.tag.game.motion import move, steer, touch, turned, unit
-from learning.tag.game.records import CALL, PLAYER, STATE, VECTOR, WALLS, Record, X, Y, named
+from learning.tag.game.records import CALL, PLAYER, STATE, VECTOR, WALLS, Record, X, Y, named, width
 from learning.tag.game.rules import FREE, FROZEN, IT, RADIUS, STATES, WHISTLES_A_SECOND, Briefing, Rules
 from learning.tag.game.styles import STYLE, Style
 
@@ -70,13 +70,13 @@ class Game:
         self.restyle(FREE, runners)
         self.tick = 0
         self.walls = np.array([0, 0, rules.width, rules.height])
-        self._scenes = np.zeros((whistles, players, len(PLAYER)))
+        self._scenes = np.zeros((whistles, players, width(PLAYER)))
         self._scenes[0, :, :STATE] = _starting_places(rules, rng)
         self._scenes[0, rules.it :, STATE] = FREE
         self.late = rng.random((whistles, players)) < rules.lag
         self.late[0] = False
         self._swerves = rng.standard_normal((whistles, players))
-        self._calls = np.zeros((whistles, players, len(CALL)))
+        self._calls = np.zeros((whistles, players, width(CALL)))
         if rules.blur:
             self._calls[:, :, :STATE] = rng.normal(0, rules.blur, (whistles, players, 2))
         self._calls[0] += self._scenes[0, :, : STATE + 1]

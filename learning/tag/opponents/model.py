@@ -11,7 +11,7 @@ from battlebayes.belief import Belief, Counts
 from battlebayes.support.errors import InputError, between, whole_number
 from battlebayes.support.files import PathLike, parsing, read_document, write_document
 from battlebayes.support.progress import Progress
-from learning.tag.game.records import CALL, DX, PLAYER, STATE, WALLS, named, plain
+from learning.tag.game.records import CALL, DX, PLAYER, STATE, WALLS, named, plain, width
 from learning.tag.game.rules import (
     ABSENT,
     FREE,
@@ -151,7 +151,7 @@ class OpponentModel:
     def _locate(self, tick: int) -> None:
         """Bring the samples of everyone's position up to `tick`: a particle filter for each player."""
         rules, call, rng = self.briefing, self._calls[tick], self.rng
-        announced = np.zeros((1 if self._exact else PLACES, len(call), len(PLAYER)))
+        announced = np.zeros((1 if self._exact else PLACES, len(call), width(PLAYER)))
         announced[..., : STATE + 1] = call
         if self._exact:
             announced[..., DX:] = (call - self._calls[max(tick - 1, 0)])[:, :STATE] / rules.step

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from learning.tag.game.records import named, plain
+from learning.tag.game.records import named, plain, width
 from learning.tag.game.rules import FREE, IT, STATES, Briefing
 from learning.tag.game.simulation import View
 from learning.tag.game.styles import Style
@@ -64,7 +64,7 @@ class Bayes(Team):
             outlook = outlook._replace(scenarios=1, ticks=1, trials=0)
         scenarios = self._model.scenarios(outlook.scenarios, outlook.ticks, self.rng, view)
         plain(scenarios.styles)[:, members] = outlook.habit
-        dice = named(self.rng.random((outlook.trials, len(DICE))), DICE)
+        dice = named(self.rng.random((outlook.trials, width(DICE))), DICE)
         headings = improve(self._plans, self.side, scenarios, self.briefing, dice, outlook.values)
         age_plans(self._plans)
         return np.nan_to_num(plain(headings)[members])

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from battlebayes.support.errors import InputError
-from learning.tag.game.records import DX, DY, PLAYER, STATE, X, Y
+from learning.tag.game.records import DX, DY, PLAYER, STATE, X, Y, width
 from learning.tag.game.rules import ABSENT, FREE, FROZEN, IT, SIDES, STATES, Rules
 from learning.tag.opponents.moves import Conditions, Moves, Seen
 from learning.tag.tracks.files import FIELD, places_at, track_rows
@@ -175,7 +175,7 @@ class Situations:
         cast = self.cast[rows]
         places, moved = (self.before if late else self.places)[cast], self.places[cast] - self.before[cast]
         moved /= np.maximum(np.abs(moved), 1)
-        scenes = np.empty((*cast.shape, len(PLAYER)))
+        scenes = np.empty((*cast.shape, width(PLAYER)))
         scenes[..., X], scenes[..., Y], scenes[..., DX], scenes[..., DY] = (
             places.real,
             places.imag,

@@ -34,6 +34,7 @@ class _Variant:
     rules: Rules
     prior: FleetPrior | None = None
     interpreter = "battlebayes.contests.interpreter:Interpreter"
+    ranked_by = "elo"
 
     def settings(self) -> dict[str, Any]:
         return {**run_settings(self.rules), "prior": self.prior and self.prior.fingerprint()}

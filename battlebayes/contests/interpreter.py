@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import random
 import sys
+from collections.abc import Iterable
 from difflib import get_close_matches
 from functools import cached_property
 from importlib import import_module
@@ -31,6 +32,7 @@ class Setup:
         self.cells: tuple[str, ...] = ()
         self.ships: dict[str, int] = {}
         self.touching = self.feedback = ""
+        self.turn, self.letters = "single", "rows"
         self.reveal = False
         self.points: dict[str, int] = {}
         self.peeks: dict[int, float] = {}
@@ -39,7 +41,7 @@ class Setup:
     def rules(self) -> Rules:
         from battlebayes.game import Rules
 
-        keys = ("rows", "cols", "ships", "touching", "feedback", "reveal")
+        keys = ("rows", "cols", "ships", "touching", "feedback", "turn", "letters", "reveal")
         settings = {key: getattr(self, key) for key in keys}
         if self.points:
             peeks = {"peek_costs": list(self.peeks), "peek_accuracies": list(self.peeks.values())}
@@ -53,6 +55,9 @@ class GameView:
     def __init__(self, setup: Setup, line: Line, seed: int, first: bool) -> None:
         self.rows, self.cols, self.ships = setup.rows, setup.cols, dict(setup.ships)
         self.touching, self.feedback, self.reveal = setup.touching, setup.feedback, setup.reveal
+        self.turn, self.letters = setup.turn, setup.letters
+        self.wrecks: list[list[str]] = []
+        """The cells of each ship that the bot has sunk, where the rules show them."""
         self.points, self.peeks = dict(setup.points), dict(setup.peeks)
         self.cells, self.unshot = list(setup.cells), list(setup.cells)
         self.seed, self.rng, self.first = seed, random.Random(seed), first
@@ -119,23 +124,25 @@ class Interpreter:
             required, forms = "turn", forms | {"turn": ["game", "seen"]}
         else:
             answer = ["cell", "result", "ship"]
-            required, forms = (
-                "shoot",
-                forms | {"shoot": [], "hide": [], "observe": answer, "incoming": answer},
-            )
+            required, arguments = ("salvo", ["shots"]) if self.setup.turn == "salvo" else ("shoot", [])
+            forms |= {required: arguments, "hide": [], "observe": answer, "incoming": answer}
         for method, names in forms.items():
             if method == required or hasattr(self.bot, method):
                 try:
                     signature(getattr(self.bot, method)).bind(*names)
                 except (AttributeError, TypeError):
                     wanted = ", ".join(["self", *names])
-                    sys.exit(f"{type(self.bot).__name__} needs a method of this form: def {method}({wanted})")
+                    form = f"def {method}({wanted})" + ", which returns that many cells" * (method == "salvo")
+                    sys.exit(f"{type(self.bot).__name__} needs a method of this form: {form}")
         for own in (own for own in dir(self.bot) if own not in forms and not own.startswith("_")):
             missing = [method for method in forms if not hasattr(self.bot, method)]
             for meant in get_close_matches("hide" if own.startswith("place") else own, missing, 1, 0.8):
                 self.line.write(f"note The arena never calls {own}; did you mean {meant}?")
         if "battlebayes.inference" in sys.modules:  # Load the solver now, and not on the clock.
             import_module("battlebayes.inference.solving").compile_kernels()
+
+    def on_rule(self, rest: str) -> None:
+        setattr(self.setup, *rest.split())
 
     def on_board(self, rest: str) -> None:
         self.setup.rows, self.setup.cols = map(int, rest.split())
@@ -173,6 +180,8 @@ class Interpreter:
 
     def on_hide(self, _: str) -> None:
         fleet = self._call("hide")
+        if isinstance(fleet, list | tuple) and len(fleet) == len(self.setup.ships):
+            fleet = dict(zip(self.setup.ships, fleet, strict=True))
         if fleet is not None and not (isinstance(fleet, dict) and set(fleet) == set(self.setup.ships)):
             example = ", ".join(f"{name!r}: ..." for name in self.setup.ships)
             sys.exit(f"hide() must return {{{example}}} with values such as 'A1 across', not {fleet!r}")
@@ -180,6 +189,15 @@ class Interpreter:
 
     def on_shoot(self, _: str) -> None:
         self.line.write("shoot", self.bot.shoot())
+
+    def on_salvo(self, shots: str) -> None:
+        cells = self.bot.salvo(int(shots))
+        if isinstance(cells, str) or not isinstance(cells, Iterable):
+            sys.exit(f"salvo() must return a list of {shots} cells, not {cells!r}")
+        self.line.write("salvo", *cells)
+
+    def on_wreck(self, rest: str) -> None:
+        self.game.wrecks.append(rest.split())
 
     def on_result(self, rest: str) -> None:
         cell, result, ship = [*rest.split(" ", 2), ""][:3]

@@ -14,10 +14,15 @@ from battlebayes.players.hiders import UniformHider
 from battlebayes.support.errors import InputError
 
 MAX_COST_DIGITS = 9
+LACKS_SALVO = (
+    "ignored the line 'salvo {shots}'; under these rules it comes in place of 'shoot', and the answer is "
+    "'salvo' and that many cells, as in 'salvo {cells}'"
+)
 
 
 def greeting(rules: Rules) -> list[str]:
     lines = [
+        *(f"rule {key} {value}" for key, value in rules.to_dict().items() if key in ("turn", "letters")),
         f"game {'471' if rules.points else 'classic'}",
         f"board {rules.rows} {rules.cols}",
         f"cells {' '.join(rules.cell_names)}",
@@ -43,10 +48,14 @@ def _reveal(process: BotProcess, fleet: Fleet | None) -> None:
         process.tell("revealed", *fleet.to_dict().values())
 
 
+def _answer(rules: Rules, move: Move) -> str:
+    return f"{rules.cell_names[move.cell]} {move.result} {move.ship}"
+
+
 class OutsideShooter(Shooter):
     def __init__(self, rules: Rules, process: BotProcess) -> None:
         super().__init__(rules)
-        self.process = process
+        self.process, self._knows_salvo = process, False
 
     def start(self, rng: np.random.Generator) -> None:
         self.shot: set[int] = set()
@@ -55,13 +64,34 @@ class OutsideShooter(Shooter):
     def shoot(self) -> int:
         words = self.process.ask("shoot", ["shoot"])
         with self.process.judging(words):
-            if (cell := self.rules.cell(" ".join(words[1:]))) in self.shot:
-                raise InputError("that cell has been shot before")
+            return self._new_cell(" ".join(words[1:]))
+
+    def salvo(self, shots: int) -> list[int]:
+        if self._knows_salvo:
+            words = self.process.ask(f"salvo {shots}", ["salvo"])
+        else:
+            # Programs skip lines that they do not know. If so, the answer to `isready` shows it at once.
+            words = self.process.ask(f"salvo {shots}\nisready", ["salvo", "ready"])
+            if words[0] == "ready":
+                cells = " ".join(self.rules.cell_names[:shots])
+                raise self.process.fail("illegal", LACKS_SALVO.format(shots=shots, cells=cells))
+            self.process.hear(["ready"])
+            self._knows_salvo = True
+        with self.process.judging(words):
+            if len(words) != 1 + shots:
+                raise InputError(f"this salvo has {shots} shot{'s' * (shots > 1)}, not {len(words) - 1}")
+            return [self._new_cell(name) for name in words[1:]]
+
+    def _new_cell(self, name: str) -> int:
+        if (cell := self.rules.cell(name)) in self.shot:
+            raise InputError(f"{name if self._knows_salvo else 'that cell'} has been shot before")
         self.shot.add(cell)
         return cell
 
     def observe(self, move: Move) -> None:
-        self.process.tell("result", move.text(self.rules))
+        if move.hull:  # On a line of its own, since a bot may look up any word after `sunk` as a ship's name.
+            self.process.tell("wreck", *(self.rules.cell_names[cell] for cell in move.hull))
+        self.process.tell("result", _answer(self.rules, move))
 
     def finish(self, revealed: Fleet | None) -> None:
         _reveal(self.process, revealed)
@@ -83,7 +113,7 @@ class OutsideHider(UniformHider):
             return Fleet.from_dict(self.rules, dict(zip(self.rules.names, places, strict=True)))
 
     def observe(self, move: Move) -> None:
-        self.process.tell("incoming", move.text(self.rules))
+        self.process.tell("incoming", _answer(self.rules, move))
 
 
 class OutsideContestant(Contestant):

@@ -21,6 +21,22 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def _no_skipping_under_ci(report):
+    if os.environ.get("CI") and report.skipped:
+        report.outcome, report.longrepr = "failed", f"no test may skip under CI: {report.longrepr}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _no_skipping_under_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _no_skipping_under_ci((yield))
+
+
 @pytest.fixture
 def shared_data():
     """The outside data sets, which are not part of the project."""
@@ -35,11 +51,15 @@ def command(tmp_path, monkeypatch, capsys):
     """Run a command line in an empty folder. Return what it printed, or the message that it failed with."""
     monkeypatch.chdir(tmp_path)
 
-    def command(line, typed=""):
+    def command(line, typed="", status=0):
         monkeypatch.setattr("sys.stdin", io.StringIO(typed))
         with pytest.raises(SystemExit) as stop:
             main(shlex.split(line.format(moves=DATA / "moves.csv", layouts=DATA / "layouts.csv")))
-        return capsys.readouterr().out if stop.value.code in (0, 1, None) else stop.value.code
+        if isinstance(stop.value.code, str):
+            return stop.value.code
+        printed = capsys.readouterr()
+        assert (stop.value.code or 0) == status, printed.out + printed.err
+        return printed.out + printed.err * bool(status)
 
     return command
 

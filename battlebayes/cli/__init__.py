@@ -6,7 +6,7 @@ from importlib.metadata import entry_points
 
 import typer
 
-from battlebayes.cli import beliefs, check, interactive, solo, tournament
+from battlebayes.cli import beliefs, check, interactive, output, solo, tournament
 from battlebayes.support.errors import InputError
 
 COMMANDS = (
@@ -38,6 +38,7 @@ def make_app() -> typer.Typer:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     os.environ.setdefault("MPLBACKEND", "agg")  # Commands save pictures; they never open a window.
+    output.set_up_terminal()
     try:
         make_app()(arguments, prog_name="battlebayes")
     except InputError as error:

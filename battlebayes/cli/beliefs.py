@@ -7,7 +7,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from battlebayes.cli import output
-from battlebayes.cli.options import Csv, Plot, PriorName, RulesName, Seed
+from battlebayes.cli.options import Csv, Force, Plot, PriorName, RulesName, Seed
+from battlebayes.support import outputs
+
+CELL_TABLES = "cell,row,col,probability", "cell,row,col,probability,standard_error"
+PRIOR_TABLES = tuple(f"{header},uniform" for header in CELL_TABLES)
 
 
 def fit(
@@ -30,12 +34,19 @@ def fit(
     plot: Plot = None,
     seed: Seed = 0,
     csv: Csv = None,
+    force: Force = False,
 ) -> None:
     """Learn how a player hides its fleet, and save that as a prior."""
     from battlebayes.belief.intervals import mean_interval
     from battlebayes.priors import CellCounts, FleetPrior, load_history
 
-    output.check_outputs([out, csv], [*history, rules], plot)
+    outputs.check_outputs(
+        outputs.document(out, "prior"),
+        outputs.table(csv, *PRIOR_TABLES),
+        outputs.picture(plot),
+        inputs=[*history, rules],
+        force=force,
+    )
     with output.progress("Fitting") as progress:
         records = load_history(*history, player=player, rules=rules, as_seen=as_seen)
         prior = FleetPrior(seed=seed).fit(records, progress=progress)
@@ -65,11 +76,14 @@ def belief(
     plot: Plot = None,
     seed: Seed = 0,
     csv: Csv = None,
+    force: Force = False,
 ) -> None:
     """Show where the hidden ships may be."""
     import battlebayes as bb
 
-    output.check_outputs([csv], [moves, rules, prior], plot)
+    outputs.check_outputs(
+        outputs.table(csv, *CELL_TABLES), outputs.picture(plot), inputs=[moves, rules, prior], force=force
+    )
     with output.progress("Solving"):
         position = bb.FleetBelief(rules, None if prior is None else bb.FleetPrior.load(prior), seed=seed)
         position = position.observe_file(moves) if moves else position

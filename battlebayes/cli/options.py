@@ -10,7 +10,10 @@ RulesName = Annotated[
 ]
 Seed = Annotated[int, Option(min=0, metavar="N", help="The same seed gives the same result.")]
 Jobs = Annotated[int | None, Option(metavar="N", help="Worker processes.", show_default="all cores")]
-Csv = Annotated[Path | None, Option(metavar="FILE", help="Also write the table to this CSV file.")]
+Csv = Annotated[
+    Path | None, Option(metavar="FILE", help="Also write the table to this file (.csv or .xlsx).")
+]
+Force = Annotated[bool, Option("--force", help="Replace files that this command would not have written.")]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Also save a picture (.png, .svg or .pdf).")]
 PriorName = Annotated[str | None, Option("--prior", metavar="FILE", help="A file from `fit`, or `human`.")]
 

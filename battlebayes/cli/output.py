@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import io
+import logging
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,11 +12,14 @@ from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
+from rich.progress import MofNCompleteColumn
+from rich.progress import Progress as Bar
 from rich.table import Table
 from rich.text import Text
 
 from battlebayes.support.errors import InputError, one_of
+from battlebayes.support.pictures import write_picture
+from battlebayes.support.progress import Progress
 from battlebayes.support.tables import write_table
 
 if TYPE_CHECKING:
@@ -26,16 +32,33 @@ PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 BEST_SHOWN = 5
 
 
+class _Notice(logging.Handler):
+    """Says once that kernels are compiling."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(f"{record.getMessage()}...", file=sys.stderr)
+        self.setLevel(logging.CRITICAL)
+
+
+def set_up_terminal() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # A name that the terminal cannot show must stop nothing.
+    compiling = logging.getLogger("battlebayes.compiling")
+    compiling.handlers = [_Notice()]
+    compiling.setLevel(logging.INFO)
+
+
 def say(text: str | Text | Table = "") -> None:
     Console(markup=False, highlight=False, emoji=False, soft_wrap=not isinstance(text, Table)).print(text)
 
 
 @contextmanager
-def progress(what: str) -> Iterator[Callable[[int, int], None]]:
+def progress(what: str) -> Iterator[Progress]:
     """A bar on a terminal; in a log, a line for each tenth."""
     console = Console(stderr=True, highlight=False)
-    columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    columns = *Bar.get_default_columns(), MofNCompleteColumn()
+    with Bar(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task, reported = bar.add_task(what, total=None), 0
 
         def report(done: int, total: int) -> None:
@@ -135,7 +158,6 @@ def save_plot(draw: Callable[[], object], path: Path | None) -> None:
         from matplotlib import pyplot
 
         draw()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        pyplot.savefig(path, dpi=130)
+        write_picture(pyplot.gcf(), path)
         pyplot.close()
         say(f"Wrote {path}")

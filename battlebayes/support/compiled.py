@@ -1,10 +1,13 @@
 """The decorator for numba kernels."""
 
+import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import njit
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -15,12 +18,30 @@ integer = cast(Callable[[object], int], np.int64)
 _OPTIONS = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
+class _ForgivingCache(FunctionCache):
+    """The cache only saves time, so a file of it that is damaged or cannot be written must stop nothing."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            if (found := super().load_overload(signature, context)) is not None:
+                return found
+        except Exception:  # Unpickling a damaged file can raise anything.
+            with suppress(OSError):
+                self.flush()
+        logging.getLogger("battlebayes.compiling").info("Compiling, which happens only on first use")
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, compiled)
+
+
 def kernel(function: Function) -> Function:
     """Compile on first call, and keep the result on disk if any folder is writable."""
-    try:
-        return cast(Function, njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:
-        return cast(Function, njit(**_OPTIONS)(function))
+    dispatcher = njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):
+        dispatcher._cache = _ForgivingCache(function)
+    return cast(Function, dispatcher)
 
 
 def helper(function: Function) -> Function:

@@ -1,54 +1,103 @@
 """Reading text and versioned JSON, and writing files whole or not at all."""
 
+import bz2
+import gzip
 import json
+import lzma
 import os
-from collections.abc import Iterator
+import shutil
+import zlib
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from errno import EACCES
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from battlebayes.support.errors import InputError, located
 
 PathLike = str | os.PathLike[str]
 MAX_BYTES = 200_000_000
+MAX_LOG_LINE = 1_000_000
+OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+
+
+class CutShort(InputError):
+    """A compressed file that ends too soon. The lines before the cut have been read."""
 
 
 def read_text(path: PathLike) -> str:
-    with _reading(path) as file:
-        return file.read()
+    return "".join(read_lines(path))
 
 
-def read_lines(path: PathLike) -> Iterator[str]:
-    with _reading(path) as file:
-        yield from file
+def read_lines(path: PathLike, *, log: bool = False) -> Iterator[str]:
+    """The lines of UTF-8 text, unpacked if the name ends in .gz, .bz2 or .xz.
 
-
-@contextmanager
-def _reading(path: PathLike) -> Iterator[TextIO]:
+    A `log` is a machine's record that its reader streams: it may be of any size, and its remarks in any
+    encoding, but no line may be long.
+    """
+    number, size, longest = 0, 0, MAX_LOG_LINE if log else MAX_BYTES + 1
+    opener = OPENERS.get(Path(path).suffix.lower(), open)
     try:
-        if Path(path).stat().st_size > MAX_BYTES:
-            raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 10**6} MB")
-        with Path(path).open(encoding="utf-8-sig") as file:
-            yield file
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        readable = Path(path).read_bytes().decode(errors="replace").partition("\ufffd")[0]
-        line = readable.count("\n") + 1
-        raise InputError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from None
+        check_size(path, 0 if log else Path(path).stat().st_size)
+        with opener(path, "rt", encoding="utf-8-sig", errors="replace" if log else "surrogateescape") as file:
+            while line := file.readline(longest):
+                number, size = number + 1, size + len(line)
+                check_size(path, 0 if log else size)
+                if len(line) == longest:
+                    raise InputError(
+                        f"{path}, line {number}: longer than the limit of {longest:,} characters"
+                    )
+                line.encode()  # Fails on the line whose bytes could not be decoded.
+                yield line
+    except UnicodeError:
+        raise InputError(f"{path}, line {number}: not UTF-8 text; save the file as UTF-8") from None
+    except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
+        where = f"{path}, after line {number}" if number else path
+        kind = CutShort if isinstance(error, EOFError) else InputError
+        raise kind(f"{where}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def check_size(path: PathLike, size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 10**6} MB")
 
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
-    """A draft that then replaces the file in one step, so that a full disk or a kill leaves the old one."""
+    """A draft that then replaces the file in one step, so that a full disk or a kill leaves the old one.
+
+    The draft has the file's ending and its permissions.
+    """
+    if Path(path).exists() and not Path(path).is_file():  # Such as /dev/stdout, which must stay what it is.
+        with _naming(path):
+            yield Path(path)
+        return
     target = Path(path).resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{target.name}.{os.getpid()}")
+    draft = target.with_name(f".{target.stem[:40]}.{os.getpid()}{target.suffix}")
+    with _naming(path):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            if target.exists():
+                if not os.access(target, os.W_OK):
+                    raise PermissionError(EACCES, os.strerror(EACCES))
+                draft.touch(0o600)
+                shutil.copymode(target, draft)
+            yield draft
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _naming(path: PathLike) -> Iterator[None]:
+    """A failed write names no file, or the draft, of which the user has never heard."""
     try:
-        yield draft
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+        yield
+    except OSError as error:
+        if error.filename is None or Path(error.filename).name.startswith("."):
+            error.filename, error.filename2 = os.fspath(path), None
+            error.strerror = error.strerror or " ".join(map(str, error.args))
+        raise
 
 
 def write_text(path: PathLike, text: str) -> None:

@@ -74,7 +74,7 @@ def test_the_examples_pass_the_check(command, spec, rules):
 )
 def test_check_says_what_is_wrong(command, source, spec, message):
     Path("bot.py").write_text(source)
-    assert message in command(f"check {spec} --games 1 --time-limit 20")
+    assert message in command(f"check {spec} --games 1 --time-limit 20", status=1)
 
 
 def test_a_players_file_and_an_entry_point(tmp_path, monkeypatch):

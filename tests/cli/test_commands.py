@@ -91,13 +91,14 @@ def test_no_output_replaces_a_file_of_a_run(command):
     assert saved == {path: path.read_bytes() for path in saved}
 
 
-def test_ctrl_c_inside_a_kernel_says_where_the_games_are(command, monkeypatch, capsys):
+def test_ctrl_c_inside_a_kernel_says_where_the_games_are(command, monkeypatch):
     def interrupted(*_):
         raise SystemError("returned a result with an exception set") from KeyboardInterrupt()
 
     monkeypatch.setattr("battlebayes.contests.tournaments.Battleship.play", interrupted)
-    assert command("tournament --players hunt,random --jobs 1") == 130
-    assert "Interrupted. The finished games are in runs/1." in capsys.readouterr().err
+    assert "Interrupted. The finished games are in runs/1." in command(
+        "tournament --players hunt,random --jobs 1", status=130
+    )
 
 
 def test_solo_keeps_the_names_of_the_games(command):

@@ -49,3 +49,37 @@ def test_text_stays_text_in_a_spreadsheet(tmp_path):
 def test_a_column_may_be_titled_in_words(write):
     _, rows = read_table(write("End X;field-width\n1;2\nEND X;Field Width\n"), {"rays": ["end_x"]})
     assert [row.values for row in rows] == [{"end_x": "1", "field_width": "2"}]
+
+
+def workbook(path, **sheets):
+    with pd.ExcelWriter(path) as book:
+        for name, rows in sheets.items():
+            pd.DataFrame(rows).to_excel(book, sheet_name=name, header=False, index=False)
+    return path
+
+
+def test_a_workbook_is_read_from_the_sheet_that_has_the_table(tmp_path):
+    rows = [[None, None], ["Friday", None], ["Cell", "Result"], ["A1", "NA"], [None, None], [7, 0.5]]
+    path = workbook(tmp_path / "game.xlsx", notes=[["nothing here"]], game=rows)
+    assert cells_and_results(path) == [("A1", "NA"), ("7", "0.5")]
+    assert [row.where[-17:] for row in read_table(path, {"moves": ["cell"]})[1]][1] == "sheet game, row 6"
+    with pytest.raises(InputError, match="sheet two, row 3: a second table"):
+        cells_and_results(workbook(path, one=rows, two=rows))
+    path.write_text("cell,result")
+    with pytest.raises(InputError, match=r"game\.xlsx: not a readable workbook"):
+        cells_and_results(path)
+
+
+def test_a_frame_reads_as_its_file_does(tmp_path):
+    frame = pd.DataFrame({"Cell": pd.Categorical(["A1", "=B2"]), "result": [3, None]}, index=[10, 20])
+    assert (
+        cells_and_results(frame) == cells_and_results(frame.set_index("Cell")) == [("A1", "3"), ("=B2", "")]
+    )
+    assert next(read_table(frame, {"moves": ["cell"]})[1]).where == "the DataFrame, row 10"
+    write_table(frame, tmp_path / "out.xlsx")
+    assert cells_and_results(tmp_path / "out.xlsx") == [("A1", "3"), ("'=B2", "")]
+
+
+def test_a_header_that_nearly_fits_is_told_what_it_lacks(write):
+    with pytest.raises(InputError, match="line 2: for moves, the header lacks the column 'result'"):
+        cells_and_results(write("My game\ncell;outcome\nA1;miss\n"))

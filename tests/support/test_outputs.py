@@ -1,0 +1,81 @@
+import errno
+import gzip
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from battlebayes import InputError
+from battlebayes.support.files import CutShort, read_lines, replacing, write_text
+
+MOVES = "cell,result\nA1,miss\n"
+
+
+@pytest.mark.parametrize(
+    "line", ["belief --csv mine.csv", "belief mine.csv --csv mine.csv", "fit --out mine.csv {layouts}"]
+)
+def test_a_file_of_another_kind_is_replaced_only_by_force(command, write, line):
+    mine = write(MOVES, "mine.csv")
+    assert "--force" in command(line)
+    assert mine.read_text() == MOVES
+    assert "Wrote mine.csv" in command(f"{line} --force")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "fit {layouts} --out prior.json --csv prior.csv",
+        "belief {moves} --csv belief.xlsx --plot belief.png",
+        *(f"belief {{moves}} --plot belief.{ending}" for ending in ("svg", "pdf", "JPG")),
+    ],
+)
+def test_running_a_command_twice_works(command, line):
+    assert command(line) == command(line)
+    assert Path(line.split()[-1]).exists()
+
+
+def test_a_photograph_or_a_table_with_added_notes_is_kept(command, write):
+    Image.new("RGB", (2, 2)).save("holiday.png")
+    write("cell,row,col,probability,my notes\n", "noted.csv")
+    assert "not a picture that battlebayes drew" in command("belief --plot holiday.png")
+    assert "not this command's kind of table" in command("belief --csv noted.csv")
+
+
+def test_a_write_keeps_permissions_and_a_full_disk_keeps_the_file(write):
+    path = write("old")
+    path.chmod(0o600)
+    write_text(path, "new")
+    with pytest.raises(OSError, match=path.name), replacing(path) as draft:
+        draft.write_text("half")
+        raise OSError(errno.ENOSPC, "No space left on device")
+    assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", 0o600)
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_cut_archive_gives_its_lines_and_then_says_so(write):
+    lines = read_lines(write(gzip.compress(b"one\ntwo\n")[:-4], "cut.log.GZ"), log=True)
+    assert [next(lines), next(lines)] == ["one\n", "two\n"]
+    with pytest.raises(CutShort, match="after line 2"):
+        next(lines)
+    with pytest.raises(InputError, match="line 1: not UTF-8"):
+        next(read_lines(write(MOVES.encode("utf-16"))))
+
+
+def test_a_damaged_cache_of_kernels_stops_nothing(write):
+    script = write(
+        "from battlebayes.support.compiled import kernel\nprint(kernel(lambda x: x + 1)(1))", "k.py"
+    )
+
+    def run():
+        plain = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
+        return subprocess.check_output([sys.executable, script], text=True, env=plain)
+
+    assert run() == "2\n"
+    (index,), (code,) = script.parent.rglob("*.nbi"), script.parent.rglob("*.nbc")
+    index.write_bytes(b"")
+    code.unlink()
+    code.mkdir()
+    assert run() == "2\n"

@@ -81,7 +81,7 @@ def bit_sets(rules: Rules) -> tuple[np.ndarray, ...]:
 
 
 def fresh_posterior(rules: Rules, weights: np.ndarray | None = None) -> np.ndarray:
-    solving._count_image.cache_clear()
+    solving.forget()
     return FleetBelief(rules, weights).probabilities()
 
 

@@ -25,7 +25,7 @@ def timed_games(
     """Milliseconds and shots, for each game."""
     shooter, source = make_player(name, rules, learns=learns).shooter, make_hider(hider, rules)
     shooter.prepare()
-    solving._count_image.cache_clear()
+    solving.forget()
     rows = []
     for game in range(games):
         rng = np.random.default_rng(game)

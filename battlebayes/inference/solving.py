@@ -1,5 +1,10 @@
-"""Questions about a Problem, answered exactly where that is affordable and by the sampler elsewhere."""
+"""Questions about a Problem, answered exactly where that is affordable and by the sampler elsewhere.
 
+There are two exact methods. Branching (`exact`) counts five ships at once, and each further ship multiplies
+its cost by a hundred. The `sweep` costs little for each further ship, but more than branching for five.
+"""
+
+from collections.abc import Callable
 from functools import cache, lru_cache
 
 import numpy as np
@@ -13,10 +18,13 @@ from battlebayes.inference import exact
 from battlebayes.inference.geometry import pair_counts
 from battlebayes.inference.posterior import Effort, Posterior, Problem
 from battlebayes.inference.sampler import Sampler
+from battlebayes.inference.sweep import Sweep
 
-REMEMBERED = 6000
-LARGEST_REMEMBERED = 1000
-"""Positions of up to this many weights are remembered: 16 kB each, 100 MB in all."""
+COUNTED_AT_ONCE = 5
+REMEMBERED_WEIGHTS = 6_000_000
+"""For each board. A weight and its marginal take 16 bytes, so this is 100 MB, or 6,000 classic positions."""
+LARGEST_REMEMBERED = 5000
+"""In weights. On larger boards few positions recur."""
 LISTING_COST = 400
 """The units of work that it takes to list and weigh one layout."""
 MOST_LISTED = 200_000
@@ -43,7 +51,8 @@ def posterior(problem: Problem, effort: Effort, seed: Seed, remember: bool = Fal
 
 def count(problem: Problem, budget: float) -> Posterior | None:
     """The exact posterior without pair weights, or None if it would cost more than `budget`."""
-    total, marginals, _ = _solve(problem, budget, np.empty((0, len(problem.weights)), np.int64))
+    sweep = _sweep(problem, budget)
+    total, marginals = sweep.marginals() if sweep else _branch(problem, budget)
     if total == exact.OVER_BUDGET:
         return None
     return Posterior(np.log(total), marginals / total) if total else Posterior(-np.inf, marginals)
@@ -52,9 +61,10 @@ def count(problem: Problem, budget: float) -> Posterior | None:
 def number_of_layouts(problem: Problem, effort: Effort, rng: np.random.Generator) -> int | float:
     """An int if counted to the last digit, else a float, which may be NaN."""
     problem = problem._replace(weights=(problem.weights > 0).astype(float))
-    total, _, _ = _solve(problem, effort.exact, np.empty((0, len(problem.weights)), np.int64))
+    sweep = _sweep(problem, effort.exact)
+    total, orderings = (sweep.paths(), sweep.orderings) if sweep else (_branch(problem, effort.exact)[0], 1)
     if total != exact.OVER_BUDGET:
-        return round(total) if total < 2**52 else total
+        return (round(total) if total < 2**52 else total) * orderings
     return float(np.exp(Sampler(problem, rng).log_total(COUNTING_PROPOSALS)[0]))
 
 
@@ -65,20 +75,35 @@ def list_layouts(problem: Problem, most: int) -> np.ndarray | None:
     return None if total == exact.OVER_BUDGET or not most else listing[:listed]
 
 
+def list_distinct_layouts(problem: Problem, most: int) -> np.ndarray | None:
+    """One of each set of layouts that differ only by swapping equal ships, or None if there are more.
+
+    Where the answers name no ship, play cannot tell such layouts apart.
+    """
+    problem = problem._replace(weights=(problem.weights > 0).astype(float))
+    sweep = Sweep.within(problem, most * LISTING_COST)
+    return sweep.listing(most) if sweep else None
+
+
 def is_possible(problem: Problem, rng: np.random.Generator) -> bool:
-    """Whether a layout can be found. Backtracking settles most cases; local search finds the rest."""
+    """Whether a layout can be found. Backtracking settles most cases; the sweep or local search the rest."""
     for budget in (QUICK_SEARCH, LONG_SEARCH):
         total, _, listed = _solve(problem, budget, np.empty((1, len(problem.weights)), np.int64))
         if listed or total != exact.OVER_BUDGET:
             return listed > 0
-        if budget == QUICK_SEARCH and len(Sampler(problem, rng).find()):
-            return True
+        if budget == QUICK_SEARCH:
+            if sweep := _sweep(problem._replace(weights=(problem.weights > 0).astype(float)), LONG_SEARCH):
+                return sweep.paths() > 0
+            if len(Sampler(problem, rng).find()):
+                return True
     return False
 
 
 def draw(problem: Problem, size: int, effort: Effort, rng: np.random.Generator) -> np.ndarray:
     """`size` layouts in proportion to their weight, or none if there is none."""
     if problem.pairs is None:
+        if sweep := _sweep(problem, effort.exact):
+            return sweep.draw(size, rng)
         if answer := count(problem, effort.exact):
             size *= answer.log_total > -np.inf
             return rng.permutation(_draw_ship_by_ship(problem, answer, size, rng))
@@ -133,6 +158,23 @@ def _room(effort: Effort) -> int:
     return int(min(effort.exact / LISTING_COST, effort.moves / 2, MOST_LISTED))
 
 
+def _sweep(problem: Problem, budget: float) -> Sweep | None:
+    """The sweep, if it is the cheaper method and affordable."""
+    return Sweep.within(problem, budget) if _unsettled(problem) > COUNTED_AT_ONCE else None
+
+
+def _unsettled(problem: Problem) -> int:
+    return int(((problem.weights > 0).sum(axis=1) > 1).sum())
+
+
+def _branch(problem: Problem, budget: float) -> tuple[float, np.ndarray]:
+    """The total and the marginals, as `exact.solve` gives them."""
+    if problem.board.shape[2] and _unsettled(problem) > COUNTED_AT_ONCE and budget < LAST_RESORT:
+        # Without contact, what is too large for the sweep is far too large for branching.
+        budget = min(budget, QUICK_SEARCH)
+    return _solve(problem, budget, np.empty((0, len(problem.weights)), np.int64))[:2]
+
+
 def _solve(problem: Problem, budget: float, listing: np.ndarray) -> tuple[float, np.ndarray, int]:
     board = problem.board
     return exact.solve(board.shape, board.boxes, problem.weights, problem.hits, float(budget), listing)
@@ -167,7 +209,7 @@ def _count_remembered(problem: Problem, budget: float) -> Posterior | None:
     chosen = (fingerprints @ np.concatenate([problem.weights.ravel(), problem.hits])).argmin()
     weights, hits = np.empty(problem.weights.size), np.empty_like(problem.hits)
     weights[images[chosen]], hits[board.symmetries[chosen]] = problem.weights.ravel(), problem.hits
-    answer = _count_image(board, weights.tobytes(), hits.tobytes(), budget)
+    answer = _memory(board)(weights.tobytes(), hits.tobytes(), budget)
     if answer is None:
         return None
     return Posterior(answer.log_total, answer.placements.ravel()[images[chosen]].reshape(board.fits.shape))
@@ -182,18 +224,31 @@ def _images(board: Board) -> tuple[np.ndarray, np.ndarray]:
     return images, (entries**3 % 1_000_003).astype(float)
 
 
-@lru_cache(maxsize=REMEMBERED)
-def _count_image(board: Board, weights: bytes, hits: bytes, budget: float) -> Posterior | None:
-    table = np.frombuffer(weights).reshape(board.fits.shape).copy()
-    return count(Problem(board, table, np.frombuffer(hits, np.uint8).copy()), budget)
+@lru_cache(maxsize=4)
+def _memory(board: Board) -> Callable[[bytes, bytes, float], Posterior | None]:
+    @lru_cache(maxsize=REMEMBERED_WEIGHTS // board.fits.size)
+    def count_image(weights: bytes, hits: bytes, budget: float) -> Posterior | None:
+        table = np.frombuffer(weights).reshape(board.fits.shape).copy()
+        return count(Problem(board, table, np.frombuffer(hits, np.uint8).copy()), budget)
+
+    return count_image
+
+
+def forget() -> None:
+    """Drop the remembered positions."""
+    _memory.cache_clear()
 
 
 @cache
-def compile_kernels() -> None:
-    """Run each kernel once, on a tiny board."""
+def compile_kernels(rules: Rules | None = None) -> None:
+    """Run each kernel once, on a tiny board; with `rules`, only the kernels that those need."""
     board = board_of(Rules(rows=3, cols=3, touching="never", ships={"first": 2, "second": 1}))
     problem = Problem(board, board.fits.astype(float), np.zeros(board.rules.cells, np.uint8))
     count(problem, np.inf)
+    needs_sweep = rules is None or len(rules.ships) > COUNTED_AT_ONCE
+    if needs_sweep and (swept := Sweep.within(problem, np.inf)):
+        swept.marginals()
+        swept.draw(1, np.random.default_rng(0))
     sampler = Sampler(problem, np.random.default_rng(0))
     sampler.find()
     sampler.estimate(Effort(moves=1))

@@ -58,7 +58,7 @@ def test_weights_on_pairs_of_ships(effort):
 
 
 def test_the_sampler_takes_over_by_itself_and_counts_russian_fleets():
-    belief = FleetBelief("russian", effort=Effort(moves=400_000))
+    belief = FleetBelief("russian", effort=Effort(exact=1e7, moves=400_000))
     assert not belief.exact
     assert 0 < belief.standard_error < 0.03
     assert belief.probabilities().sum() == pytest.approx(20)
@@ -74,7 +74,8 @@ def test_a_sampler_that_finds_no_layout_is_not_taken_for_a_contradiction():
 
 
 def test_a_seed_fixes_a_sampled_belief():
-    first, again, other = (FleetBelief("russian", seed=seed, effort=Effort(moves=5000)) for seed in (1, 1, 2))
+    effort = Effort(exact=0, moves=5000)
+    first, again, other = (FleetBelief("russian", seed=seed, effort=effort) for seed in (1, 1, 2))
     assert first.grid().equals(again.grid())
     assert not first.grid().equals(other.grid())
 

@@ -16,9 +16,12 @@ from battlebayes.game import Rules
 from battlebayes.inference.evidence import Evidence
 from battlebayes.inference.habit import Favourites, Habit
 from battlebayes.inference.posterior import Effort, Posterior
+from battlebayes.inference.solving import COUNTED_AT_ONCE
 from battlebayes.support.errors import Contradiction
 
 BRIDGE_DRAWS = 500
+LEAST_EFFORT = 0.1
+"""The share of the effort that even the least likely habit gets: the moves may yet favour it."""
 
 
 class MixedPosterior(NamedTuple):
@@ -81,11 +84,20 @@ class Mixture:
         return logsumexp(by_habit + self.shares.log_probability[:, None], axis=0)
 
     def _efforts(self, effort: Effort) -> list[Effort]:
-        """An unlikely habit adds little to the answer, so its error may be larger."""
+        """An unlikely habit adds little to the answer, so its error may be larger.
+
+        Five ships are always worth counting. With more, the habits share that budget too, so that a
+        mixture takes little longer than one habit.
+        """
         if len(self.habits) == 1:
             return [effort]
+        few = len(self.habits[0].rules.ships) <= COUNTED_AT_ONCE
+        # Rounded, because the budget is part of the key under which a position is remembered.
         return [
-            replace(effort, moves=int(effort.moves * max(share, 0.1))) for share in self.shares.probability
+            replace(
+                effort, moves=int(effort.moves * part), exact=effort.exact * (1 if few else round(part, 1))
+            )
+            for part in np.maximum(self.shares.probability, LEAST_EFFORT)
         ]
 
     def _log_likelihoods(

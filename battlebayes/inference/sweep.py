@@ -135,8 +135,8 @@ class Sweep:
 
     def draw(self, size: int, rng: np.random.Generator) -> np.ndarray:
         """`size` independent layouts in proportion to their weight, or none if there is none."""
-        vectors = self._completions()
-        layouts = self._follow(vectors, size if vectors[0] else 0, rng.integers(2**63, size=1, dtype=np.uint64))
+        vectors, random = self._completions(), rng.integers(2**63, size=1, dtype=np.uint64)
+        layouts = self._follow(vectors, size if vectors[0] else 0, random)
         for ships in self.kinds.ships:
             layouts[:, ships] = rng.permuted(layouts[:, ships], axis=1)
         return layouts

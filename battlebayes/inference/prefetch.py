@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import ir  # type: ignore[import-untyped]
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
@@ -16,7 +16,7 @@ READ, KEEP_CLOSE, DATA = 0, 3, 1
 @inlined
 def prefetch_row(flat: np.ndarray, row: int, width: np.uint64) -> None:
     for entry in range(0, integer(width), FLOATS_PER_CACHE_LINE):
-        _prefetch(flat, row * integer(width) + entry)  # type: ignore[call-arg]
+        _prefetch(flat, row * integer(width) + entry)
 
 
 @intrinsic

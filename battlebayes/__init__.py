@@ -7,6 +7,7 @@ from battlebayes.support.lazy import lazy_names
 if TYPE_CHECKING:
     from battlebayes.arena import Run, load_run
     from battlebayes.belief import Belief, Counts, Particles, Regime
+    from battlebayes.contests.checks import run_check
     from battlebayes.contests.solo import run_solo
     from battlebayes.contests.tournaments import run_tournament, write_report
     from battlebayes.game import Fleet, Referee, Rules
@@ -29,6 +30,7 @@ __all__ = [
     "Run",
     "load_history",
     "load_run",
+    "run_check",
     "run_solo",
     "run_tournament",
     "write_report",
@@ -46,6 +48,7 @@ __getattr__ = lazy_names(
         "priors",
         "contests.solo",
         "contests.tournaments",
+        "contests.checks",
     ),
 )
 

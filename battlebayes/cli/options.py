@@ -9,6 +9,10 @@ RulesName = Annotated[
     str, Option("--rules", metavar="RULES", help="A preset (classic, russian, 471) or a TOML file.")
 ]
 Seed = Annotated[int, Option(min=0, metavar="N", help="The same seed gives the same result.")]
+FreshSeed = Annotated[
+    int | None,
+    Option(min=0, metavar="N", help="The same seed gives the same games.", show_default="a fresh one"),
+]
 Jobs = Annotated[int | None, Option(metavar="N", help="Worker processes.", show_default="all cores")]
 Csv = Annotated[
     Path | None, Option(metavar="FILE", help="Also write the table to this file (.csv or .xlsx).")
@@ -23,6 +27,6 @@ UNDER_471 = "Under 471: bayes, greedy, peeker, copycat, bluffer, random."
 UNDER_TAG = "Under tag: bayes, tuned, steer, timid, hero, herd, random."
 BOTS = "A bot is file.py:Class, a command such as 'node bot.js', or a players file (.csv)."
 TimeLimit = Annotated[
-    float | None, Option(metavar="SECONDS", help="For each answer of an outside bot.", show_default="2")
+    float | None, Option(metavar="SECONDS", help="Processor time for a bot's answer.", show_default="2")
 ]
 MemoryLimit = Annotated[int | None, Option(metavar="MB", help="For each outside bot.", show_default="1024")]

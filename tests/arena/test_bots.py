@@ -16,8 +16,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from battlebayes import InputError, Rules, load_history, run_tournament
-from battlebayes.arena import Fault, Limits
-from battlebayes.arena.bots import process
+from battlebayes.arena import Fault
+from battlebayes.arena.bots import clock, process
 from battlebayes.arena.bots.reaper import MARK
 from battlebayes.players import outside
 
@@ -55,6 +55,11 @@ def duel(tmp_path, monkeypatch):
     return duel
 
 
+@pytest.fixture
+def short_warm_up(monkeypatch):
+    monkeypatch.setattr(clock, "WARM_UP_SECONDS", 0.7)
+
+
 def survivors(folder, only_bots=True):
     return [
         own
@@ -71,18 +76,20 @@ def survivors(folder, only_bots=True):
         ("os._exit(0)", "crash", "status 0 before it answered 'shoot'"),
         ("os.kill(os.getpid(), 11)", "crash", "signal 11"),
         ("input()", "crash", "status 1"),
-        ("time.sleep(1000)", "timeout", "within 1 s"),
-        ("time.sleep(1.2)", "timeout", "within 1 s"),
+        ("time.sleep(1000)", "timeout", "of waiting; it was stuck in shoot (bot.py, line 12)"),
+        ("while True: pass", "timeout", "and its reserve; it was stuck in shoot (bot.py, line 12)"),
+        ("sum(range(10**15))", "timeout", "stuck in shoot (bot.py, line 12)"),
+        ("os.system('while true; do true; done')", "timeout", "within 0.05 s of processor time"),
         ("return 'A1'", "illegal", "shot before"),
         ("return 'Z9'", "illegal", "off the board"),
         ("return None", "illegal", "'None' is not a cell"),
         ("while True: print('last words' * 9999)", "flood", "5 MB"),
         ("self.hoard = b'x' * 200_000_000; time.sleep(1000)", "memory", "100 MB"),
-        ("os.system('setsid sleep 1000 & sleep 1000')", "timeout", "within 1 s"),
+        ("os.system('setsid sleep 1000 & sleep 1000')", "timeout", "of waiting"),
     ],
 )
-def test_a_fault_costs_that_game_alone(duel, misdeed, kind, reason):
-    seconds = 1 if kind == "timeout" else 20
+def test_a_fault_costs_that_game_alone(duel, short_warm_up, misdeed, kind, reason):
+    seconds = 0.05 if kind == "timeout" else 20
     run = duel(ONCE.format(misdeed=misdeed), time_limit=seconds, memory_limit=100)
     (fault,) = run.faults.itertuples()
     assert (fault.game, fault.player, fault.kind) == (0, "bot.py:Bot", kind)
@@ -92,6 +99,39 @@ def test_a_fault_costs_that_game_alone(duel, misdeed, kind, reason):
     assert run.games.first_shots[0] == 2
     assert (run.games[["first_shots", "second_shots"]].max(axis=1)[1:] >= 5).all()
     assert run.standings.set_index("player").faults.to_dict() == {"bot.py:Bot": 1, "random": 0}
+
+
+def test_only_processor_time_counts_and_one_slow_answer_is_forgiven(duel):
+    work = "end = time.process_time() + 0.6; all(iter(lambda: time.process_time() < end, False))"
+    assert duel(ONCE.format(misdeed=f"time.sleep(0.6); {work}"), time_limit=0.05).faults.empty
+
+
+def test_the_reserve_serves_each_game_and_the_warm_up_only_the_first_slow_answers():
+    def answers_in_time(watch, *seconds):
+        watch.begin_game()
+        for count, used in enumerate(seconds):
+            watch.used, watch.waited = used, 15 * used
+            if watch.overdue():
+                return count
+            watch.charge()
+        return len(seconds)
+
+    watch = clock.Clock(1.0)
+    assert answers_in_time(watch, 9, 1, 1.05, *[1] * 50) == 53
+    assert [answers_in_time(watch, 3, 0.1, 2.9) for _ in range(5)] == [3] * 5
+    assert answers_in_time(watch, 9) == 0
+    assert answers_in_time(clock.Clock(1.0), *[1.5] * 50) == clock.WARM_UP_ANSWERS + 2 * clock.RESERVE
+    hanging = clock.Clock(1.0)
+    answers_in_time(hanging, 0.5)
+    hanging.timeouts_in_a_row = clock.TRUSTED_TIMEOUTS
+    assert [answers_in_time(hanging, seconds) for seconds in (2.1, 1.9)] == [0, 1]
+
+
+def test_a_stuck_program_shows_its_line(duel, short_warm_up):
+    stuck = (EXAMPLES / "sweeper.py").read_text() + "        while True: pass\n"
+    (fault,) = duel(stuck, 1, spec="bot.py", time_limit=0.05).faults.itertuples()
+    assert "(bot.py, line 18)" in fault.reason
+    assert fault.output.endswith("while True: pass")
 
 
 def test_a_stray_print_costs_nothing(duel):
@@ -157,10 +197,10 @@ def test_a_match_that_ends_out_of_turn_survives_an_interruption(duel, write):
 
 
 def test_a_bot_that_hangs_at_launch_is_soon_given_up(duel, monkeypatch):
-    monkeypatch.setattr(Limits, "launch_seconds", 0.5)
-    run = duel("open('launches', 'a').write('x'); import time; time.sleep(1000)", 50)
+    monkeypatch.setattr(clock, "WARM_UP_SECONDS", 0.5)
+    run = duel("open('launches', 'a').write('x'); import time; time.sleep(1000)", 50, time_limit=0.01)
     assert list(run.faults.kind) == ["timeout"] * 50
-    assert len(Path("launches").read_text()) <= process.HUNG_LAUNCHES
+    assert len(Path("launches").read_text()) <= clock.TRUSTED_TIMEOUTS
 
 
 def test_a_failure_after_the_game_leaves_its_result(duel):
@@ -240,9 +280,9 @@ def test_the_global_generators_are_seeded_and_a_resumed_bot_remembers(duel):
         ("while True: game.block('A1')", "timeout"),
     ],
 )
-def test_invalid_actions_under_471(duel, turn, kind):
+def test_invalid_actions_under_471(duel, short_warm_up, turn, kind):
     source = f"class Bot:\n    def turn(self, game, seen):\n        {turn}"
-    run = duel(source, 1, rules=SHARED, time_limit=0.5 if kind == "timeout" else 20)
+    run = duel(source, 1, rules=SHARED, time_limit=0.05 if kind == "timeout" else 20)
     assert list(run.faults.kind) == [kind] * bool(kind)
     own = run.moves.query("player != 'random'")
     assert not own.duplicated(["turn", "action"]).any()
@@ -273,7 +313,7 @@ class Mouthpiece(process.BotProcess):
     """Answers with given words, and has no process."""
 
     def __init__(self, words):
-        self._pipes, self.words = None, words
+        self._pipes, self._clock, self.words = None, clock.Clock(1), words
 
     def ask(self, question, answers):
         return [self.words[0] if self.words[0] in answers else answers[0], *self.words[1:]]

@@ -40,7 +40,7 @@ def test_the_examples_pass_the_check(command, spec, rules):
     bot = "node " * spec.endswith(".js") + str(EXAMPLES / spec)
     printed = command(f"check '{bot}' --rules {rules} --games 2 --time-limit 20")
     assert printed.startswith("ok ")
-    assert len(printed.splitlines()) == 1
+    assert len(printed.splitlines()) == 2
 
 
 @pytest.mark.parametrize(

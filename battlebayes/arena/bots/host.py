@@ -4,15 +4,27 @@ The game's interpreter is made with the bot and a `Line`, and has a method `on_W
 it understands. This starts for every match, so it imports nothing heavy.
 """
 
+import faulthandler
 import importlib.util
 import json
+import linecache
 import os
+import pickle
 import pkgutil
 import random
+import signal
 import sys
 import traceback
+from base64 import b64decode
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
+
+TERMINAL = "BATTLEBAYES_TERMINAL"
+"""In the environment of a bot in the foreground: the file descriptor of the user's input."""
+WRITTEN = "BATTLEBAYES_WRITTEN"
+"""In the environment of a bot that is being checked: a file in which to list the files that it writes."""
+SHOWN_FRAMES = 12
 
 
 class Line:
@@ -21,7 +33,7 @@ class Line:
     def __init__(self) -> None:
         self._input = os.fdopen(os.dup(0), encoding="utf-8")
         self._output = os.fdopen(os.dup(1), "w", encoding="utf-8")
-        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(int(os.environ.get(TERMINAL) or os.open(os.devnull, os.O_RDONLY)), 0)
         os.dup2(2, 1)
 
     def read(self) -> tuple[str, str]:
@@ -40,6 +52,37 @@ def seed_globals(seed: int) -> None:
     random.seed(seed)
     if "numpy" in sys.modules:
         importlib.import_module("numpy.random").seed(seed)
+
+
+def debug() -> None:
+    """`breakpoint()` for a bot in the foreground. A program's standard streams carry the protocol."""
+    import pdb
+
+    pdb.Pdb(stdin=_terminal(), stdout=sys.stderr).set_trace(sys._getframe(1))
+
+
+@cache
+def _terminal() -> TextIO:
+    return os.fdopen(int(os.environ[TERMINAL]))
+
+
+def _list_writes(listing: str) -> None:
+    descriptor = os.open(listing, os.O_WRONLY | os.O_APPEND)
+
+    def audit(event: str, arguments: tuple[Any, ...]) -> None:
+        writes = event == "os.rename" or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR))
+        if writes and not isinstance(path := arguments[event == "os.rename"], int):
+            os.write(descriptor, os.fsencode(Path(os.fsdecode(path)).absolute()) + b"\0")
+
+    sys.addaudithook(audit)
+
+
+def _unpickle(text: str) -> Any:
+    """See `pickling`. The pickle comes from the arena that started this process."""
+    path, source, contents = pickle.loads(b64decode(text))
+    sys.path[:] = path
+    linecache.cache.update({file: (0, None, lines, file) for file, lines in source.items()})
+    return pickle.loads(contents)
 
 
 def _load(name: str) -> Any:
@@ -67,13 +110,19 @@ def _typed(text: str) -> Any:
 
 def serve(interpreter_name: str, class_name: str) -> None:
     line, options = Line(), {}
+    # Unlike KeyboardInterrupt, this shows the line even in compiled code or under a bare `except`.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    faulthandler.register(signal.SIGINT, all_threads=False, chain=True)
+    if WRITTEN in os.environ:
+        _list_writes(os.environ[WRITTEN])
     line.read()  # The protocol's version, which is our own.
+    pickled = line.read()[1] if class_name.startswith(":") else None
     while (heard := line.read())[0] == "option":
         name, _, value = heard[1].partition(" ")
         options[name] = _typed(value)
     make_interpreter = pkgutil.resolve_name(interpreter_name)
     seed_globals(0)
-    make_bot = _load(class_name)
+    make_bot = _unpickle(pickled) if pickled else _load(class_name)
     seed_globals(0)
     interpreter = make_interpreter(make_bot(**options), line)
     while True:
@@ -93,4 +142,8 @@ if __name__ == "__main__":
         ours = (str(Path(__file__).parents[2]), "<frozen")
         while report.stack and report.stack[0].filename.startswith(ours):  # The author wants their own lines.
             del report.stack[0]
-        sys.exit("".join(report.format()).rstrip())
+        del report.stack[:-SHOWN_FRAMES]
+        print("".join(report.format()).rstrip(), file=sys.stderr)
+        if TERMINAL in os.environ and sys.stdin.isatty():
+            importlib.import_module("pdb").post_mortem()
+        sys.exit(1)

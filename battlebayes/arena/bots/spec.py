@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import re
 import shlex
 import shutil
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from battlebayes.arena.bots.pickling import Pickled, pickle_class
+from battlebayes.arena.bots.sources import digest, source_files
 from battlebayes.support.errors import InputError, whole_number
 
 COMMAND = "cmd:"
@@ -22,8 +27,10 @@ MAX_SECONDS = 3600
 
 @dataclass(frozen=True)
 class Limits:
+    """What an outside bot may use."""
+
     seconds: float = 2.0
-    """For each answer, by the clock on the wall."""
+    """Of processor time, for each answer. There is a reserve for slow ones: see `clock`."""
     megabytes: int = 1024
     """Resident memory of the bot and its children."""
 
@@ -40,11 +47,6 @@ class Limits:
             self.seconds if seconds is None else seconds, self.megabytes if megabytes is None else megabytes
         )
 
-    @property
-    def launch_seconds(self) -> float:
-        """For starting up, which may mean importing large libraries."""
-        return 10 + 5 * self.seconds
-
 
 class Fault(Exception):
     """`kind` is one word, such as `crash`; `output` is the end of what the bot printed."""
@@ -57,9 +59,19 @@ class Fault(Exception):
         return {"kind": self.kind, "reason": self.reason, "output": self.output}
 
 
+class Console(Enum):
+    """Where a bot's own output goes."""
+
+    HIDDEN = auto()
+    """It is kept in case of a fault."""
+    SHOWN = auto()
+    FOREGROUND = auto()
+    """The bot has the terminal, for a debugger, and no limits."""
+
+
 @dataclass(frozen=True)
 class Bot:
-    """Either a Python class, as `source:Class` with a file or a module for its source, or a program."""
+    """A program, or a Python class: as `source:Class` with a file or a module for its source, or pickled."""
 
     folder: Path
     """Where it runs."""
@@ -67,21 +79,70 @@ class Bot:
     program: tuple[str, ...] = ()
     file: Path | None = None
     options: dict[str, str] = field(default_factory=dict)
+    pickled: Pickled | None = None
+    console: Console = Console.HIDDEN
+    environment: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if sys.platform == "win32":
+            raise InputError("outside bots need Linux or macOS; on Windows, use WSL")
 
     def command(self, interpreter: str) -> list[str]:
         """Made on the machine that runs it, whose Python may lie elsewhere."""
         if not (self.file or self.folder).exists():
             raise InputError(f"{self.file or self.folder}: missing on the machine that is to run this bot")
+        for file, before in self._digests.items():
+            if not file.exists() or digest(file) != before:
+                raise InputError(
+                    f"{file} has changed since play began, and results must not mix two versions of a bot; "
+                    "start again, or put it back to resume a tournament"
+                )
         if self.python_class:
             return [sys.executable, "-P", "-m", "battlebayes.arena.bots.host", interpreter, self.python_class]
         return [sys.executable] * self.program[0].endswith(".py") + list(self.program)
 
     def settings(self) -> dict[str, Any]:
-        """The digest keeps a resumed run from mixing two versions of a bot."""
-        if self.file is None:
-            return {"options": self.options}
-        with self.file.open("rb") as contents:
-            return {"options": self.options, "sha256": hashlib.file_digest(contents, "sha256").hexdigest()}
+        """JSON for `run.json`. The digests let `edits` tell two versions of a bot apart."""
+        settings: dict[str, Any] = {"options": self.options}
+        modules = dict(self._digests)
+        if self.pickled:
+            settings["class"] = self.pickled.digest
+        if self.file:
+            settings["sha256"] = modules.pop(self.file.resolve())
+        if modules:
+            home = self.folder.resolve()
+            settings["modules"] = {os.path.relpath(file, home): own for file, own in modules.items()}
+        return settings
+
+    @cached_property
+    def _digests(self) -> dict[Path, str]:
+        """Of the bot's code as it was when first asked for. They travel to the workers with it."""
+        source = self.python_class.rpartition(":")[0]
+        if self.pickled:
+            files = source_files(self.pickled.files, self.folder)
+        elif self.file or self.program:
+            files = source_files([source] if source else self.program, self.folder)
+        else:
+            package = find_spec(source.partition(".")[0])
+            home = package and next(iter(package.submodule_search_locations or [package.origin or ""]))
+            files = source_files([source], Path(home).parent) if home else set()
+        return {
+            file: digest(file) for file in sorted(files | ({self.file.resolve()} if self.file else set()))
+        }
+
+
+def edits(before: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
+    """What differs between two of a bot's `settings`. A module comes or goes only by an edit to another."""
+    parts = {"options": "its options", "sha256": "its file", "class": "its class"}
+    modules = before.get("modules", {})
+    return [words for key, words in parts.items() if before.get(key) != now.get(key)] + [
+        name for name, own in now.get("modules", {}).items() if modules.get(name, own) != own
+    ]
+
+
+def bot_of_class(bot: type) -> Bot:
+    """A class that is at hand, as in a notebook. It runs in a process of its own like any other."""
+    return Bot(Path.cwd(), f":{bot.__name__}", pickled=pickle_class(bot))
 
 
 def find_bot(spec: str, folder: Path) -> Bot | None:

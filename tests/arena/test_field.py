@@ -74,7 +74,8 @@ def test_the_examples_pass_the_check(command, spec, rules):
 )
 def test_check_says_what_is_wrong(command, source, spec, message):
     Path("bot.py").write_text(source)
-    assert message in command(f"check {spec} --games 1 --time-limit 20", status=1)
+    only_a_warning = message in ("did you mean observe?", "were invalid", "same seed")
+    assert message in command(f"check {spec} --games 1 --time-limit 20", status=int(not only_a_warning))
 
 
 def test_a_players_file_and_an_entry_point(tmp_path, monkeypatch):

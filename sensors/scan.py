@@ -10,6 +10,10 @@ import numpy as np
 from battlebayes.support.errors import InputError
 
 
+class NoPoses(InputError):
+    """A log that does not say where its scans were taken."""
+
+
 @dataclass(slots=True, eq=False)
 class Scan:
     """The sensor's pose in the world, and a range for each beam. Angles are radians, counter-clockwise.
@@ -31,6 +35,16 @@ class Scan:
     """One for the scan, or one for each beam."""
     where: str = "a scan"
     """The file and line, for messages."""
+    time: float = math.nan
+    """In seconds, of the first beam. A log without times numbers its scans from 0."""
+    duration: float = 0.0
+    """Seconds from the first beam to the last."""
+    cone: float = 0.0
+    """How wide a beam is. A sonar's range is to the nearest thing anywhere in its cone."""
+    sensor: str = ""
+    """Tells apart the sensors of one robot."""
+    robot: str = ""
+    """Tells apart the robots of one log."""
 
     def __post_init__(self) -> None:
         # Single precision rounds 5.6 down, and such a reading still equals a range_max of 5.6.

@@ -4,17 +4,22 @@ from __future__ import annotations
 
 import math
 import sys
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 from typer import Argument, Option
 
 from battlebayes.cli import output
-from battlebayes.cli.options import Csv, Seed
-from battlebayes.support.errors import InputError, one_of
+from battlebayes.cli.options import Csv, Force, Plot
+from battlebayes.support.errors import InputError
+from battlebayes.support.files import read_lines, replacing
+from battlebayes.support.outputs import Output, animation, check_outputs, picture, table
+from battlebayes.support.seeds import given_or_fresh
 from sensors.checks import number
-from sensors.commands.maps import Out, Picture, describe, map_files, save_map, with_images
+from sensors.commands.outputs import Animation, Out, map_outputs, save_map, with_companions
 
 if TYPE_CHECKING:
     from sensors.exploring.run import Exploration
@@ -28,6 +33,10 @@ Start = Annotated[
 Energy = Annotated[
     float | None,
     Option(metavar="E", help="An agent's energy; `inf` is unlimited.", show_default="the world's"),
+]
+Seed = Annotated[
+    int | None,
+    Option(min=0, metavar="N", help="The same seed gives the same result.", show_default="a fresh one"),
 ]
 Rays = Annotated[int, Option(metavar="N", help="The most rays that one request gets.")]
 Reach = Annotated[float | None, Option(metavar="D", help="How far rays go.", show_default="the world's")]
@@ -66,18 +75,25 @@ def explore(
         Path | None, Option(metavar="FILE", help="With --server, save the conversation.")
     ] = None,
     out: Out = None,
-    plot: Picture = None,
-    animate: Annotated[Path | None, Option(metavar="FILE.gif", help="Also save an animation.")] = None,
-    seed: Seed = 0,
+    plot: Plot = None,
+    animate: Animation = None,
+    seed: Seed = None,
     csv: Csv = None,
+    force: Force = False,
 ) -> None:
     """Let an agent map a world that it knows only through its rays."""
     import sensors
 
-    inputs = with_images([Path(path) for path in (world, saved) if path])
-    output.check_outputs([*map_files(out), csv, animate, transcript], inputs, plot)
-    if animate:
-        one_of("kind of animation", animate.suffix, [".gif"])
+    files = map_outputs(out, [saved] if saved else [], resolution)
+    check_outputs(
+        *files,
+        table(csv, "step,x,y,travel,coverage"),
+        picture(plot),
+        animation(animate),
+        Output(transcript, "a Quagent transcript", _is_transcript),
+        inputs=with_companions(Path(path) for path in (world, saved) if path),
+        force=force,
+    )
     if transcript and not server:
         raise InputError("--transcript needs --server")
     with ExitStack() as stack, output.progress("Exploring") as progress:
@@ -94,10 +110,12 @@ def explore(
             seed=seed,
             progress=progress,
         )
+    for note in run.notes if server else [*run.notes, f"Seed: {run.seed}"]:
+        output.say(note)
     _report(run)
     cells = run.grid.cell_map()
-    output.say(describe(cells))
-    save_map(run.grid, cells, out)
+    output.say(cells.describe())
+    save_map(run.grid, cells, files)
     output.save_table(run.to_frame(), csv)
     output.save_plot(run.plot, plot)
     if animate:
@@ -121,9 +139,27 @@ def _connect(address: str, transcript: Path | None, stack: ExitStack) -> Quagent
         raise InputError(f"--server takes HOST or HOST:PORT, not {address!r}")
     client = stack.enter_context(QuagentClient(host, int(port or PORT)))
     if transcript:
-        transcript.parent.mkdir(parents=True, exist_ok=True)
-        client.transcript = stack.enter_context(transcript.open("w", encoding="utf-8"))
+        client.transcript = stack.enter_context(_recording(transcript))
     return client
+
+
+@contextmanager
+def _recording(path: Path) -> Iterator[TextIO]:
+    """A run that fails keeps its transcript too, which may tell why."""
+    failure = None
+    with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
+        try:
+            yield file
+        except (InputError, KeyboardInterrupt) as error:
+            failure = error
+    if failure:
+        raise failure
+
+
+def _is_transcript(path: Path) -> bool:
+    from sensors.quagent.protocol import parse
+
+    return any(map(parse, islice(read_lines(path), 3)))
 
 
 def _report(run: Exploration) -> None:
@@ -153,17 +189,19 @@ def quagent(
     noise: Annotated[float, Option(metavar="D", help=NOISE_HELP)] = 0,
     dropout: Dropout = 0,
     spurious: Spurious = 0,
-    seed: Seed = 0,
+    seed: Seed = None,
 ) -> None:
     """Serve a world by the Quagent text protocol, one agent for each connection."""
     import sensors
 
-    rangefinder = sensors.Rangefinder(rays, reach, noise, dropout, spurious)
+    rangefinder, seed = sensors.Rangefinder(rays, reach, noise, dropout, spurious), given_or_fresh(seed)
     server = sensors.QuagentServer(
         world, host, port, rangefinder=rangefinder, start=_pose(start), energy=energy, seed=seed
     )
     try:
         output.say(f"Serving {server.world.name} on {host}:{server.port}. Ctrl-C stops.")
+        for note in (*server.world.notes, f"Seed: {seed}"):
+            output.say(note)
         output.say(f"Try `telnet {host} {server.port}`, then `ask rays 4`.")
         sys.stdout.flush()
         server.serve_forever()

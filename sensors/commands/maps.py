@@ -11,20 +11,15 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from battlebayes.cli import output
-from battlebayes.cli.options import Csv
+from battlebayes.cli.options import Csv, Force, Plot
 from battlebayes.support.errors import InputError
+from battlebayes.support.outputs import check_outputs, picture, table
+from sensors.commands.outputs import Out, map_outputs, save_map, with_companions
 
 if TYPE_CHECKING:
-    from sensors.mapping.cells import CellMap
     from sensors.mapping.grid import OccupancyGrid
     from sensors.mapping.scores import Holdout
 
-Out = Annotated[
-    Path | None,
-    Option(metavar="NAME.yaml", help="Save a ROS map, with NAME.pgm and the full posterior, NAME.npz."),
-]
-Picture = Annotated[Path | None, Option(metavar="FILE", help="Also save a picture (.png, .svg or .pdf).")]
-MAP_SUFFIXES = (".npz", ".yaml", ".yml")
 TRANSCRIPT_CELL = 16.0
 """Quagent worlds measure in units of about an inch."""
 
@@ -55,7 +50,8 @@ def make_map(
         float | None, Option(metavar="M", help="A range's standard deviation.", show_default="0.29 cells")
     ] = None,
     dropout: Annotated[
-        float | None, Option(metavar="P", help="The chance that a wall returns nothing.", show_default="0.2")
+        float | None,
+        Option(metavar="P", help="The chance that a wall returns nothing.", show_default="learned"),
     ] = None,
     spurious: Annotated[
         float | None, Option(metavar="P", help="The chance that an empty cell returns.", show_default="0.002")
@@ -64,26 +60,39 @@ def make_map(
     frame: Annotated[
         str | None, Option(metavar="NAME", help="In a bag, the frame to map in.", show_default="map, or odom")
     ] = None,
-    stationary: Annotated[
-        bool, Option("--stationary", help="In a bag, the laser stood still at the origin.")
-    ] = False,
-    plot: Picture = None,
+    stationary: Annotated[bool, Option("--stationary", help="The sensor stood still at the origin.")] = False,
+    unit: Annotated[
+        str | None, Option(metavar="m|cm|mm", help="Of the lengths in a table of rays.", show_default="m")
+    ] = None,
+    plot: Plot = None,
     csv: Csv = None,
+    force: Force = False,
 ) -> None:
     """Build an occupancy map from logs of a range sensor."""
     import sensors
+    from sensors.mapping.storage import is_saved_map
 
-    saved = [path for path in logs if path.suffix.lower() in MAP_SUFFIXES and path.name != "metadata.yaml"]
-    output.check_outputs([*map_files(out), csv], with_images(logs), plot)
+    saved = list(filter(is_saved_map, logs))
+    files = map_outputs(out, saved, resolution)
+    cells_table = table(csv, "x,y,probability,deviation,hits,passes,state")
+    check_outputs(*files, cells_table, picture(plot), inputs=with_companions(logs), force=force)
     with output.progress("Reading"):
         first = sensors.OccupancyGrid.load(saved[0], resolution) if saved else None
-        read = partial(sensors.read_log, range_max=range_max, topic=topic, frame=frame, stationary=stationary)
+        read = partial(
+            sensors.read_log, range_max=range_max, topic=topic, frame=frame, stationary=stationary, unit=unit
+        )
         opened = [read(path) for path in logs if path not in saved]
     if holdout and len(opened) != 1:
         raise InputError("--holdout needs exactly one log")
     others = [sensors.OccupancyGrid.load(path, resolution) for path in saved[1:]]
     # A ROS map, or one that was resampled, has made-up counts and no scans.
     measured = first is None or all(each.scans for each in (first, *others))
+    for each in filter(None, [first, *others]):
+        for note in each.notes:
+            output.say(note)
+    for log in opened:
+        if log.doubt and resolution is None and first is None:
+            raise InputError(f"{log.path}: {log.doubt}")
     if resolution is None:
         from_quagents = all(log.kind == "Quagent transcript" for log in opened)
         resolution = first.resolution if first else TRANSCRIPT_CELL if from_quagents else 0.05
@@ -106,52 +115,16 @@ def make_map(
         raise InputError("the map is empty: no reading is a usable range. --range-max sets what is one")
     with output.progress("Finishing"):
         cells = grid.cell_map()
-        lines = [describe(cells)]
+        lines = [cells.describe()]
         if measured:
             lines.append(_agreement(grid))
     output.say("\n".join(lines))
     if scored:
         _show_scores(scored)
-    save_map(grid, cells, out)
+    save_map(grid, cells, files)
     if csv:
         output.save_table(grid.to_frame(), csv)
     output.save_plot(grid.plot, plot)
-
-
-def map_files(out: Path | None) -> list[Path]:
-    """What `--out` writes."""
-    if out is None:
-        return []
-    if out.suffix.lower() not in MAP_SUFFIXES:
-        raise InputError(f"{out}: --out takes NAME.yaml, or NAME.npz for the posterior alone")
-    return [out] if out.suffix.lower() == ".npz" else [out, out.with_suffix(".pgm"), out.with_suffix(".npz")]
-
-
-def with_images(inputs: list[Path]) -> list[Path]:
-    """Input files, and the images that the ROS maps among them name."""
-    from sensors.mapping import rosmap
-
-    maps = [path for path in inputs if rosmap.is_ros_map(path) and path.name != "metadata.yaml"]
-    return inputs + [rosmap.image_of(path) for path in maps]
-
-
-def save_map(grid: OccupancyGrid, cells: CellMap, out: Path | None) -> None:
-    from sensors.mapping import rosmap
-
-    if files := map_files(out):
-        with output.progress("Saving"):
-            if rosmap.is_ros_map(files[0]):
-                rosmap.write(files[0], cells)
-            grid.save(files[-1])
-        output.say(f"Wrote {', '.join(map(str, files))}")
-
-
-def describe(cells: CellMap) -> str:
-    from sensors.mapping.cells import FREE, WALL
-
-    height, width = cells.states.shape
-    free, walls = ((cells.states == state).sum() for state in (FREE, WALL))
-    return f"Map: {width:,} x {height:,} cells of {cells.resolution:g}; {free:,} free and {walls:,} wall"
 
 
 def _agreement(grid: OccupancyGrid) -> str:

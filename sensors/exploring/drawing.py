@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib import pyplot
@@ -15,11 +14,9 @@ from PIL import Image
 
 from battlebayes.support.animation import write_gif
 from battlebayes.support.files import PathLike
+from sensors.exploring.record import Record
 from sensors.mapping.cells import Box, CellMap, cell_of
 from sensors.mapping.drawing import draw_cells
-
-if TYPE_CHECKING:
-    from sensors.exploring.run import Exploration
 
 MAX_DOTS = 60_000
 FRAME_MILLISECONDS = 120
@@ -28,7 +25,7 @@ FRAME_MILLISECONDS = 120
 class _Picture:
     """The artists of a run, which `show` sets to any of its steps."""
 
-    def __init__(self, run: Exploration, dots_on: Axes, cells_on: Axes) -> None:
+    def __init__(self, run: Record, dots_on: Axes, cells_on: Axes) -> None:
         self._run, self._final = run, run.grid.cell_map()
         self._path = np.array([(step.x, step.y) for step in run.steps])
         resolution = run.grid.resolution
@@ -78,12 +75,12 @@ class _Picture:
         return CellMap(states, box, self._run.grid.resolution).over(self._box)
 
 
-def _size(run: Exploration) -> tuple[float, float]:
+def _size(run: Record) -> tuple[float, float]:
     height, width = run.grid.cell_map().box.grown(2).shape
     return 12, float(np.clip(5.4 * height / width, 2, 8)) + 1.5
 
 
-def _side_by_side(run: Exploration, figure: Figure) -> _Picture:
+def _side_by_side(run: Record, figure: Figure) -> _Picture:
     dots_on, cells_on = figure.subplots(1, 2)
     picture = _Picture(run, dots_on, cells_on)
     dots_on.set_title("returns")
@@ -92,7 +89,7 @@ def _side_by_side(run: Exploration, figure: Figure) -> _Picture:
     return picture
 
 
-def draw_run(run: Exploration, ax: Axes | None) -> Axes:
+def draw_run(run: Record, ax: Axes | None) -> Axes:
     if ax is not None:
         ax.set_title(_Picture(run, ax, ax).show(len(run.steps) - 1))
         return ax
@@ -101,7 +98,7 @@ def draw_run(run: Exploration, ax: Axes | None) -> Axes:
     return figure.axes[-1]
 
 
-def animate(run: Exploration, path: PathLike, frames: int) -> None:
+def animate(run: Record, path: PathLike, frames: int) -> None:
     figure = Figure(figsize=_size(run), dpi=75, layout="constrained")
     canvas, picture = FigureCanvasAgg(figure), _side_by_side(run, figure)
 

@@ -88,7 +88,8 @@ class Pilot:
     def _map(self, scan: Scan) -> None:
         ranges, limits = scan.ranges + self._depth * scan.returned, np.asarray(scan.range_max)
         self.chart.grid.add(
-            Scan(scan.x, scan.y, 0, scan.angles[part], ranges[part], limits[part]) for part in _parts(scan)
+            (Scan(scan.x, scan.y, 0, scan.angles[part], ranges[part], limits[part]) for part in _parts(scan)),
+            confirmed=True,
         )
         ends = np.append(ranges, 0) * np.exp(1j * np.append(scan.angles, 0)) + complex(scan.x, scan.y)
         self.chart.refresh(np.column_stack([ends.real, ends.imag]))

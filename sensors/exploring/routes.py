@@ -21,7 +21,7 @@ class Routes(NamedTuple):
         routes = cls(np.full(toll.size, np.inf), np.full(toll.size, -1), np.full(toll.size, -1))
         routes.distance[sources], routes.source[sources] = 0, np.arange(len(sources))
         queue, queued = np.resize(sources, toll.size), routes.distance == 0
-        _spread(toll.ravel(), toll.shape[1], queue, len(sources), queued, *routes)
+        _spread(toll.ravel(), toll.shape[1], queue, len(sources), queued, routes)
         return routes
 
     def to(self, cell: int) -> list[int]:
@@ -34,16 +34,10 @@ class Routes(NamedTuple):
 
 @kernel
 def _spread(
-    toll: np.ndarray,
-    width: int,
-    queue: np.ndarray,
-    waiting: int,
-    queued: np.ndarray,
-    distance: np.ndarray,
-    previous: np.ndarray,
-    source: np.ndarray,
+    toll: np.ndarray, width: int, queue: np.ndarray, waiting: int, queued: np.ndarray, routes: Routes
 ) -> None:
     """Bellman-Ford with a ring of cells to visit. Steps cost much the same, so few cells come twice."""
+    distance, previous, source = routes
     head, tail = 0, waiting
     while head != tail:
         cell = queue[head]

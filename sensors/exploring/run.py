@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from battlebayes.support.errors import InputError, between, one_of, whole_number
 from battlebayes.support.files import PathLike
 from battlebayes.support.progress import Progress
-from sensors.exploring.chart import Change
+from battlebayes.support.seeds import given_or_fresh
 from sensors.exploring.columbus import columbus
 from sensors.exploring.frontier import frontier
 from sensors.exploring.information import information
 from sensors.exploring.pilot import Pilot
+from sensors.exploring.record import Record, Step
 from sensors.exploring.vespucci import vespucci
 from sensors.mapping.cells import FREE
 from sensors.mapping.grid import OccupancyGrid
@@ -24,7 +24,6 @@ from sensors.mapping.model import SensorModel
 from sensors.quagent.protocol import Pose
 from sensors.world.agent import Agent, Exhausted, Rangefinder
 from sensors.world.body import Body
-from sensors.world.loading import arena
 from sensors.world.world import Truth, World
 
 if TYPE_CHECKING:
@@ -36,40 +35,8 @@ EXPLORERS: dict[str, Explorer] = {each.__name__: each for each in (columbus, ves
 MAX_STEPS = 1_000_000
 
 
-class Step(NamedTuple):
-    """A place where the agent stood."""
-
-    x: float
-    y: float
-    travel: float
-    coverage: float
-
-
-@dataclass
-class Exploration:
-    explorer: str
-    grid: OccupancyGrid
-    steps: list[Step] = field(default_factory=list)
-    returns: list[np.ndarray] = field(default_factory=list)
-    """For each step, the points where its rays ended."""
-    doorways: list[tuple[int, float, float]] = field(default_factory=list)
-    """The step, x and y of each flag."""
-    changes: list[tuple[int, Change]] = field(default_factory=list)
-    """What the map gained, and in which step."""
-    outcome: str = "found nothing more to explore"
-    bumps: int = 0
-    accuracy: float = math.nan
-    """The share of the floor's cells and its walls that the map has right."""
-    energy_spent: float = math.nan
-
-    @property
-    def travel(self) -> float:
-        return self.steps[-1].travel
-
-    @property
-    def coverage(self) -> float:
-        """The share of the reachable floor that the map has as free. NaN where the world is not known."""
-        return self.steps[-1].coverage
+class Exploration(Record):
+    """A finished run: its map, its steps and its scores."""
 
     def to_frame(self) -> pd.DataFrame:
         """Columns `step, x, y, travel, coverage`."""
@@ -148,13 +115,13 @@ def explore(
     saved: OccupancyGrid | PathLike | None = None,
     agent: Agent | None = None,
     max_steps: int = MAX_STEPS,
-    seed: int = 0,
+    seed: int | None = None,
     progress: Progress | None = None,
 ) -> Exploration:
     """Let an explorer map a world, from nothing or from a `saved` map, `until` some coverage or to its end.
 
     Given an `agent`, such as a `QuagentClient`, the explorer drives that instead of a simulated body. The
-    world then only scores the run, and may be None.
+    world then only scores the run, and may be None. Without a `seed`, a fresh one is drawn.
     """
     if not callable(explorer):
         explorer = EXPLORERS[one_of("explorer", explorer, EXPLORERS)]
@@ -166,13 +133,15 @@ def explore(
         )
     if agent is not None and (start or energy is not None):
         raise InputError("the server sets its agent's start and energy")
-    level = arena() if world is None else World.load(world)  # Quagent servers share the arena's scale.
-    rangefinder = rangefinder or Rangefinder()
+    level = World.load("arena" if world is None else world)  # Quagent servers share the arena's scale.
+    rangefinder, seed = rangefinder or Rangefinder(), given_or_fresh(seed)
     grid = _first_map(saved, resolution, level.resolution)
     grid.sensor = SensorModel(rangefinder.deviation(level.resolution), rangefinder.dropout)
     if agent is None:
         agent = Body(level, rangefinder, start=Pose(*start) if start else None, energy=energy, seed=seed)
-    run = Exploration(getattr(explorer, "__name__", "the explorer"), grid)
+    run = Exploration(
+        getattr(explorer, "__name__", "the explorer"), grid, seed=seed, notes=[*level.notes, *grid.notes]
+    )
     try:
         pose = agent.where()
         truth = None if world is None else level.truth(pose.x, pose.y, grid.resolution)
@@ -184,6 +153,7 @@ def explore(
         if not run.steps:
             raise InputError(f"the agent {end} before its first step") from None
         run.outcome = str(end)
+    grid.seed = seed
     if truth:
         run.accuracy = truth.accuracy(grid.cell_map())
     if isinstance(agent, Body):

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -20,6 +22,7 @@ LEAP = 20.0
 """A report is wild if it lies this far from those around it, and this many times their own distance."""
 WORLD_FRAMES = ("map", "world", "odom")
 """The best first."""
+MAX_CHAINS, MAX_DEPTH = 16, 200
 
 
 def frame_name(text: str) -> str:
@@ -29,8 +32,8 @@ def frame_name(text: str) -> str:
 class Link:
     """Where a frame lies in its parent, over time."""
 
-    def __init__(self, parent: str) -> None:
-        self.parent = parent
+    def __init__(self, parent: str, child: str, static: bool) -> None:
+        self.parent, self.child, self.static = parent, child, static
         self.wild = 0
         """How many reports were left out, once the link has been used."""
         self._reports = array("d")
@@ -39,11 +42,14 @@ class Link:
         place = position.x, position.y, position.z
         self._reports.extend((time, *place, orientation.x, orientation.y, orientation.z, orientation.w))
 
+    def coincide(self) -> None:
+        self._reports.extend((0, 0, 0, 0, 0, 0, 0, 1))
+
     @cached_property
     def _history(self) -> tuple[np.ndarray, np.ndarray]:
         reports = np.frombuffer(self._reports).reshape(-1, 8)
         reports = reports[np.isfinite(reports).all(axis=1) & (np.abs(reports[:, 4:]).max(axis=1) > 1e-6)]
-        reports = reports[reports[:, 0].argsort(kind="stable")]
+        reports = reports[-1:] if self.static else reports[reports[:, 0].argsort(kind="stable")]
         wild = _wild(reports[:, 1:3])
         self.wild = int(wild.sum())
         return reports[~wild, 0], reports[~wild, 1:]
@@ -55,7 +61,7 @@ class Link:
     @cached_property
     def moves(self) -> bool:
         poses = self._history[1]
-        return bool((poses != poses[:1]).any())
+        return bool(np.abs(poses - poses[:1]).max(initial=0) > 1e-9)
 
     def at(self, time: float) -> np.ndarray | None:
         """A 4x4 transform, interpolated between reports. None if they do not cover that time."""
@@ -91,46 +97,83 @@ def _wild(places: np.ndarray) -> np.ndarray:
         return away > LEAP * np.maximum(np.hypot(*(after - before).T), 1)
 
 
-class Frames:
-    def __init__(self) -> None:
-        self._links: dict[str, dict[str, Link]] = {}
+class Route(NamedTuple):
+    """The links from two frames up to the nearest one above both."""
 
-    def link(self, parent: str, child: str) -> Link:
-        parent, by_parent = frame_name(parent), self._links.setdefault(frame_name(child), {})
-        if parent not in by_parent:
-            by_parent[parent] = Link(parent)
+    from_source: list[Link]
+    from_target: list[Link]
+
+    @property
+    def links(self) -> list[Link]:
+        return self.from_source + self.from_target
+
+    def at(self, time: float) -> np.ndarray | None:
+        """The source's 4x4 transform in the target's frame, if every link is known at that time."""
+        ends = []
+        for links in self:
+            transform = np.eye(4)
+            for link in links:
+                if (step := link.at(time)) is None:
+                    return None
+                transform = step @ transform
+            ends.append(transform)
+        return np.linalg.solve(ends[1], ends[0]) if self.from_target else ends[0]
+
+
+class Frames:
+    def __init__(self, *layers: Frames) -> None:
+        """A frame takes its links from the first of the `layers` that gives it any."""
+        self._links: dict[str, dict[str, Link]] = {}
+        for layer in layers:
+            self._links = layer._links | self._links
+
+    def link(self, parent: str, child: str, static: bool = False) -> Link:
+        """As in tf2, a static link replaces what was known of its child, for all time."""
+        parent, child = frame_name(parent), frame_name(child)
+        by_parent = self._links.setdefault(child, {})
+        if parent not in by_parent or by_parent[parent].static != static:
+            if static:
+                by_parent.clear()
+            by_parent[parent] = Link(parent, child, static)
         return by_parent[parent]
 
-    def children(self) -> list[str]:
-        return list(self._links)
+    def ancestors(self, frame: str) -> list[str]:
+        """A frame and those above it, by the first parent of each."""
+        return [frame, *(link.parent for link in next(self._chains(frame, (frame,))))]
 
-    def chain(self, frame: str) -> list[Link]:
-        """The links from a frame up to its root. Of a frame's several parents, the first reported counts."""
-        links: list[Link] = []
-        seen = {frame}
-        while frame in self._links:
-            link = next(iter(self._links[frame].values()))
-            if link.parent in seen:
-                break
-            links.append(link)
-            seen.add(frame := link.parent)
-        return links
+    def routes(self, source: str, target: str | None) -> list[Route]:
+        """From a frame to any connected one, by default the best that is fixed to the world.
+
+        There are several if a frame changes its parent.
+        """
+        chains = list(islice(self._chains(source, (source,)), MAX_CHAINS))
+        for name in [target] if target else _worlds(chains):
+            down = next(self._chains(name, (name,)))
+            above = [name, *(link.parent for link in down)]
+            routes = []
+            for up in chains:
+                names = [source, *(link.parent for link in up)]
+                if common := next((each for each in names if each in above), None):
+                    routes.append(Route(up[: names.index(common)], down[: above.index(common)]))
+            if routes:
+                return routes
+        return []
+
+    def _chains(self, frame: str, below: tuple[str, ...]) -> Iterator[list[Link]]:
+        """Each way from a frame up to a root."""
+        links = [link for link in self._links.get(frame, {}).values() if link.parent not in below]
+        if not links or len(below) > MAX_DEPTH:
+            yield []
+            return
+        for link in links:
+            yield from ([link, *rest] for rest in self._chains(link.parent, (*below, link.parent)))
 
 
-def up_to_world(chain: Sequence[Link], frame: str | None) -> list[Link] | None:
-    """The part of a chain that ends in `frame`, or by default in the best frame fixed to the world."""
-    for wanted in [frame] if frame else WORLD_FRAMES:
-        for length, link in enumerate(chain, start=1):
-            if link.parent == wanted or (not frame and link.parent.rpartition("/")[2].startswith(wanted)):
-                return list(chain[:length])
-    return None
-
-
-def locate(chain: Sequence[Link], time: float) -> np.ndarray | None:
-    transform = np.eye(4)
-    for link in chain:
-        step = link.at(time)
-        if step is None:
-            return None
-        transform = step @ transform
-    return transform
+def _worlds(chains: list[list[Link]]) -> Iterator[str]:
+    """The frames that may be fixed to the world: by name, and then a root in which something moves."""
+    for world in WORLD_FRAMES:
+        yield world
+        yield from (link.parent for up in chains for link in up if link.parent.endswith(f"/{world}"))
+    for up in filter(None, chains):
+        if any(link.moves for link in up) or re.search(r"(\b|_)odom", up[-1].parent):
+            yield up[-1].parent

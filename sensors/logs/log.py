@@ -11,19 +11,25 @@ from pathlib import Path
 
 import numpy as np
 
-from battlebayes.support.errors import InputError, between
-from battlebayes.support.files import PathLike
+from battlebayes.support.errors import InputError, between, one_of
+from battlebayes.support.files import OPENERS, read_lines
+from battlebayes.support.tables import Table, is_file, name_of
+from sensors.logs import rays
+from sensors.logs.bags import Bag
 from sensors.logs.carmen import LASER_LINE, read_carmen
-from sensors.logs.lines import OPENERS, numbered_lines
-from sensors.logs.rays import is_header, read_rays
-from sensors.logs.survey import Survey
+from sensors.logs.codes import Survey
+from sensors.logs.notes import Notes, log_lines
 from sensors.logs.transcript import read_transcript
 from sensors.quagent import protocol
-from sensors.scan import Scan
+from sensors.scan import NoPoses, Scan
 
-BAG_SUFFIXES = (".bag", ".db3", ".mcap")
+BAG, CARMEN, TABLE, TRANSCRIPT = "ROS bag", "CARMEN log", "table of rays", "Quagent transcript"
+BAG_SUFFIXES = (".bag", ".db3", ".mcap", ".active")
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 WILD = 20
 """A pose is wild if it lies this many times farther from those around it than they lie from each other."""
+LONG_RANGE = 40.0
+"""In metres. Where most returns are longer, they are probably in another unit."""
 
 
 class Log:
@@ -39,8 +45,9 @@ class Log:
         read: Callable[[], Iterable[Scan]],
         notes: list[str],
         range_max: float | None,
+        cone: float | None = None,
     ) -> None:
-        self.path, self.kind, self._read, self._range_max = path, kind, read, range_max
+        self.path, self.kind, self._read, self._range_max, self._cone = path, kind, read, range_max, cone
         self._scans, self.rays, wild, survey = 0, 0, [], Survey()
         for scan, is_wild in _judged(read()):
             if is_wild:
@@ -48,11 +55,12 @@ class Log:
                 continue
             self._scans += 1
             self.rays += len(scan.ranges)
-            if range_max is None and kind != "Quagent transcript":  # A transcript names what each ray met.
-                survey.add(scan)
+            survey.add(scan)
         if not self._scans:
             raise InputError(f"{path}: this {kind} has no scans")
-        self._codes = survey.codes()
+        self.median_range = survey.median()
+        # A transcript names what each ray met.
+        self._codes = (survey if range_max is None and kind != TRANSCRIPT else Survey()).codes()
         self.notes = list(notes)
         """What was left out or assumed, in words."""
         if wild:
@@ -61,17 +69,22 @@ class Log:
             shown = ", ".join(f"{value:g}" for value in self._codes.values[:3])
             more = " and others" * (len(self._codes.values) > 3)
             self.notes.append(
-                f"Took {self._codes.readings:,} readings of {shown}{more} to mean no return; "
-                "--range-max sets the limit instead."
+                f"Took the readings of {shown}{more} to mean no return; --range-max sets the limit instead."
             )
+        self.doubt = ""
+        """Why the ranges may not be in metres."""
 
     def __len__(self) -> int:
         return self._scans
 
     def __iter__(self) -> Iterator[Scan]:
-        for scan, is_wild in _judged(self._read()):
+        for number, (scan, is_wild) in enumerate(_judged(self._read())):
             if self._range_max is not None:
                 scan.range_max = np.minimum(scan.range_max, self._range_max)
+            if self._cone is not None:
+                scan.cone = self._cone
+            if not math.isfinite(scan.time):
+                scan.time = float(number)
             if not is_wild:
                 yield self._codes.clean(scan)
 
@@ -80,49 +93,82 @@ class Log:
 
 
 def read_log(
-    path: PathLike,
+    path: Table,
     *,
     range_max: float | None = None,
     topic: str | None = None,
     frame: str | None = None,
     stationary: bool = False,
+    unit: str | None = None,
+    cone: float | None = None,
 ) -> Log:
-    """Open a CARMEN log, a ROS 1 or ROS 2 bag, a CSV file of rays or a Quagent transcript.
+    """Open a CARMEN log, a ROS 1 or ROS 2 bag, a table of rays or a Quagent transcript.
 
-    Readings of `range_max` or more are no returns; without it, the log's own codes are found. In a bag,
-    `topic` picks one laser, `frame` is the frame to map in, and a `stationary` laser needs no poses.
+    A table may be a CSV file, a workbook or a DataFrame, and its `unit` of length is m, cm or mm. Readings
+    of `range_max` metres or more are no returns; without it, the log's own codes are found. In a bag,
+    `topic` picks one sensor and `frame` is the frame to map in. A `stationary` sensor needs no poses.
+    `cone` is the width of each beam, in degrees, as of a sonar.
     """
-    path = Path(path)
     if range_max is not None:
         between("range_max", range_max, 1e-6, math.inf)
+    if cone is not None:
+        cone = math.radians(between("the cone, in degrees,", cone, 0, 180))
+    name, notes = Path(name_of(path)), Notes()
+    kind = _kind(name) if is_file(path) else TABLE
+    if kind != BAG and (topic or frame):
+        raise InputError(f"{name}: topic and frame apply only to ROS bags")
+    if kind != TABLE and unit and one_of("unit", unit, rays.UNITS) != "m":
+        raise InputError(f"{name}: a unit applies only to tables of rays")
+    read: Callable[[], Iterable[Scan]]
+    if kind == BAG:
+        read = Bag(
+            name.parent if name.suffix.lower() == ".yaml" else name, notes, topic, frame, stationary
+        ).scans
+    elif kind == TABLE:
+        if not (stationary or rays.has_poses(path)):
+            raise NoPoses(
+                f"{name}: the table has no poses, for which it needs the columns x and y. "
+                "If the sensor stood still, say --stationary"
+            )
+        read = partial(rays.read_rays, path, notes, one_of("unit", unit or "m", rays.UNITS), stationary)
+    elif stationary:
+        raise InputError(f"{name}: stationary applies only to ROS bags and tables of rays")
+    else:
+        read = partial(read_carmen if kind == CARMEN else read_transcript, name, notes)
+    log = Log(name, kind, read, notes, range_max, cone)
+    if kind == TABLE and not unit and log.median_range > LONG_RANGE:
+        likely, other = ("mm", "cm") if log.median_range > 15 * LONG_RANGE else ("cm", "mm")
+        log.doubt = (
+            f"Half of the ranges are over {log.median_range:,.0f}, which is far for metres: "
+            f"say --unit {likely}, or else {other} or m."
+        )
+        log.notes.append(log.doubt)
+    return log
+
+
+def is_bag(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() in BAG_SUFFIXES or path.name.lower() == "metadata.yaml"
+
+
+def _kind(path: Path) -> str:
     if not (path.is_file() or path.is_dir()):
         raise InputError(f"{path}: {'not a regular file' if path.exists() else 'No such file or directory'}")
-    if path.is_dir() or path.suffix.lower() in BAG_SUFFIXES or path.name == "metadata.yaml":
-        from sensors.logs.bags import Bag
-
-        bag = Bag(path.parent if path.name == "metadata.yaml" else path, topic, frame, stationary)
-        return Log(path, "ROS bag", bag.scans, bag.notes, range_max)
-    if topic or frame or stationary:
-        raise InputError(f"{path}: topic, frame and stationary apply only to ROS bags")
-    notes: list[str] = []
-    if path.suffix.lower() not in (".csv", ".tsv"):
-        for _, line in numbered_lines(path):
-            if LASER_LINE.match(line):
-                return Log(path, "CARMEN log", partial(read_carmen, path), notes, range_max)
-            if (message := protocol.parse(line)) and message.answers("ask", "rays"):
-                return Log(
-                    path, "Quagent transcript", partial(read_transcript, path, notes), notes, range_max
-                )
-            if is_header(line):
-                break
-        else:
-            raise InputError(
-                f"{path}: found no scans. Expected a CARMEN log with FLASER or ROBOTLASER1 lines, a ROS bag, "
-                "a Quagent transcript with replies to `ask rays`, or a table with the columns x,y,angle,range"
-            )
-    if path.suffix.lower() in OPENERS:
-        raise InputError(f"{path}: a table of rays cannot be compressed; unpack it first")
-    return Log(path, "table of rays", partial(read_rays, path), notes, range_max)
+    if is_bag(path):
+        return BAG
+    if (path.with_suffix("") if path.suffix.lower() in OPENERS else path).suffix.lower() in TABLE_SUFFIXES:
+        return TABLE
+    for _, line in log_lines(path, Notes()):
+        if LASER_LINE.match(line):
+            return CARMEN
+        if (message := protocol.parse(line)) and message.answers("ask", "rays"):
+            return TRANSCRIPT
+        if rays.is_header(line):
+            return TABLE
+    deque(read_lines(path), maxlen=0)  # If it is not UTF-8, that is the cause.
+    raise InputError(
+        f"{path}: found no scans. Expected a CARMEN log with FLASER or ROBOTLASER1 lines, a ROS bag, "
+        "a Quagent transcript with replies to `ask rays`, or a table with the columns x,y,angle,range"
+    )
 
 
 def _judged(scans: Iterable[Scan]) -> Iterator[tuple[Scan, bool]]:
@@ -131,7 +177,13 @@ def _judged(scans: Iterable[Scan]) -> Iterator[tuple[Scan, bool]]:
     for newest in chain(scans, [None] * 2):
         window.append(newest)
         if (scan := window[2]) is not None:
-            yield scan, _is_wild(scan, [other for other in window if other is not None and other is not scan])
+            yield (
+                scan,
+                _is_wild(
+                    scan,
+                    [other for other in window if other and other is not scan and other.robot == scan.robot],
+                ),
+            )
 
 
 def _is_wild(scan: Scan, others: list[Scan]) -> bool:

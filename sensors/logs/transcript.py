@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from battlebayes.support.errors import InputError, located
-from sensors.logs.lines import numbered_lines
+from sensors.logs.notes import Notes, log_lines
 from sensors.quagent import protocol
 from sensors.quagent.protocol import Message, Pose, Sighting
 from sensors.scan import Scan
@@ -30,14 +30,14 @@ class _Tracker:
             self.pose, self._set_out = self._set_out.advanced(distance), None
 
 
-def read_transcript(path: Path, notes: list[str]) -> Iterator[Scan]:
+def read_transcript(path: Path, notes: Notes) -> Iterator[Scan]:
     """Rays asked from an unknown place wait for the next `getwhere`, unless the agent walks first."""
     tracker, asked, placed = _Tracker(), 0, 0
     waiting: list[tuple[list[Sighting], str]] = []
-    for number, line in numbered_lines(path):
+    for where, line in log_lines(path, notes):
         if not (message := protocol.parse(line)):
             continue
-        with located(where := f"{path}, line {number}"):
+        with located(where):
             tracker.follow(message)
             if message.answers("ask", "rays"):
                 waiting.append((protocol.read_rays(message.fields), where))
@@ -51,6 +51,5 @@ def read_transcript(path: Path, notes: list[str]) -> Iterator[Scan]:
         raise InputError(
             f"{path}: the transcript has no poses for its rays; it needs a reply to `do getwhere`"
         )
-    note = f"Left out {asked - placed:,} of {asked:,} sets of rays, asked from an unknown place."
-    if placed < asked and note not in notes:
-        notes.append(note)
+    if placed < asked:
+        notes.add(f"Left out {asked - placed:,} of {asked:,} sets of rays, asked from an unknown place.")

@@ -113,6 +113,11 @@ class CellMap(NamedTuple):
         states[shared.within(box)] = self.states[shared.within(self.box)]
         return states
 
+    def describe(self) -> str:
+        height, width = self.states.shape
+        free, walls = ((self.states == state).sum() for state in (FREE, WALL))
+        return f"Map: {width:,} x {height:,} cells of {self.resolution:g}; {free:,} free and {walls:,} wall"
+
     def trimmed(self) -> CellMap:
         """Without the rows and columns at its edges that are all unknown."""
         cols, rows = (np.flatnonzero(self.states.any(axis=axis)) for axis in (0, 1))

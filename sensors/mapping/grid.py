@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sized
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -18,7 +19,7 @@ from battlebayes.support.progress import Progress
 from sensors.checks import cell_size
 from sensors.mapping import rosmap, storage
 from sensors.mapping.cells import FREE, STATE_NAMES, UNKNOWN, WALL, Box, CellMap, cell_of
-from sensors.mapping.model import HALO, UNSEEN, WALL_THRESHOLD, SensorModel
+from sensors.mapping.model import DROPOUT, HALO, UNSEEN, WALL_THRESHOLD, SensorModel
 from sensors.mapping.tally import Tally
 from sensors.mapping.tracing import HITS, NEAR, PASSES, SILENT
 from sensors.scan import Scan
@@ -66,11 +67,29 @@ class OccupancyGrid:
     def __init__(self, resolution: float = 0.05, sensor: SensorModel | None = None) -> None:
         self.resolution = cell_size(resolution)
         self.sensor = sensor or SensorModel()
-        self.tally = Tally()
+        self.notes: list[str] = []
+        """What was assumed in loading it, in words."""
+        self.seed: int | None = None
+        """Of the simulated run that made it, if one did."""
+        self._tally = Tally()
+
+    @property
+    def tally(self) -> Tally:
+        """The counts. Beams with no return are judged only now, when the most walls are known."""
+        self._tally.settle(self.sensor.dropout)
+        return self._tally
+
+    @property
+    def dropout(self) -> float:
+        """The chance that a beam which meets a wall does not return: as stated, or else as learned."""
+        if self.sensor.dropout is not None:
+            return self.sensor.dropout
+        seen = DROPOUT.add([self.tally.swallowed, self.tally.returned])
+        return min(float(seen.predict().probability[0]), 0.99)
 
     @property
     def scans(self) -> int:
-        return self.tally.scans
+        return self._tally.scans
 
     @property
     def box(self) -> Box:
@@ -82,12 +101,20 @@ class OccupancyGrid:
         """The outer corner of the arrays' first cell, which has the least x and y."""
         return self.box.left * self.resolution, self.box.bottom * self.resolution
 
-    def add(self, scans: Scan | Iterable[Scan], progress: Progress | None = None) -> OccupancyGrid:
-        """Count a scan or a stream of them, and return this grid. An error keeps the scans before it."""
+    def add(
+        self, scans: Scan | Iterable[Scan], progress: Progress | None = None, *, confirmed: bool = False
+    ) -> OccupancyGrid:
+        """Count a scan or a stream of them at their given poses, and return this grid.
+
+        A beam with no return clears as far as it probably got. If it is `confirmed`, as by asking twice,
+        it clears its whole range. An error keeps the scans before it.
+        """
         scans = [scans] if isinstance(scans, Scan) else scans
         before = self.scans
         for batch in _batches(scans):
-            self.tally.trace(batch, self.resolution, self.sensor.blur(self.resolution))
+            self._tally.trace(batch, self.resolution, self.sensor.blur(self.resolution), confirmed)
+            if self._tally.overdue:
+                self._tally.settle(self.sensor.dropout)
             if progress and isinstance(scans, Sized):
                 progress(self.scans - before, len(scans))
         return self
@@ -118,7 +145,8 @@ class OccupancyGrid:
         chosen[box.within(outer)] = window[:NEAR, *box.within(outer)].any(axis=0)
         rows, cols = chosen.nonzero()
         evidence = np.array([channel[chosen] for channel in window])
-        counts = self.sensor.counts(evidence, *self.sensor.features(window, chosen), self.resolution)
+        sensor = replace(self.sensor, dropout=self.dropout) if window[SILENT].any() else self.sensor
+        counts = sensor.counts(evidence, *sensor.features(window, chosen), self.resolution)
         return Patch(
             cols + outer.left, rows + outer.bottom, evidence, counts, counts.predict().probability[:, 0]
         )
@@ -199,28 +227,35 @@ class OccupancyGrid:
         """The probability of each observed cell."""
         from sensors.mapping.drawing import draw_probability
 
-        return draw_probability(self, ax)
+        pieces = ((patch.cols, patch.rows, patch.probability) for patch in self.patches())
+        ax = draw_probability(pieces, self.box, self.resolution, ax)
+        ax.set_title(f"{self.scans:,} scans, cells of {self.resolution:g}")
+        return ax
 
     def save(self, path: PathLike) -> None:
         """A `.yaml` name gets a ROS map, with a `.pgm` beside it. Any other gets the full posterior."""
         if rosmap.is_ros_map(path):
             rosmap.write(path, self.cell_map())
         else:
-            storage.write(Path(path), self.tally, self.resolution, self.sensor)
+            storage.write(Path(path), self.tally, self.resolution, self.sensor, self.seed)
 
     @classmethod
     def load(cls, path: PathLike, resolution: float | None = None) -> OccupancyGrid:
         """A saved posterior or a ROS map. `resolution` resamples it."""
         if rosmap.is_ros_map(path):
-            return cls.from_cell_map(rosmap.read(path, resolution))
-        tally, saved_resolution, sensor = storage.read(Path(path))
+            cells, notes = rosmap.read(path, resolution)
+            grid = cls.from_cell_map(cells)
+            grid.notes = notes
+            return grid
+        tally, saved_resolution, sensor, seed = storage.read(Path(path))
         grid = cls(saved_resolution, sensor)
-        grid.tally = tally
+        grid._tally, grid.seed = tally, seed
         return grid if resolution is None else grid.resampled(resolution)
 
     @classmethod
     def from_cell_map(cls, cells: CellMap) -> OccupancyGrid:
         grid = cls(cells.resolution)
+        grid.tally.rebuilt = True
         rows, cols = cells.states.nonzero()
         evidence = np.zeros((WALL + 1, NEAR + 1), np.float32)
         evidence[FREE, PASSES] = evidence[WALL, HITS] = evidence[WALL, NEAR] = ROS_MAP_SCANS

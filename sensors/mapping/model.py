@@ -24,6 +24,8 @@ STATES = ("stops", "passes")
 HALO = 4
 """How many cells away a neighbour still matters."""
 UNSEEN = Counts(Belief.uniform(STATES), strength=0.3)
+DROPOUT = Counts(Belief(log_of([0.2, 0.8]), ("swallowed", "returned")), strength=5)
+"""What a wall does to a beam, before any scan is seen."""
 MAX_STRENGTH = 12.0
 """The surroundings weigh as much as this many scans at most, so a well-seen cell follows its own counts."""
 WALL_THRESHOLD = 0.27
@@ -46,15 +48,16 @@ SHARING = Sharing()
 class SensorModel:
     noise: float | None = None
     """The standard deviation of a range, in world units. By default that of an error as wide as a cell."""
-    dropout: float = 0.2
-    """The chance that a beam which meets a wall does not return."""
+    dropout: float | None = None
+    """The chance that a beam which meets a wall does not return. By default it is learned from the scans."""
     spurious: float = 0.002
     """The chance that a beam returns from an empty cell."""
 
     def __post_init__(self) -> None:
         if self.noise is not None:
             between("noise", self.noise, 0, 1e6)
-        between("dropout", self.dropout, 0, 0.99)
+        if self.dropout is not None:
+            between("dropout", self.dropout, 0, 0.99)
         between("spurious", self.spurious, 0, 0.5)
 
     def blur(self, resolution: float) -> float:
@@ -66,7 +69,7 @@ class SensorModel:
     def features(self, window: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """What surrounds the `chosen` cells of a tally's window, and how often their neighbours were seen."""
         hits = window[HITS].astype(float)
-        scans = hits + window[PASSES] + (1 - self.dropout) * window[SILENT]
+        scans = hits + window[PASSES] + (1 - (self.dropout or 0)) * window[SILENT]
 
         def around(values: np.ndarray, side: int) -> np.ndarray:
             totals = uniform_filter(values, side, mode="constant")[chosen] * side**2
@@ -99,8 +102,9 @@ class SensorModel:
         real = hits * base.condition(log_of([1, self.spurious])).probability[:, 0]
         passes += hits - real
         if silent.any():
-            arrived = (1 - self.dropout) * silent
-            passes += arrived * base.condition(log_of([self.dropout, 1])).probability[:, 1]
+            dropout = self.dropout or 0
+            arrived = (1 - dropout) * silent
+            passes += arrived * base.condition(log_of([dropout, 1])).probability[:, 1]
         # A sensor much sharper than the cells leaves less for the neighbours to tell.
         fuzziness = min(2 * self.blur(resolution), 1)
         borrowed = MAX_STRENGTH * fuzziness**2 * next_door / (next_door + sharing.half_seen)

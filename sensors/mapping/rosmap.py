@@ -22,7 +22,17 @@ MAX_YAML_BYTES = 100_000
 
 
 def is_ros_map(path: PathLike) -> bool:
-    return Path(path).suffix.lower() in (".yaml", ".yml")
+    """The YAML file of a ROS 2 bag is none."""
+    return Path(path).suffix.lower() in (".yaml", ".yml") and Path(path).name.lower() != "metadata.yaml"
+
+
+def is_ours(path: Path) -> bool:
+    """Whether `write` wrote this file, under this name."""
+    try:
+        settings = _settings(text := read_text(path))
+    except InputError:
+        return False
+    return text == _text(path.with_suffix(".pgm"), settings["resolution"], settings["origin"])
 
 
 def write(path: PathLike, cells: CellMap) -> None:
@@ -32,20 +42,24 @@ def write(path: PathLike, cells: CellMap) -> None:
     with replacing(image) as draft:
         Image.fromarray(SHADES[cells.states[::-1]]).save(draft, "PPM")
     left, _, bottom, _ = cells.box.extent(cells.resolution)
+    write_text(path, _text(image, cells.resolution, [round(left, 9), round(bottom, 9), 0.0]))
+
+
+def _text(image: Path, resolution: float, origin: list[float]) -> str:
     settings = {
         "image": image.name,
         "mode": "trinary",
-        "resolution": cells.resolution,
-        "origin": [round(left, 9), round(bottom, 9), 0.0],
+        "resolution": resolution,
+        "origin": origin,
         "negate": 0,
         "occupied_thresh": 0.65,
         "free_thresh": 0.196,  # Any higher, and the shade of unknown cells would load as free.
     }
-    write_text(path, yaml.safe_dump(settings, sort_keys=False, default_flow_style=None, allow_unicode=True))
+    return str(yaml.safe_dump(settings, sort_keys=False, default_flow_style=None, allow_unicode=True))
 
 
-def read(path: PathLike, resolution: float | None = None) -> CellMap:
-    """On cells that line up with the world's axes: the map's own size, unless `resolution` is given."""
+def read(path: PathLike, resolution: float | None = None) -> tuple[CellMap, list[str]]:
+    """The map on cells that line up with the world's axes, and what was assumed in reading it."""
     text, image = read_text(path), image_of(path)
     with parsing(path, "ROS map"):
         settings = _settings(text)
@@ -54,8 +68,8 @@ def read(path: PathLike, resolution: float | None = None) -> CellMap:
             raise InputError("origin must be [x, y, yaw]")
         x, y, yaw = (number("origin", value) for value in origin)
         pixel = cell_size(number("resolution", settings["resolution"]))
-        states = _states(image, settings)
-        return resample(states[::-1], (x, y, yaw), pixel, resolution)
+        states, notes = _states(image, settings)
+        return resample(states[::-1], (x, y, yaw), pixel, resolution), notes
 
 
 def image_of(path: PathLike) -> Path:
@@ -79,25 +93,31 @@ def _settings(text: str) -> dict[str, Any]:
     return settings
 
 
-def _states(image: Path, settings: dict[str, Any]) -> np.ndarray:
+def _states(image: Path, settings: dict[str, Any]) -> tuple[np.ndarray, list[str]]:
     mode = one_of("mode", settings.get("mode", "trinary"), ("trinary", "scale", "raw"))
     occupied, free = (
         between(key, number(key, settings.get(key, default)), 0, 1)
         for key, default in (("occupied_thresh", 0.65), ("free_thresh", 0.196))
     )
     shade, opacity = _pixels(image)
-    if mode == "trinary" and opacity is not None:
-        shade = (3 * shade + opacity) / 4
     if mode == "raw":
         occupancy = np.where(shade.round() <= 100, shade.round() / 100, np.nan)
     else:
         occupancy = shade / 255 if number("negate", settings.get("negate", 0)) else 1 - shade / 255
     states = np.full(shade.shape, UNKNOWN, np.uint8)
-    states[occupancy < free] = FREE
-    states[occupancy > occupied] = WALL
-    if mode == "scale" and opacity is not None:
+    states[occupancy <= free] = FREE
+    states[occupancy >= occupied] = WALL
+    if opacity is not None:
         states[opacity < 255] = UNKNOWN
-    return states
+    # nav2's saver long wrote its grey for unknown cells beside a free_thresh that takes that grey for floor.
+    grey = (shade == SHADES[UNKNOWN]) & (states == FREE)
+    if mode != "trinary" or not grey.any() or not (states[shade > SHADES[UNKNOWN]] == FREE).any():
+        return states, []
+    states[grey] = UNKNOWN
+    return states, [
+        f"Took {grey.sum():,} pixels of grey 205 as unknown, as a map saver means them, "
+        f"although free_thresh {free:g} would make them floor."
+    ]
 
 
 def _pixels(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
@@ -113,9 +133,8 @@ def _pixels(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
                 return np.asarray(image, np.float32) / 257, None
             if not image.has_transparency_data and image.mode == "L":
                 return np.asarray(image, np.float32), None
-            colours = np.asarray(image.convert("RGBA"))
-            opacity = colours[..., 3] if image.has_transparency_data else None
-            return colours[..., :3].mean(axis=-1, dtype=np.float32), opacity
+            pixels = np.asarray(image.convert("RGBA").convert("LA"))
+            return pixels[..., 0].astype(np.float32), pixels[..., 1]
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:
         raise InputError(
             f"cannot read its image {path}: {getattr(error, 'strerror', None) or error}"

@@ -9,11 +9,14 @@ import numpy as np
 
 from battlebayes.support.errors import InputError, located
 from sensors.mapping.cells import NUDGE, Box, cell_of
-from sensors.mapping.tracing import CHANNELS, MARGIN, NEAR, SHIFT, TILE, aim, trace
+from sensors.mapping.dropouts import shorten
+from sensors.mapping.tracing import CHANNELS, MARGIN, NEAR, SHIFT, TILE, Rays, Tiles, aim, trace
 from sensors.scan import Scan
 
 MAX_CLEARING = 600
 """The cells that a beam with no return clears, at most."""
+MAX_WAITING = 2_000_000
+"""How many rays may wait for the walls that would explain their silence."""
 BLOCK = 8
 """Whole maps are worked through in squares of this many tiles."""
 
@@ -25,36 +28,78 @@ class Tally:
         self.box: Box | None = None
         """Around every cell that a ray reached."""
         self.scans = 0
+        self.returned = self.swallowed = 0
+        """How many beams returned, and how many met a known wall and did not."""
+        self.rebuilt = False
+        """Whether some counts were made up from a three-valued map."""
+        self._waiting: list[Rays] = []
+        self._waiting_rays = 0
+        self._spanned: Box | None = None
         self._tiles = Box(0, 0, 0, 0)
         self._directory = np.zeros(self._tiles.shape, np.int64)
         self._pool = np.zeros((1024, CHANNELS, TILE, TILE), np.float32)
         self._room = np.array([1, len(self._pool)])
 
-    def trace(self, scans: Sequence[Scan], resolution: float, blur: float) -> None:
-        """Count these scans, up to any that would make the map too large."""
-        poses, bounds, ends, returned = _aim(scans, resolution)
-        if len(returned):
-            origins = poses[:, np.diff(bounds) > 0]
-            low = np.minimum(origins.min(axis=1), ends.min(axis=1))
-            high = np.maximum(origins.max(axis=1), ends.max(axis=1))
-            reached = Box.around(*cell_of(np.column_stack([low, high]), resolution))
+    def trace(self, scans: Sequence[Scan], resolution: float, blur: float, confirmed: bool) -> None:
+        """Count these scans, up to any that would make the map too large.
+
+        Unless they are `confirmed`, their beams with no return wait for `settle`.
+        """
+        rays = _aim(scans, resolution)
+        if len(rays.returned):
             try:
                 with located(scans[0].where):
-                    self._cover(reached)
+                    reached = _reached(rays, resolution)
+                    reached.joined(self._spanned).checked()
             except InputError:
                 if len(scans) == 1:
                     raise
                 for scan in scans:
-                    self.trace([scan], resolution, blur)
+                    self.trace([scan], resolution, blur, confirmed)
                 return
-            corner = np.array(self._tiles[:2])[:, None] * TILE - NUDGE
-            sheet = np.zeros(math.prod(reached.grown(2).coarse(TILE).scaled(TILE).shape), np.uint8)
-            rays = sheet, poses / resolution - corner, bounds, ends / resolution - corner, returned
-            done = 0
-            while (done := trace(self._pool, self._directory, self._room, *rays, blur, done)) < len(scans):
-                self._room[0] = self._room[1]
-                self._enlarge(2 * self._room[1])
+            rays = rays._replace(origins=rays.origins / resolution, ends=rays.ends / resolution)
+            if not (confirmed or rays.returned.all()):
+                self._spread(reached)
+                self._waiting.append(rays)
+                self._waiting_rays += len(rays.returned)
+                starts = np.repeat(rays.origins, np.diff(rays.bounds), axis=1)
+                rays = rays._replace(ends=np.where(rays.returned, rays.ends, starts))
+                reached = _reached(rays, 1.0)
+            self._cover(reached)
+            self._walk(self._moved(rays, 1), reached, blur, silent_only=False)
+            self.returned += int(np.count_nonzero(rays.returned))
         self.scans += len(scans)
+
+    @property
+    def overdue(self) -> bool:
+        return self._waiting_rays > MAX_WAITING
+
+    def settle(self, dropout: float | None) -> None:
+        """Count the waiting beams with no return, each as far as it probably got."""
+        if self._waiting:
+            waiting, self._waiting, self._waiting_rays = self._waiting, [], 0
+            tiles = Tiles(self._pool, self._directory, self._room)
+            cleared = shorten(tiles, [self._moved(rays, 1) for rays in waiting], dropout)
+            self.swallowed += cleared.swallowed
+            for rays in cleared.rays:  # The directory already spans them, so their coordinates hold.
+                reached = _reached(self._moved(rays, -1), 1.0)
+                self.box = reached.joined(self.box)
+                self._walk(rays, reached, 0.5, silent_only=True)
+
+    def _moved(self, rays: Rays, sign: int) -> Rays:
+        """From the world's cells to those of the directory, or back."""
+        corner = sign * (np.array(self._tiles[:2])[:, None] * TILE - NUDGE)
+        return rays._replace(origins=rays.origins - corner, ends=rays.ends - corner)
+
+    def _walk(self, rays: Rays, reached: Box, blur: float, silent_only: bool) -> None:
+        sheet = np.zeros(math.prod(reached.grown(2).coarse(TILE).scaled(TILE).shape), np.uint8)
+        done = 0
+        while True:
+            done = trace(Tiles(self._pool, self._directory, self._room), sheet, rays, blur, done, silent_only)
+            if done == len(rays.bounds) - 1:
+                return
+            self._room[0] = self._room[1]
+            self._enlarge(2 * self._room[1])
 
     def add_cells(self, cols: np.ndarray, rows: np.ndarray, evidence: np.ndarray) -> None:
         """Add a row of four channels to each of some distinct cells."""
@@ -81,6 +126,9 @@ class Tally:
         for cols, rows, evidence in other.cells():
             self.add_cells(cols, rows, evidence)
         self.scans += other.scans
+        self.returned += other.returned
+        self.swallowed += other.swallowed
+        self.rebuilt |= other.rebuilt
 
     def window(self, box: Box) -> np.ndarray:
         """The evidence in any box, indexed [channel, row, col]."""
@@ -109,7 +157,12 @@ class Tally:
 
     def _cover(self, box: Box) -> None:
         self.box = box.joined(self.box).checked()
-        needed = self.box.grown(MARGIN).coarse(TILE)
+        self._spread(self.box)
+
+    def _spread(self, box: Box) -> None:
+        """Let the directory span a box too."""
+        self._spanned = box.joined(self._spanned)
+        needed = self._spanned.grown(MARGIN).coarse(TILE)
         if needed.shared(self._tiles) != needed:
             tiles = needed.grown(BLOCK)
             directory, kept = np.zeros(tiles.shape, np.int64), self._tiles.shared(tiles)
@@ -122,8 +175,15 @@ class Tally:
         self._pool, self._room[1] = pool, tiles
 
 
-def _aim(scans: Sequence[Scan], resolution: float) -> tuple[np.ndarray, ...]:
-    """Each scan's position and first ray; each usable ray's end, and whether that is a return."""
+def _reached(rays: Rays, resolution: float) -> Box:
+    origins = rays.origins[:, np.diff(rays.bounds) > 0]
+    low = np.minimum(origins.min(axis=1), rays.ends.min(axis=1))
+    high = np.maximum(origins.max(axis=1), rays.ends.max(axis=1))
+    return Box.around(*cell_of(np.column_stack([low, high]), resolution))
+
+
+def _aim(scans: Sequence[Scan], resolution: float) -> Rays:
+    """The usable rays, in the world's units."""
     sizes = np.array([len(scan.ranges) for scan in scans])
     poses = np.array([(scan.x, scan.y, scan.yaw) for scan in scans], dtype=float).T.copy()
     beams = np.empty((3, sizes.sum()))
@@ -133,10 +193,8 @@ def _aim(scans: Sequence[Scan], resolution: float) -> tuple[np.ndarray, ...]:
         np.concatenate([np.broadcast_to(scan.range_max, scan.ranges.shape) for scan in scans], out=beams[2])
     else:
         beams[2] = np.repeat([scan.range_max for scan in scans], sizes)
-    bounds, ends, returned = (
-        np.empty(len(scans) + 1, int),
-        np.empty_like(beams[:2]),
-        np.empty(sizes.sum(), bool),
+    rays = Rays(
+        poses[:2], np.empty(len(scans) + 1, int), np.empty_like(beams[:2]), np.empty(sizes.sum(), bool)
     )
-    aim(poses, sizes, beams, MAX_CLEARING * resolution, bounds, ends, returned)
-    return poses[:2], bounds, ends[:, : bounds[-1]], returned[: bounds[-1]]
+    aim(poses, sizes, beams, MAX_CLEARING * resolution, rays)
+    return rays._replace(ends=rays.ends[:, : rays.bounds[-1]], returned=rays.returned[: rays.bounds[-1]])

@@ -9,6 +9,7 @@ in the pool. Place 0 stays empty, and stands for all the tiles that no ray has t
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,20 +27,29 @@ MARGIN = MAX_BLUR + 2
 _ENDED = 3  # On the sheet, beside PASSES and SILENT.
 
 
+class Tiles(NamedTuple):
+    pool: np.ndarray
+    directory: np.ndarray
+    room: np.ndarray
+    """The places wanted so far, and the places there are."""
+
+
+class Rays(NamedTuple):
+    """Scan `i` owns the rays from `bounds[i]` to `bounds[i + 1]`. Points are indexed [axis, point]."""
+
+    origins: np.ndarray
+    bounds: np.ndarray
+    ends: np.ndarray
+    returned: np.ndarray
+
+
 @kernel
-def aim(
-    poses: np.ndarray,
-    sizes: np.ndarray,
-    beams: np.ndarray,
-    clearing: float,
-    bounds: np.ndarray,
-    ends: np.ndarray,
-    returned: np.ndarray,
-) -> None:
+def aim(poses: np.ndarray, sizes: np.ndarray, beams: np.ndarray, clearing: float, rays: Rays) -> None:
     """Fill in the rays for `trace`, from each scan's x, y and yaw and each beam's angle, range and limit.
 
     Beams that say nothing are left out, and those with no return reach at most `clearing`.
     """
+    _, bounds, ends, returned = rays
     known = np.full(
         (3, sizes.max()), np.inf
     )  # A laser's angles seldom change, so keep their cosines and sines.
@@ -86,7 +96,7 @@ def _cross(sheet: np.ndarray, width: int, x: float, y: float, end_x: float, end_
 
 @inlined
 def _claim(directory: np.ndarray, room: np.ndarray, row: int, col: int) -> None:
-    """Give a tile a place in the pool. `room` holds the places wanted so far and the places there are."""
+    """Give a tile a place in the pool."""
     if directory[row, col] == 0:
         if room[0] < room[1]:
             directory[row, col] = room[0]
@@ -125,13 +135,13 @@ def _marks(words: np.ndarray, first: int) -> int:
 
 @inlined
 def _collect(
-    counts: np.ndarray, sheet: np.ndarray, words: np.ndarray, width: int, corner: int, last: int
+    counts: np.ndarray, sheet: np.ndarray, words: np.ndarray, width: int, corner: int, marks: tuple[int, int]
 ) -> None:
-    """Move the marks from PASSES to `last` off a tile of the sheet, into that tile's counts."""
+    """Wipe a tile of the sheet, and count its marks from the first of `marks` to the last."""
     for row in range(TILE):
         first = corner + row * width
         if _marks(words, first):
-            for mark in range(PASSES, last + 1):
+            for mark in range(marks[0], marks[1] + 1):
                 for col in range(
                     np.uint64(counts.shape[2])
                 ):  # LLVM would unroll a constant, not vectorise it.
@@ -142,23 +152,15 @@ def _collect(
 
 
 @kernel
-def trace(
-    pool: np.ndarray,
-    directory: np.ndarray,
-    room: np.ndarray,
-    sheet: np.ndarray,
-    origins: np.ndarray,
-    bounds: np.ndarray,
-    ends: np.ndarray,
-    returned: np.ndarray,
-    blur: float,
-    first: int,
-) -> int:
+def trace(tiles: Tiles, sheet: np.ndarray, rays: Rays, blur: float, first: int, silent_only: bool) -> int:
     """Tally the scans from `first` on. Stop at, and return the index of, one that finds the pool too small.
 
-    Scan `i` owns the rays from `bounds[i]` to `bounds[i + 1]`. Coordinates are in cells from the directory's
-    corner. `sheet` is blank, and has a byte for each cell of the tiles around any one scan.
+    Coordinates are in cells from the directory's corner. `sheet` is blank, and has a byte for each cell of
+    the tiles around any one scan. `silent_only` is for scans whose returns have been counted before.
     """
+    pool, directory, room = tiles
+    origins, bounds, ends, returned = rays
+    first_mark = SILENT if silent_only else PASSES
     words = sheet.view(np.int64)
     for scan in range(first, len(bounds) - 1):
         start, stop = bounds[scan], bounds[scan + 1]
@@ -201,7 +203,7 @@ def trace(
         if room[0] > room[1]:
             return scan  # The marks stay, and are the ones that the next try will make.
 
-        for ray in range(start, stop):
+        for ray in range(start, start if silent_only else stop):
             if returned[ray]:
                 end_x, end_y = ends[0, ray], ends[1, ray]
                 cell = int(end_y) * width + int(end_x) - shift
@@ -220,5 +222,6 @@ def trace(
             for col in cols:
                 place = directory[row, col]
                 if place:
-                    _collect(pool[place], sheet, words, width, (row * width + col) * TILE - shift, last_mark)
+                    corner = (row * width + col) * TILE - shift
+                    _collect(pool[place], sheet, words, width, corner, (first_mark, last_mark))
     return len(bounds) - 1

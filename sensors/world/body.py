@@ -11,7 +11,8 @@ from battlebayes.support.errors import InputError, between, whole_number
 from sensors.checks import number
 from sensors.quagent.protocol import NOTHING, PLAYER, WALL, Pose, Sighting
 from sensors.world.agent import Exhausted, Rangefinder
-from sensors.world.world import Item, World
+from sensors.world.loading import Item
+from sensors.world.world import World
 
 # Lengths, in the world's cells.
 CLEARANCE, RADIUS, ARM = 0.2, 1.0, 4.0

@@ -3,7 +3,7 @@
 import math
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from sensors.checks import number
 from sensors.mapping import rosmap
 from sensors.mapping.cells import FREE, WALL, Box, CellMap
 from sensors.quagent.protocol import Pose
-from sensors.world.world import Item, World
 
 REACH_CELLS = 30
 ROS_CELL = 0.2
@@ -24,7 +23,17 @@ ITEMS = {"B": "battery", "D": "data", "G": "gold", "K": "kryptonite", "T": "tofu
 _SETTING = re.compile(r"\s*([A-Za-z_]+)\s*[:=](.*)")
 
 
-def load_world(source: PathLike) -> World:
+class Item(NamedTuple):
+    kind: str
+    x: float
+    y: float
+
+
+Fields = dict[str, Any]
+"""Of a `World`."""
+
+
+def read_world(source: PathLike) -> Fields:
     path = Path(source)
     if str(source).lower() == "arena":
         return arena()
@@ -33,17 +42,16 @@ def load_world(source: PathLike) -> World:
             f"{path}: no such file; a world is `arena`, a ROS map, a MovingAI map or a text file"
         )
     if rosmap.is_ros_map(path):
-        plan = rosmap.read(path)
+        plan, notes = rosmap.read(path)
         cell = round(plan.resolution * max(round(ROS_CELL / plan.resolution), 1), 9)
-        with located(path):
-            return World(path.stem, plan, cell, REACH_CELLS * cell)
+        return _fields(path.stem, plan, cell, notes=tuple(notes))
     lines = [(count, line.rstrip()) for count, line in enumerate(read_text(path).split("\n"), start=1)]
     lines = [(count, line) for count, line in lines if line]
     is_moving_ai = bool(lines) and lines[0][1].lower().split()[0] == "type"
     return (_moving_ai if is_moving_ai else _text)(path, lines)
 
 
-def arena() -> World:
+def arena() -> Fields:
     """A square from -495 to 495. Walls 8 thick along the axes cut it into four rooms, with a door in each."""
     box = Box(-512, -512, 512, 512)
     states = np.full(box.shape, WALL, np.uint8)
@@ -57,10 +65,18 @@ def arena() -> World:
         Item("tofu", 300, -380),
         Item("box", 280, 260),
     )
-    return World("arena", CellMap(states, box, 1.0), 16.0, 1500.0, Pose(248, 248, 0), items, energy=10_000)
+    return _fields(
+        "arena",
+        CellMap(states, box, 1.0),
+        16.0,
+        reach=1500.0,
+        start=Pose(248, 248, 0),
+        items=items,
+        energy=10_000,
+    )
 
 
-def _moving_ai(path: Path, lines: list[tuple[int, str]]) -> World:
+def _moving_ai(path: Path, lines: list[tuple[int, str]]) -> Fields:
     header = {line.split()[0].lower(): line.split()[1:] for _, line in lines[:4]}
     if set(header) != {"type", "height", "width", "map"}:
         raise InputError(f"{path}: a MovingAI map starts with the lines type, height, width and map")
@@ -74,7 +90,7 @@ def _moving_ai(path: Path, lines: list[tuple[int, str]]) -> World:
     return _tiled(path, _tiles(path, lines[4:], ".GS@OTW"), floor=".GS")
 
 
-def _text(path: Path, lines: list[tuple[int, str]]) -> World:
+def _text(path: Path, lines: list[tuple[int, str]]) -> Fields:
     settings: dict[str, float] = {"version": TEXT_VERSION, "tile": 1.0, "energy": math.inf}
     drawing = []
     for count, line in lines:
@@ -117,9 +133,12 @@ def _tiles(path: Path, lines: list[tuple[int, str]], allowed: str) -> np.ndarray
     return np.array(rows, dtype="U1").reshape(len(lines), width)
 
 
-def _tiled(path: Path, tiles: np.ndarray, floor: str, size: float = 1.0, **details: Any) -> World:
+def _tiled(path: Path, tiles: np.ndarray, floor: str, size: float = 1.0, **details: Any) -> Fields:
     """Maps get two cells a tile, so that a door one tile wide is more than one cell."""
     states = np.where(np.isin(tiles, list(floor)), FREE, WALL).astype(np.uint8)
     plan = CellMap(states, Box(0, 0, tiles.shape[1], tiles.shape[0]), size)
-    with located(path):
-        return World(path.stem, plan, size / 2, REACH_CELLS * size / 2, **details)
+    return _fields(path.stem, plan, size / 2, **details)
+
+
+def _fields(name: str, plan: CellMap, cell: float, **details: Any) -> Fields:
+    return {"name": name, "plan": plan, "resolution": cell, "reach": REACH_CELLS * cell} | details

@@ -11,11 +11,12 @@ import numpy as np
 from scipy import ndimage
 
 from battlebayes.support.compiled import kernel
-from battlebayes.support.errors import InputError, between
+from battlebayes.support.errors import InputError, between, located
 from battlebayes.support.files import PathLike
 from sensors.checks import cell_size
 from sensors.mapping.cells import FREE, NUDGE, UNKNOWN, WALL, Box, CellMap, cell_of
 from sensors.quagent.protocol import Pose
+from sensors.world.loading import Item, read_world
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,12 +24,6 @@ if TYPE_CHECKING:
 WALL_SHARE = 0.2
 """A map's cell is truly a wall if this much of it is solid."""
 MAX_MAP_CELLS = 5_000_000
-
-
-class Item(NamedTuple):
-    kind: str
-    x: float
-    y: float
 
 
 class Truth(NamedTuple):
@@ -62,6 +57,8 @@ class World:
     start: Pose | None = None
     items: tuple[Item, ...] = ()
     energy: float = math.inf
+    notes: tuple[str, ...] = ()
+    """What was assumed in loading it, in words."""
 
     def __post_init__(self) -> None:
         cell_size(self.resolution)
@@ -72,9 +69,11 @@ class World:
     @classmethod
     def load(cls, source: PathLike | World) -> World:
         """`arena`, or a file: a ROS map, a MovingAI map or a text world."""
-        from sensors.world.loading import load_world
-
-        return source if isinstance(source, World) else load_world(source)
+        if isinstance(source, World):
+            return source
+        fields = read_world(source)
+        with located(source):
+            return cls(**fields)
 
     @cached_property
     def _solid(self) -> np.ndarray:

@@ -1,11 +1,13 @@
 """Small scenes with known answers."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 
 from sensors import Scan
 
+CASES = Path(__file__).with_name("cases")
 HALF_CIRCLE = np.radians(np.arange(-90, 90))
 ROOM = (-2.013, 3.021, -1.517, 2.528)
 

@@ -35,10 +35,10 @@ def test_each_explorer_maps_a_world_by_its_rays_alone_and_can_go_on_from_a_saved
     assert np.hypot(frame.x.diff(), frame.y.diff()).sum() == pytest.approx(run.travel)
     assert all(world.is_free(step.x, step.y) for step in run.steps)
 
-    explore(world, explorer, until=0.4).grid.save(tmp_path / "half.npz")
+    explore(world, explorer, until=0.4, seed=0).grid.save(tmp_path / "half.npz")
     resumed = explore(world, explorer, saved=tmp_path / "half.npz", seed=1)
     assert resumed.steps[0].coverage >= 0.4 and resumed.coverage > 0.98
-    assert explore(world, explorer, saved=run.grid, until=0.95).travel == 0
+    assert explore(world, explorer, saved=run.grid, until=0.95, seed=0).travel == 0
 
 
 @pytest.mark.parametrize("explorer", ["columbus", "frontier", "information"])
@@ -49,7 +49,7 @@ def test_the_arena_is_mapped_with_four_noisy_rays_before_the_energy_runs_out(exp
 
 def test_columbus_flags_the_doors_and_visits_them_depth_first():
     doors = np.array([(0, 240), (-208, 0), (0, -335), (144, 0)])
-    flags = np.array(explore(ARENA, "columbus").doorways)[:, 1:]
+    flags = np.array(explore(ARENA, "columbus", seed=0).doorways)[:, 1:]
     distances = np.linalg.norm(flags[:, None] - doors, axis=2)
     assert len(flags) >= 3 and distances.min(axis=1).max() < 70
     visited = [door for door, _ in groupby(distances.argmin(axis=1))]
@@ -57,12 +57,14 @@ def test_columbus_flags_the_doors_and_visits_them_depth_first():
 
 
 def test_vespucci_steps_a_cell_at_a_time_along_the_axes():
-    steps = explore(ARENA, "vespucci", max_steps=60).to_frame()[["x", "y"]].diff().abs().round(6).dropna()
+    steps = (
+        explore(ARENA, "vespucci", max_steps=60, seed=0).to_frame()[["x", "y"]].diff().abs().round(6).dropna()
+    )
     assert len(steps) == 60 and set(map(tuple, steps.to_numpy())) == {(0, 16), (16, 0)}
 
 
 def test_a_run_ends_with_the_energy_or_the_coverage_and_follows_its_seed(office):
-    tired = explore(office, energy=40)
+    tired = explore(office, energy=40, seed=0)
     assert tired.outcome == "ran out of energy" and tired.energy_spent == pytest.approx(40)
     first, again, other = (explore(office, until=0.5, seed=seed) for seed in (1, 1, 2))
     assert first.steps == again.steps != other.steps
@@ -81,7 +83,7 @@ def test_an_explorer_of_your_own_is_a_function():
         pilot.walk_to((400, 248))
         pilot.sweep()
 
-    run = explore(ARENA, straight_on)
+    run = explore(ARENA, straight_on, seed=0)
     assert run.travel == pytest.approx(152) and 0.1 < run.coverage < 0.5
 
 

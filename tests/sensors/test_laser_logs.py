@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from rooms import HALF_CIRCLE, flaser, off_the_walls, room_ranges, room_scans, walls
+from rooms import CASES, HALF_CIRCLE, flaser, off_the_walls, room_ranges, room_scans, walls
 
 from battlebayes import InputError
 from sensors import OccupancyGrid, Scan, read_log
@@ -39,6 +39,46 @@ def test_carmen_logs_compressed_or_not(write, name, pack):
 def test_flaser_beams(write, beams, last):
     (scan,) = read_log(write(flaser(Scan(0, 0, 0, np.zeros(beams), np.full(beams, 2.0))), "a.log"))
     assert np.degrees(scan.angles[[0, -1]]) == pytest.approx([-90, last]) and scan.returned.all()
+
+
+@pytest.mark.parametrize(
+    ("beams", "parameters", "first", "last"),
+    [
+        (401, {}, -50, 50),
+        (541, {}, -135, 135),
+        (769, {}, -135, 135),
+        (201, {"resolution": 0.5}, -50, 50),
+        (181, {"fov": 1.570796}, -45, 45),
+        (180, {"fov": 180, "resolution": 1}, -90, 89),
+        (361, {"fov": 180, "resolution": 1}, -90, 90),
+    ],
+)
+def test_flaser_follows_its_parameters_or_else_its_number_of_beams(write, beams, parameters, first, last):
+    head = "".join(f"PARAM laser_front_laser_{name} {value} 0 h 0\n" for name, value in parameters.items())
+    (scan,) = read_log(write(head + flaser(Scan(0, 0, 0, np.zeros(beams), np.full(beams, 2.0))), "a.log"))
+    assert np.degrees(scan.angles[[0, -1]]) == pytest.approx([first, last]) and scan.time == 1.5
+
+
+@pytest.mark.parametrize(("name", "scans"), [("flaser401.log", 1), ("rlaser.log", 2), ("cut.log", 5)])
+def test_the_walls_of_a_room_from_unusual_logs(name, scans):
+    log = read_log(CASES / name)
+    assert len(log) == scans and off_the_walls(OccupancyGrid().add(log), (-3, 3, -2, 2)) < 0.05
+    assert ("cut short" in "".join(log.notes)) == (name == "cut.log")
+
+
+def test_a_cut_archive_loses_only_its_end(write):
+    log = read_log(write(gzip.compress(carmen(room_scans(60)).encode())[:-200], "A.LOG.GZ"))
+    assert len(log) > 45 and "cut short" in log.notes[0]
+
+
+def test_a_heading_is_used_and_other_parts_of_a_pose_are_named(write, tmp_path):
+    table = pd.read_csv(CASES / "yaw_in_degrees.csv").assign(qw=1, t=12.5)
+    table.to_excel(tmp_path / "a.XLSX", engine="openpyxl")
+    for source in (table, tmp_path / "a.XLSX", write(gzip.compress(table.to_csv().encode()), "a.csv.gz")):
+        log = read_log(source)
+        (scan,) = log
+        assert scan.points() == pytest.approx(np.array([[0, 1], [-2, 0]])) and scan.time == 12.5
+        assert "'yaw_deg'" in log.notes[0] and "'qw'" in log.notes[1]
 
 
 def test_robotlaser_lines_have_their_own_angles_limit_and_pose(write):
@@ -102,17 +142,26 @@ def test_real_ranges_that_repeat_along_a_corridor_are_kept(write, places, angles
     assert not log.notes and all(scan.returned.all() for scan in log)
 
 
-@pytest.mark.parametrize(("room", "code"), [(CORRIDOR, 2.55), ((-2, 2, -1, 9), 4.0)])
-def test_the_short_code_of_a_sonar_is_found(write, room, code):
-    log = drive(write, np.linspace(0.8 * room[0], 0.8 * room[1], 40), FOUR, room, code)
-    assert 1 <= max(scan.ranges[scan.returned].max() for scan in log) < code
+def test_the_short_code_of_a_sonar_is_found(write):
+    log = drive(write, np.linspace(-8, 8, 40), FOUR, CORRIDOR, 2.55)
+    assert 1 <= max(scan.ranges[scan.returned].max() for scan in log) < 2.55
 
 
-@pytest.mark.parametrize(("longest", "kept"), [(8.0, False), (7.93, True)])
-def test_a_round_longest_reading_is_a_code_however_rare(write, longest, kept):
-    scans = room_scans(3)
-    scans[1].ranges[50:53] = longest
-    assert all(scan.returned.all() for scan in read_log(write(carmen(scans), "a.log"))) == kept
+@pytest.mark.parametrize(("name", "cells"), [("hall.csv", 160), ("still.csv", 4)])
+def test_a_reading_that_a_wall_explains_stays_a_wall(name, cells):
+    assert len(walls(OccupancyGrid().add(read_log(CASES / name)))) == cells
+
+
+def test_the_limit_of_a_lidar_that_spins_in_one_place_is_found():
+    rng = np.random.default_rng(0)
+    degrees = np.arange(0, 3600, 0.9) % 360 + rng.uniform(0, 0.3, 4000)
+    ranges = np.minimum(room_ranges(0, 0, np.radians(degrees)) + rng.normal(0, 0.01, 4000), 3.3)
+    table = pd.DataFrame({"Degrees": degrees, "Range": (1000 * ranges).round()})
+    with pytest.raises(InputError, match="--stationary"):
+        read_log(table)
+    assert "--unit mm" in read_log(table, stationary=True).notes[-1]
+    log = read_log(table, stationary=True, unit="mm")
+    assert len(log) == 10 and off_the_walls(OccupancyGrid().add(log)) < 0.08
 
 
 def test_a_stated_range_max_replaces_the_search(write):
@@ -161,17 +210,18 @@ def test_memory_follows_the_map_and_not_the_log(write, monkeypatch):
         ("FLASER 1 1 nan 0 0 0 0 0 1 robot 1\n", "a.log", "line 1: the pose"),
         ("ODOM 1 2 3\n", "a.log", "found no scans"),
         ("FLASER", "a.gz", "Not a gzipped file"),
-        (gzip.compress(carmen(room_scans()).encode())[:-200], "a.gz", "ended before"),
+        ("FLASER 1 1 0 0 0 0 0 0\nFLASER 2 1\nODOM 1\n", "a.log", "line 2: the line is cut short"),
         ("x" * 1_000_001, "a.log", "longer than the limit"),
         ("x,y,angle,range\n", "a.csv", "has no scans"),
-        (gzip.compress(b"x,y,angle,range\n0,0,0,1\n"), "a.csv.gz", "unpack it"),
+        ("x,y,angle,range\n0,0,0,1\n".encode("utf-16"), "a.txt", "not UTF-8"),
+        ("x,y,theta,heading,angle,range\n0,0,1,1,0,1\n", "a.csv", "both 'theta' and 'heading'"),
         ("x,y,angle,range\n0,0,90,1\n", "a.csv", "line 2: .*degrees"),
         ("x;y;angle;range\n0;0.5;0;1,200\n", "a.csv", "line 2: .*points and commas"),
         ("x,y,angle,range\n0,,0,1\n", "a.csv", "line 2: y must be"),
         ("OK (ask rays 1) 1 worldspawn 5 0 0\n", "a.txt", "no poses"),
         ("OK (ask rays 1) 1 worldspawn 5 0\n", "a.txt", "line 1: each ray"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_bad_logs_get_a_message_with_the_cause(write, text, name, message):
     with pytest.raises(InputError, match=message):
@@ -184,6 +234,8 @@ def test_bad_logs_get_a_message_with_the_cause(write, text, name, message):
         "\ufeffMy rays\r\n\r\nRange; Y ;X;note;Angle\r\n2,0;0,5;0,5;a;0\r\n;;;;\r\n1;0,5;0,5;b;1,5707963\r\n",
         "x,y,degrees,range\n0.5,0.5,0,2\n0.5,0.5,90,1\n0.5,0.5,180,\n",
         "x,y,yaw,degrees,range\n0.5,0.5,90,-90,2\n0.5,0.5,90,0,1\n",
+        "x,y,Heading (rad),degrees,range\n0.5,0.5,1.5707963,-90,2\n0.5,0.5,1.5707963,0,1\n",
+        "x,y,yaw,theta,degrees,range\n0.5,0.5,90,7,-90,2\n0.5,0.5,90,7,0,1\n",
         "x\ty\tend_x\tend_y\n0.5\t0.5\t2.5\t0.5\n0.5\t0.5\t0.5\t1.5\n",
     ],
 )

@@ -9,7 +9,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from rooms import ray, room_scans, walls
+from rooms import CASES, ray, room_scans, walls
 
 from battlebayes import InputError
 from sensors import OccupancyGrid, SensorModel
@@ -65,13 +65,21 @@ def test_an_origin_with_a_yaw_loads_in_the_right_place(tmp_path, yaw, wall):
     [
         ([[0, 204, 254]], {}, [WALL, UNKNOWN, FREE]),
         ([[0, 128, 254]], {"negate": 1}, [FREE, UNKNOWN, WALL]),
-        ([[0, 205, 254]], {"free_thresh": 0.25}, [WALL, FREE, FREE]),
+        ([[0, 205, 254]], {"free_thresh": 0.25}, [WALL, UNKNOWN, FREE]),
+        ([[0, 205, 205]], {"free_thresh": 0.25}, [WALL, FREE, FREE]),
+        ([[(0, 0, 0, 255), (205, 205, 205, 255), (254, 254, 254, 255)]], {}, [WALL, UNKNOWN, FREE]),
         ([[0, 255, 100]], {"mode": "raw"}, [FREE, UNKNOWN, WALL]),
         ([[(0, 0, 0, 255), (0, 0, 0, 0), (255, 255, 255, 255)]], {"mode": "scale"}, [WALL, UNKNOWN, FREE]),
     ],
 )
 def test_shades_are_read_as_nav2_reads_them(tmp_path, pixels, settings, expected):
     assert OccupancyGrid.load(ros_map(tmp_path, pixels, **settings)).cell_map().states.tolist() == [expected]
+
+
+def test_transparent_pixels_are_unknown_and_a_saver_s_grey_is_noted(tmp_path):
+    states = OccupancyGrid.load(CASES / "transparent-map.yaml").cell_map().over(Box(0, 0, 10, 10))
+    assert np.bincount(states.ravel())[[WALL, FREE, UNKNOWN]].tolist() == [10, 40, 50]
+    assert "grey 205" in OccupancyGrid.load(ros_map(tmp_path, [[0, 205, 254]], free_thresh=0.25)).notes[0]
 
 
 def test_coarser_cells_lose_no_wall(tmp_path):
@@ -108,7 +116,7 @@ def test_later_formats_and_pickles_are_refused(tmp_path):
     arrays = dict(np.load(FORMAT_1))
     np.savez(
         tmp_path / "a.npz",
-        **arrays | {"header": str(arrays["header"]).replace('"version": 1', '"version": 2')},
+        **arrays | {"header": str(arrays["header"]).replace('"version": 1', '"version": 3')},
     )
     with pytest.raises(InputError, match="upgrade"):
         OccupancyGrid.load(tmp_path / "a.npz")

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from rooms import off_the_walls, ray, room_scans, walls
+from rooms import off_the_walls, ray, room_ranges, room_scans, walls
 from scipy.stats import beta
 
 from battlebayes import Counts, InputError
@@ -39,7 +39,7 @@ def test_the_tally_matches_brute_force(seed):
         on_the_way = [crossed((scan.x, scan.y), end) - {cell} for end, cell in zip(ends, last, strict=True)]
         passes.update(set().union(*on_the_way) - stopped)
         scans.append(scan)
-    frame = OccupancyGrid(1).add(scans).to_frame()
+    frame = OccupancyGrid(1).add(scans, confirmed=True).to_frame()
     cells = list(zip(np.floor(frame.x), np.floor(frame.y), strict=True))
     assert +Counter(dict(zip(cells, frame.hits, strict=True))) == hits
     assert +Counter(dict(zip(cells, frame.passes, strict=True))) == passes
@@ -62,8 +62,41 @@ def test_dropouts_neither_erase_a_wall_nor_clear_behind_it():
     grid = OccupancyGrid().add([ray(1)] * 4 + [ray(math.inf, range_max=2)] * 4)
     frame = grid.to_frame()
     assert walls(grid).x.tolist() == [1.025]
-    assert set(frame[frame.x > 1.05].state) == {"unknown"}
+    assert frame[frame.x > 1.05].empty
     assert walls(grid.add([ray(math.inf, range_max=2)] * 60)).empty  # A door that has opened.
+
+
+def hall_scans(room, dropout, seed=0):
+    rng, angles = np.random.default_rng(seed), np.radians(np.arange(0, 360, 1.0))
+    for x in np.linspace(-1, 1, 30):
+        ranges = np.where(rng.random(360) < dropout, math.inf, room_ranges(x, 0.01, angles, room))
+        yield Scan(x, 0.01, 0, angles, ranges, range_max=8)
+
+
+@pytest.mark.parametrize("dropout", [0.1, 0.5])
+def test_the_dropout_rate_is_learned_and_nothing_is_cleared_behind_walls(dropout):
+    grid = OccupancyGrid()
+    for scan in hall_scans((-2.01, 3.02, -1.52, 2.53), dropout):
+        grid.add(scan)
+    frame = grid.to_frame()
+    assert grid.dropout == pytest.approx(dropout, abs=0.02)
+    assert frame.x.between(-2.1, 3.1).all() and frame.y.between(-1.6, 2.6).all()
+    assert len(walls(grid)) > 0.95 * 2 * (101 + 81)
+
+
+@pytest.mark.parametrize("dropout", [0, 0.2])
+def test_an_open_hall_is_cleared_and_its_one_wall_kept(dropout):
+    scans = list(hall_scans((-50, 50, -1.52, 50), dropout))
+    frame = OccupancyGrid().add(scans).to_frame()
+    assert (frame[frame.y > 0].state == "free").sum() * 0.05**2 > 0.97 * math.pi * 8**2 / 2
+    assert frame.query("y < -1.6 and abs(x) < 4").empty
+    assert (frame.hits + frame.passes).max() == len(scans)
+
+
+def test_a_real_lidar_s_dropouts_keep_its_walls(shared_data):
+    """With them left out, there are 3,515 walls and 47,433 free cells."""
+    states = OccupancyGrid().add(read_log(shared_data / "mapping/bags/turtlebot4")).to_frame().state
+    assert (states == "wall").sum() > 0.9 * 3515 and (states == "free").sum() < 1.5 * 47_433
 
 
 def test_the_sensor_model_weighs_doubtful_readings():

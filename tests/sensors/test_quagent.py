@@ -115,7 +115,7 @@ def test_an_explorer_drives_a_server_and_its_transcript_makes_a_map(tmp_path):
         run = explore(ARENA, "columbus", agent=client)
     assert run.coverage > 0.99 and run.bumps == 0
     mapped = OccupancyGrid(16).add(read_log(tmp_path / "talk.txt"))
-    assert explore(ARENA, saved=mapped, until=0.97).travel == 0
+    assert explore(ARENA, saved=mapped, until=0.97, seed=0).travel == 0
 
 
 @contextlib.contextmanager

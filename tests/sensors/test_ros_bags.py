@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from rooms import HALF_CIRCLE, off_the_walls, room_ranges, room_scans, walls
+from rooms import CASES, HALF_CIRCLE, off_the_walls, room_ranges, room_scans, walls
 from scipy.spatial.transform import Rotation
 
 from battlebayes import InputError
@@ -22,7 +22,10 @@ class Recorder:
     def __init__(self, path):
         self.path, self.old, self.topics = path, path.suffix == ".bag", {}
         self.types = ROS1_TYPES if self.old else TYPES
-        self.writer = rosbag1.Writer(path) if self.old else rosbag2.Writer(path, version=9)
+        storage = rosbag2.StoragePlugin["MCAP" if path.name == "mcap" else "SQLITE3"]
+        self.writer = (
+            rosbag1.Writer(path) if self.old else rosbag2.Writer(path, version=9, storage_plugin=storage)
+        )
         self.writer.open()
 
     def make(self, kind, *values):
@@ -71,11 +74,11 @@ class Recorder:
         return self.path
 
 
-def tour(path, poses="tf", roll=0.0, turn=0.0):
+def tour(path, poses="tf", roll=0.0, turn=0.0, scans=12):
     """The laser sits 0.3 ahead of the base. Poses are reported only before and after each scan."""
     bag = Recorder(path)
     bag.tf(1, "base_link", "laser", 0.3, 0.0, turn, roll, topic="/tf_static")
-    for time, scan in enumerate(room_scans(), start=10):
+    for time, scan in enumerate(room_scans(scans), start=10):
         yaw = scan.yaw - turn
         x, y = scan.x - 0.3 * math.cos(yaw), scan.y - 0.3 * math.sin(yaw)
         for offset in (-0.25, 0.25):
@@ -160,15 +163,62 @@ def test_a_bag_without_poses_says_so_and_its_readings_follow_rep_117(tmp_path):
 
 
 def test_an_unreadable_bag_says_so(tmp_path, write):
-    good = tour(tmp_path / "a.bag").close().read_bytes()
-    for path in (write(good[: len(good) // 2], "cut.bag"), write(b"", "empty.bag"), tmp_path):
+    for path in (write(b"#ROSBAG V2.0\n\xff\xff", "a.bag"), write(b"", "empty.bag"), tmp_path):
         with pytest.raises(InputError, match="cannot read this bag"):
             read_log(path)
 
 
+@pytest.mark.parametrize("name", ["a.bag", "sqlite", "mcap"])
+def test_a_cut_bag_loses_only_its_end_and_letter_case_is_nothing(tmp_path, write, name):
+    path = tour(tmp_path / name, scans=200).close()
+    if path.is_dir():
+        (path / "metadata.yaml").unlink()
+        assert len(read_log(path)) == 200
+        (path,) = path.iterdir()
+    whole = read_log(write(path.read_bytes(), "WHOLE" + path.suffix.upper()))
+    assert (len(whole), whole.notes) == (200, [])
+    log = read_log(write(path.read_bytes()[: path.stat().st_size * 3 // 4], "cut" + path.suffix))
+    assert 100 < len(log) < 200 and "cut short" in log.notes[0]
+    assert off_the_walls(OccupancyGrid().add(log)) < 0.05
+
+
+def test_each_robot_has_the_tf_of_its_own_namespace(tmp_path):
+    bag = Recorder(tmp_path / "a.bag")
+    for time in range(10, 15):
+        bag.tf(time, "odom", "laser", 50.0, 50.0, 0.0, topic="/one/tf_old")
+        for robot, y in (("one", 0.0), ("two", 6.0)):
+            bag.tf(time, "odom", "laser", time / 10, y, 0.0, topic=f"/{robot}/tf")
+            for topic in ("scan", "front/scan_filtered"):
+                bag.scan(time, [1.0] * 9, topic=f"/{robot}/{topic}")
+    scans = list(read_log(bag.close()))
+    assert len(scans) == 10 and len({scan.robot for scan in scans}) == 2
+    assert {(scan.sensor[:4], scan.y) for scan in scans} == {("/one", 0), ("/two", 6)}
+
+
+def test_a_static_link_keeps_its_last_value_and_any_connected_frame_will_do(tmp_path):
+    bag = Recorder(tmp_path / "ros2")
+    for time, ahead in ((1, 0.1), (2, 0.3)):
+        bag.tf(time, "base_link", "mapping_mount", ahead, 0.0, 0.0, topic="/tf_static")
+    bag.tf(3, "mapping_mount", "laser", 0.0, 0.0, 0.0, topic="/tf_static")
+    bag.tf(3, "odom", "dock", 1.0, 0.0, math.pi / 2, topic="/tf_static")
+    for time in range(10, 13):
+        bag.tf(time, "odom", "base_link", time - 10.0, 0.0, 0.0)
+        bag.scan(time, [1.0] * 9)
+    assert [scan.x for scan in read_log(bag.close())] == pytest.approx([0.3, 1.3, 2.3])
+    assert [scan.y for scan in read_log(bag.path, frame="dock")] == pytest.approx([0.7, -0.3, -1.3])
+
+
+def test_several_echoes_are_read_and_a_bag_without_scans_lists_what_it_holds(tmp_path):
+    (scan,) = read_log(CASES / "multiecho.bag", stationary=True)
+    assert scan.ranges.tolist() == [2, 2, 2]
+    bag = Recorder(tmp_path / "a.bag")
+    bag.odometry(1, "odom", "base_link", 0.0, 0.0, 0.0)
+    with pytest.raises(InputError, match=r"It holds /odom \(Odometry\)"):
+        read_log(bag.close())
+
+
 def test_real_bags(shared_data):
     folder = shared_data / "mapping" / "bags"
-    with pytest.raises(InputError, match="cannot read this bag"):
-        read_log(folder / "scan_tools_demo_unreadable.bag")
+    assert len(read_log(folder / "scan_tools_demo_unreadable.bag", stationary=True)) > 250
     log = read_log(folder / "sim_run1_fixed.bag")
     assert (len(log), log.notes) == (1838, [])

@@ -67,16 +67,58 @@ def test_mistakes_get_one_message(command, logs, line, message):
     assert text.startswith("Error: ") and message in text
 
 
-def test_the_image_of_a_map_in_use_is_not_overwritten(command, logs):
+@pytest.mark.parametrize(
+    "line",
+    [
+        "explore a.yaml --out a.yml",
+        "map b.log --out a.yml",
+        "map b.log --out alone.yaml",
+        "map b.log --out theirs.yaml",
+        "map a.yaml b.log --out a.npz",
+        "map a.yaml b.log --out alone.npz",
+        "map a.npz --resolution 0.2 --out alone.npz",
+        "explore arena --from a.yaml --out alone.npz",
+        "map a.log --csv b.log",
+        "map a.log --plot theirs.png",
+    ],
+)
+def test_other_files_and_better_maps_are_not_replaced(command, logs, tmp_path, write, line):
     command("map a.log --out a.yaml")
-    assert "a.pgm is in use" in command("explore a.yaml --out a.yml")
+    write((tmp_path / "a.npz").read_bytes(), "alone.npz")
+    write("image: theirs.png\nresolution: 0.1\norigin: [0, 0, 0]\n", "theirs.yaml")
+    Image.new("L", (3, 3)).save("theirs.png")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    assert "--force" in command(line)
+    assert before == {path: path.read_bytes() for path in tmp_path.iterdir()}
+
+
+def test_a_command_runs_twice_and_force_replaces_anything(command, logs):
+    for line in ("map a.log --out a.yaml --csv a.csv", "map a.yaml b.log --out b.yaml"):
+        assert "Wrote" in command(line) and "Wrote" in command(line)
+    assert "Wrote" in command("map a.yaml --out a.npz --force")
+
+
+def test_ranges_that_are_not_in_metres_are_not_mapped_as_metres(command, write):
+    write("x,y,degrees,range\n0,0,0,312\n0,0,90,144\n", "a.csv")
+    assert "--unit cm" in command("map a.csv")
+    assert "63 x 29 cells" in command("map a.csv --unit CM")
+
+
+def test_explore_draws_a_fresh_seed_that_repeats_its_run(command):
+    line = "explore arena --explorer frontier --until 0.3 --out a.npz"
+    first, second = command(line), command(line)
+    seed = OccupancyGrid.load("a.npz").seed
+    assert f"Seed: {seed}" in second and f"Seed: {seed}" not in first
+    assert command(f"{line} --seed {seed}") == second
 
 
 def test_explore_writes_its_table_and_goes_on_from_its_map(command):
     assert "Doorways flagged" in command(
-        "explore arena --explorer Columbus --until 0.6 --csv a.csv --out a.yaml"
+        "explore arena --explorer Columbus --until 0.6 --csv a.csv --out a.yaml --seed 0"
     )
-    command("explore arena --explorer frontier --until 0.9 --from a.yaml --start -250,-250,90 --csv b.csv")
+    command(
+        "explore arena --explorer frontier --until 0.9 --from a.yaml --start -250,-250 --csv b.csv --seed 0"
+    )
     first, second = pd.read_csv("a.csv"), pd.read_csv("b.csv")
     assert list(first) == ["step", "x", "y", "travel", "coverage"]
     assert 0.6 <= first.coverage.iloc[-1] <= second.coverage.iloc[0] and second.x[0] == -250
@@ -84,13 +126,13 @@ def test_explore_writes_its_table_and_goes_on_from_its_map(command):
 
 def test_explore_drives_a_server_without_knowing_its_world(command):
     with QuagentServer("arena", port=0, energy=30) as server:
-        text = command(f"explore --server 127.0.0.1:{server.port} --transcript talk.txt")
+        text = command(f"explore --server 127.0.0.1:{server.port} --transcript talk.txt --seed 0")
     assert "dying" in text and "Coverage" not in text
     assert "cells of 16" in command("map talk.txt")
 
 
 def test_a_run_is_animated(tmp_path):
-    explore("arena", "columbus", until=0.9).animate(tmp_path / "a.gif", frames=3)
+    explore("arena", "columbus", until=0.9, seed=0).animate(tmp_path / "a.gif", frames=3)
     assert Image.open(tmp_path / "a.gif").n_frames == 3
 
 

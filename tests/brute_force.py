@@ -12,7 +12,7 @@ from battlebayes import InputError, Rules
 from battlebayes.game import Move
 
 TOUCHING = ["allowed", "corners", "never"]
-FEEDBACK = ["sunk", "named", "sunk-unnamed", "hit-miss"]
+FEEDBACK = ["sunk", "named", "sunk-unnamed", "hit-miss", "sunk-shown"]
 
 
 def placements(rules, length):
@@ -61,7 +61,9 @@ def answers(rules, hulls, cells):
             continue
         sunk = hulls[ship] <= shot and rules.feedback != "hit-miss"
         named = rules.feedback == "named" or (rules.feedback == "sunk" and sunk)
-        yield Move(cell, "sunk" if sunk else "hit", rules.names[ship] if named else "")
+        shown = hulls[ship] if sunk and rules.feedback == "sunk-shown" else ()
+        hull = tuple(sorted(row * rules.cols + col for row, col in shown))
+        yield Move(cell, "sunk" if sunk else "hit", rules.names[ship] if named else "", hull=hull)
 
 
 def consistent(rules, moves):

@@ -12,6 +12,7 @@ from battlebayes.belief.belief import log_of
 from battlebayes.game import Move, Rules
 from battlebayes.game.board import Board, board_of
 from battlebayes.game.move import PEEK, RESULTS, UNSEEN
+from battlebayes.inference.copied import Wreckage
 from battlebayes.support.errors import Contradiction
 
 
@@ -45,7 +46,7 @@ class Evidence:
         hits, intact, placements = self.hits, self.intact, self.placements
         if move.fired and move.result != "miss":
             hits, intact = hits.copy(), intact.copy()
-            hits[move.cell] = move.result != UNSEEN
+            hits[move.cell] |= move.result != UNSEEN
             intact.ravel()[over] -= 1
         if move.result in RESULTS:
             peeked = move.action == PEEK
@@ -68,8 +69,14 @@ class Evidence:
             if move.percent is not None:
                 left = round(rules.lengths[ship] * (100 - move.percent) / 100)
                 log_likelihood[ship, intact[ship] != left] = -np.inf
+        if move.hull:
+            shown = self.board.per_placement(np.bincount(move.hull, minlength=rules.cells))
+            within = shown == self.board.lengths[:, None]
+            if not isinstance(move, Wreckage):
+                within &= shown == len(move.hull)
+            log_likelihood.ravel()[over[~within.ravel()[over]]] = -np.inf
         # Under hit-miss, "hit" does not say that the ship is still afloat.
-        if move.result == "sunk" or (rules.feedback != "hit-miss" and move.percent != 100):
+        elif move.result == "sunk" or (rules.feedback != "hit-miss" and move.percent != 100):
             sinks = intact.ravel()[over] == 0
             log_likelihood.ravel()[over[sinks != (move.result == "sunk")]] = -np.inf
         return log_likelihood
@@ -88,6 +95,14 @@ class Evidence:
     def weighed(self, log_likelihood: np.ndarray) -> Evidence:
         """Add evidence from elsewhere, as a log-likelihood for each ship's placements."""
         return replace(self, placements=self.placements.condition(log_likelihood))
+
+    def assuming(self, cell: int, occupied: bool) -> Evidence:
+        """Add that a cell holds a ship, or none, without shooting at it."""
+        if occupied:
+            return replace(self, hits=self.hits | (np.arange(len(self.hits)) == cell))
+        clear = np.ones(self.intact.shape)
+        clear.ravel()[self.board.covering(cell)] = 0
+        return self.weighed(log_of(clear))
 
     def going_on(self) -> Evidence:
         """Add that the fleet is not yet sunk. That is news only if unseen shots might have sunk it."""

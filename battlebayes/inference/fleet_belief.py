@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
@@ -15,19 +16,24 @@ from battlebayes.game import Fleet, Move, Rules
 from battlebayes.game.board import DIRECTIONS
 from battlebayes.game.csv_files import read_moves
 from battlebayes.game.move import PEEK
-from battlebayes.inference import display, solving
+from battlebayes.inference import display, reasons, solving
+from battlebayes.inference.copied import Located, Wreckage, as_played
 from battlebayes.inference.evidence import Evidence, impossible
 from battlebayes.inference.habit import Habit
 from battlebayes.inference.mixture import MixedPosterior, Mixture
 from battlebayes.inference.posterior import Effort
-from battlebayes.support.errors import Contradiction, InputError, located
+from battlebayes.support.errors import Contradiction, InputError, located, whole_number
 from battlebayes.support.files import PathLike
+from battlebayes.support.tables import Table
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
 ENTROPY_DRAWS = 2000
+TIE_DIGITS = 12
+"""Probabilities that agree this far differ only by rounding."""
+Cells = str | Iterable[str]
 
 
 @runtime_checkable
@@ -38,6 +44,7 @@ class Prior(Protocol):
 class FleetBelief:
     """The posterior over fleets. Immutable: `observe` returns a new belief.
 
+    `rules` is a preset, a file, or a dictionary such as `run.settings["rules"]`.
     `prior` is a FleetPrior, or an array of placement weights; without one all layouts are equally
     likely. `seed` and `effort` matter only where the position is too large to count.
 
@@ -48,13 +55,13 @@ class FleetBelief:
 
     def __init__(
         self,
-        rules: Rules | PathLike = "classic",
+        rules: Rules | Mapping[str, Any] | PathLike = "classic",
         prior: Prior | Mixture | ArrayLike | None = None,
         *,
         seed: int = 0,
         effort: Effort | None = None,
     ) -> None:
-        self.rules = Rules.load(rules)
+        self.rules = Rules.from_dict(rules) if isinstance(rules, Mapping) else Rules.load(rules)
         self.prior = _as_mixture(self.rules, prior)
         self.seed, self.effort = seed, effort or Effort()
         self.evidence = Evidence.empty(self.rules)
@@ -72,16 +79,41 @@ class FleetBelief:
         """Under 471, add a peek that answered with a ship's name, or with nothing."""
         return self.checked(Move.parse(self.rules, cell, "hit" if ship else "miss", ship, PEEK, cost))
 
-    def observe_file(self, path: PathLike) -> FleetBelief:
-        """Add the moves of a CSV file. An error names the first line at fault."""
+    def observe_file(self, path: Table) -> FleetBelief:
+        """Add the moves of a CSV file, a workbook or a DataFrame. An error names the first line at fault.
+
+        The table may also be a board copied from a screen, with every cell of a sunk ship marked `sunk`.
+        """
+        return self.checked_all(read_moves(path, self.rules))
+
+    def checked_all(self, moves: Iterable[Located]) -> FleetBelief:
+        """Add moves that may be wrong, each after where it was read. They may be a copied board."""
+        entries: list[Located] = []
+        try:
+            entries.extend(moves)
+        except InputError:
+            if sum(move.result == "sunk" for _, move in entries) < 2:
+                self._checked_in_turn(entries)  # An earlier line may be at fault too.
+            raise
+        try:
+            return self._checked_in_turn(entries)
+        except Contradiction:
+            if not (played := as_played(self.rules, entries, self.moves)):
+                raise
+        return self._checked_in_turn(played)
+
+    def _checked_in_turn(self, entries: Iterable[Located]) -> FleetBelief:
         belief = self
-        for where, move in read_moves(path, self.rules):
+        for where, move in entries:
             with located(where):
                 belief = belief.checked(move)
         return belief
 
     def checked(self, move: Move) -> FleetBelief:
-        """Add a move that may be wrong."""
+        """Add a move that may be wrong. A sinking that shows its ship implies hits on the other cells."""
+        implied = set(move.hull) - {move.cell, *(shot.cell for shot in self.shots)}
+        if implied and not isinstance(move, Wreckage):
+            return self.checked(Move(min(implied), "hit")).checked(move)
         for earlier in self.shots if move.fired else ():
             if move in (earlier, earlier.unseen()):
                 return self
@@ -89,10 +121,53 @@ class FleetBelief:
                 raise Contradiction(
                     f"that cell was shot before, with the answer '{earlier.text(self.rules)}'"
                 )
-        belief, rng = self.after(move), np.random.default_rng(self.seed)
-        if not any(habit.allows(belief.evidence, rng) for habit in self.prior.habits):
+        belief = self.after(move)
+        if not belief._is_possible():
             raise impossible(self.rules, move)
         return belief
+
+    def _is_possible(self) -> bool:
+        rng = np.random.default_rng(self.seed)
+        return any(habit.allows(self.evidence, rng) for habit in self.prior.habits)
+
+    def assume(self, occupied: Cells = (), empty: Cells = ()) -> FleetBelief:
+        """What if these cells hold ships, and those do not? Raises Contradiction if that cannot be.
+
+        Unlike a hit, an occupied cell has not been shot, and says nothing about a sinking.
+        """
+        belief = self
+        for cell, holds in self._suppositions(occupied, empty):
+            with suppress(Contradiction):
+                belief = belief.given(belief.evidence.assuming(cell, holds))
+                if belief._is_possible():
+                    continue
+            content = "a ship" if holds else "water"
+            raise Contradiction(
+                f"no fleet that is still possible has {content} at {self.rules.cell_names[cell]}"
+            )
+        return belief
+
+    def chance(self, occupied: Cells = (), empty: Cells = ()) -> float:
+        """The probability that all of `occupied` hold ships, and none of `empty` does.
+
+        >>> round(FleetBelief().observe("E5", "hit").chance(occupied=["E6", "E7"]), 2)
+        0.26
+        """
+        belief, joint = self, 1.0
+        for cell, holds in self._suppositions(occupied, empty):
+            ship = belief.probabilities()[cell]
+            if not (own := ship if holds else 1 - ship):
+                return 0.0
+            if own < 1:
+                belief, joint = belief.given(belief.evidence.assuming(cell, holds)), joint * own
+        return float(joint)
+
+    def _suppositions(self, occupied: Cells, empty: Cells) -> list[tuple[int, bool]]:
+        return [
+            (self.rules.cell(name), holds)
+            for names, holds in ((occupied, True), (empty, False))
+            for name in ([names] if isinstance(names, str) else names)
+        ]
 
     def after(self, move: Move) -> FleetBelief:
         """Add a move that a referee vouches for, without checking it."""
@@ -118,6 +193,13 @@ class FleetBelief:
     def shots(self) -> list[Move]:
         """The moves that were valid shots, by either player."""
         return [move for move in self.moves if move.fired]
+
+    @property
+    def unshot(self) -> np.ndarray:
+        """For each cell in reading order, whether it may still be shot."""
+        unshot = np.ones(self.rules.cells, bool)
+        unshot[[move.cell for move in self.shots]] = False
+        return unshot
 
     @cached_property
     def posterior(self) -> MixedPosterior:
@@ -157,6 +239,40 @@ class FleetBelief:
             own = np.array(self.rules.names) == self.rules.ship(ship)
             cells = self.evidence.board.per_cell(self.posterior.placements * own[:, None])
         return np.where(cells > 1 - 1e-13, 1.0, cells)
+
+    def best_shots(self, count: int = 5) -> pd.DataFrame:
+        """The likeliest cells that have not been shot and may hold a ship: `cell, probability, why`."""
+        import pandas as pd
+
+        chances = self.probabilities() * self.unshot
+        ranked = (-chances.round(TIE_DIGITS)).argsort(kind="stable")[: whole_number("count", count, 0)]
+        rows = [
+            (self.rules.cell_names[cell], chances[cell], self.why(cell)) for cell in ranked if chances[cell]
+        ]
+        return pd.DataFrame(rows, columns=["cell", "probability", "why"])
+
+    def why(self, cell: int | str) -> str:
+        """What makes a cell as likely as it is, in a few words."""
+        number = self.rules.cell(cell) if isinstance(cell, str) else cell
+        return reasons.why(self.evidence, self.posterior.placements, number)
+
+    def wrecks(self) -> np.ndarray:
+        """For each cell in reading order, whether it is surely part of a sunk ship."""
+        return self.evidence.board.per_cell(self._sunk_placements) > reasons.CERTAIN
+
+    def afloat(self) -> list[str]:
+        """The ships not known to be sunk. Of equal ships that the answers do not tell apart, the first ones."""
+        sunk, lengths = self._sunk_placements.sum(axis=1), self.evidence.board.lengths
+        gone = np.zeros(len(sunk), bool)
+        for length in set(self.rules.lengths):
+            equal = np.flatnonzero(lengths == length)[::-1]
+            likeliest = equal[(-sunk[equal].round(TIE_DIGITS)).argsort(kind="stable")]
+            gone[likeliest[: int(sunk[equal].sum() + 1 - reasons.CERTAIN)]] = True
+        return [name for name, lost in zip(self.rules.names, gone, strict=True) if not lost]
+
+    @property
+    def _sunk_placements(self) -> np.ndarray:
+        return self.posterior.placements * (self.evidence.intact == 0)
 
     def to_frame(self, ship: str | None = None) -> pd.DataFrame:
         """A row for each cell: `cell, row, col, probability`, and `standard_error` if sampled."""

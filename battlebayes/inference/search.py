@@ -70,7 +70,6 @@ def plan(
     `unshot` lists the cells that may be shot; of two equal ones the earlier wins. `preference`
     scales each cell's probability where the search ranks cells while hunting.
     """
-    ships = len(board.lengths)
     cells, owner, numbering = _unshot_cells(
         board.shape[1], board.boxes, layouts, unshot.copy(), board.rules.cells
     )
@@ -80,7 +79,7 @@ def plan(
         weight=weight,
         cells=cells,
         owner=owner,
-        answers=_answers(board.rules.feedback, ships),
+        answers=_answers(board.rules.feedback, board.rules.lengths),
         preference=np.ones(size) if preference is None else preference[numbering],
         order=np.arange(len(layouts), dtype=np.uint32),
         heard=np.empty(len(layouts), np.int64),
@@ -104,11 +103,14 @@ def _keys(bits: int) -> np.ndarray:
 
 
 @cache
-def _answers(feedback: str, ships: int) -> np.ndarray:
+def _answers(feedback: str, lengths: tuple[int, ...]) -> np.ndarray:
+    """Of a ship that is shown, the search hears the length. That tells it all, unless ships may touch."""
+    ships = len(lengths)
     name, alike = np.arange(ships + 1), np.ones(ships + 1, np.int64)
     hit, sunk = {
         "hit-miss": (alike, alike),
         "sunk-unnamed": (alike, 2 * alike),
+        "sunk-shown": (alike, 1 + np.array([0, *lengths])),
         "sunk": (alike, 1 + name),
         "named": (name, ships + name),
     }[feedback]

@@ -20,7 +20,7 @@ def located(where: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise type(error)(f"{where}: {error}") from None
+        raise type(error)(f"{where}: {error}" if where else str(error)) from None
 
 
 def one_of(what: str, text: object, choices: Iterable[str]) -> str:

@@ -64,7 +64,7 @@ def test_weights_that_pile_every_ship_on_one_spot():
 @given(brute_force.positions(4), st.data())
 def test_a_move_is_refused_exactly_when_no_layout_gives_it(position, data):
     rules, moves = position
-    if not moves:
+    if not moves or rules.feedback == "sunk-shown":
         return
     result = data.draw(st.sampled_from(["miss", "hit"] + ["sunk"] * (rules.feedback != "hit-miss")))
     named = result != "miss" and (rules.feedback == "named" or (rules.feedback, result) == ("sunk", "sunk"))

@@ -261,7 +261,7 @@ class FleetBelief:
         return self.evidence.board.per_cell(self._sunk_placements) > reasons.CERTAIN
 
     def afloat(self) -> list[str]:
-        """The ships not known to be sunk. Of equal ships that the answers do not tell apart, the first ones."""
+        """The ships not known to be sunk. Of equal ships that no answer tells apart, the first ones."""
         sunk, lengths = self._sunk_placements.sum(axis=1), self.evidence.board.lengths
         gone = np.zeros(len(sunk), bool)
         for length in set(self.rules.lengths):

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from battlebayes.cli import output
-from battlebayes.cli.options import Csv, Force, Plot, PriorName, RulesName, Seed
+from battlebayes.cli.options import Csv, Force, Plot, PriorName, Seed, StatedRules
 from battlebayes.support import outputs
 
 CELL_TABLES = "cell,row,col,probability", "cell,row,col,probability,standard_error"
@@ -19,12 +19,7 @@ def fit(
         list[Path], Argument(help="Run folders, and CSV files of layouts, moves or cell counts.")
     ],
     out: Annotated[Path, Option(metavar="FILE", help="Where to save the prior, as JSON.")],
-    rules: Annotated[
-        str | None,
-        Option(
-            "--rules", metavar="RULES", help="A preset or a TOML file.", show_default="the run's, or classic"
-        ),
-    ] = None,
+    rules: StatedRules = None,
     player: Annotated[
         str | None, Option(metavar="NAME", help="Only the fleets that this player hid.")
     ] = None,
@@ -71,7 +66,7 @@ def belief(
     moves: Annotated[
         Path | None, Argument(help="A CSV file of cell,result,ship. Without it, the empty board.")
     ] = None,
-    rules: RulesName = "classic",
+    rules: StatedRules = None,
     prior: PriorName = None,
     plot: Plot = None,
     seed: Seed = 0,
@@ -80,12 +75,14 @@ def belief(
 ) -> None:
     """Show where the hidden ships may be."""
     import battlebayes as bb
+    from battlebayes.game.csv_files import rules_for
 
     outputs.check_outputs(
         outputs.table(csv, *CELL_TABLES), outputs.picture(plot), inputs=[moves, rules, prior], force=force
     )
     with output.progress("Solving"):
-        position = bb.FleetBelief(rules, None if prior is None else bb.FleetPrior.load(prior), seed=seed)
+        learned = None if prior is None else bb.FleetPrior.load(prior)
+        position = bb.FleetBelief(rules_for(moves, rules), learned, seed=seed)
         position = position.observe_file(moves) if moves else position
     output.show_belief(position)
     output.save_table(position.to_frame(), csv)

@@ -9,20 +9,29 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from battlebayes.cli import output
-from battlebayes.cli.options import Csv, PriorName, RulesName, Seed
-from battlebayes.support.errors import InputError, located
-from battlebayes.support.files import read_text, write_text
+from battlebayes.cli.beliefs import CELL_TABLES
+from battlebayes.cli.options import Csv, Force, FreshSeed, PriorName, Seed, StatedRules
+from battlebayes.support import outputs
+from battlebayes.support.errors import InputError
 
 if TYPE_CHECKING:
-    from battlebayes.game import Move
-    from battlebayes.inference import FleetBelief
+    from battlebayes.contests.advice import Advice
+    from battlebayes.contests.friends import Friend
+    from battlebayes.game import Rules
+    from battlebayes.priors import FleetPrior
 
-FOLDER = "games"
-PERSON = "you"
-HELP = (
-    "Type each shot and its answer: E5 miss, F6 hit, F7 sunk {ship}. Just the answer means the advised cell."
-)
-HELP_471 = "Type what happens: E5 miss, F6 hit {ship} 50, peek G2 3 {ship}, peek G2 3 nothing, they H8."
+FriendName = Annotated[
+    str | None,
+    Option("--friend", metavar="NAME", help="Keep the game in games/NAME, and learn from the games there."),
+]
+HELP = """\
+Type shots and their answers: E5 miss, F6 hit, F7 sunk{ship}, A1 B2 C3 miss. The marks o, x and # do too.
+Just the answer means the advised cell. Also fix F6 miss, undo, undo F6, help and quit."""
+HELP_SHOWN = "\nFor a sunk ship that is shown, give its ends: F5-F7 sunk."
+HELP_SALVO = "\nAnswer the advised salvo in its order: o o x o o. When you lose a ship, type salvo 4."
+HELP_471 = """\
+Type what happens: E5 miss, F6 hit{ship} 50, peek G2 3{ship}, peek G2 3 nothing, they H8.
+Also fix F6 miss, undo, undo F6, help and quit."""
 
 
 def advise(
@@ -30,108 +39,159 @@ def advise(
         Path | None,
         Argument(help="The game's file, to start or to go on with.", show_default="games/1.csv, ..."),
     ] = None,
-    rules: RulesName = "classic",
+    rules: StatedRules = None,
     prior: PriorName = None,
+    friend: FriendName = None,
     seed: Seed = 0,
     csv: Csv = None,
+    force: Force = False,
 ) -> None:
     """Type the results of a real game, and get a heat map and the best shots."""
-    import battlebayes as bb
     from battlebayes.arena.store import unused_path
-    from battlebayes.contests.advice import moves_text, suggestion, typed_move
-    from battlebayes.contests.exhibits import describe
-    from battlebayes.game.csv_files import read_moves
+    from battlebayes.contests.advice import Advice
+    from battlebayes.contests.friends import GAMES, Friend
+    from battlebayes.game.csv_files import rules_for
 
-    output.check_outputs([csv, moves], [rules, prior])
-    existed = moves is not None and moves.exists()
+    opponent, old = None if friend is None else Friend(friend), moves if moves and moves.exists() else None
+    folder = opponent.folder if opponent else GAMES
+    fresh = moves if moves and not old else unused_path(folder, ".csv")
+    table = outputs.table(csv, *CELL_TABLES)
+    outputs.check_outputs(table, inputs=[old, fresh, rules, prior], force=force)
+    outputs.check_outputs(outputs.table(moves if not old else None))
+    learned = _habits(opponent, rules_for(old, rules), prior, old)
     with output.progress("Solving"):
-        history = [bb.FleetBelief(rules, None if prior is None else bb.FleetPrior.load(prior), seed=seed)]
-        game = history[0].rules
-        if moves and existed:
-            for where, move in read_moves(moves, game):
-                with located(where):
-                    history.append(history[-1].checked(move))
-            if read_text(moves) != moves_text(history[-1]):
-                moves, existed = None, False  # Rewriting it would lose what else it holds.
-    hint = (HELP_471 if game.points else HELP).format(ship=game.names[-1]) + " Also undo, help and quit."
-    output.say(hint)
-    shown = None
-    while True:
-        if shown is not (belief := history[-1]):
-            with output.progress("Solving"):
-                shown, advised = belief, suggestion(belief)
-            output.show_belief(belief)
-            if belief.moves:
-                output.say(f"Last: {describe(game, belief.moves[-1])}")
-            output.say(f"Best: {describe(game, advised)}" if advised else "Nothing more is worth trying.")
-        if (typed := output.prompt()) is None:
-            break
+        game = (
+            Advice.open(old, rules, learned, seed=seed)
+            if old
+            else Advice(rules or "classic", learned, seed=seed)
+        )
+    if old and not game.states_rules:
+        output.say(f"{old} does not say its rules, so they are taken to be classic; --rules names others.")
+    kept = game.path
+    saved = _follow(game, kept or (moves if not old else None), folder)
+    if saved and not game.moves and not kept:
+        saved.unlink()  # `fit` has no use for an empty game.
+    elif saved := saved or kept:
+        fit = shlex.join(["battlebayes", "fit", str(saved), "--out", "NEW.json"])
+        output.say(f"The game is in {saved}. To learn from it: {fit}")
+    outputs.check_outputs(table, inputs=[saved], force=force)
+    output.save_table(game.belief.to_frame(), csv)
+
+
+def _follow(game: Advice, path: Path | None, folder: Path) -> Path | None:
+    """Take lines until the person leaves. Returns where the game was saved, if it changed."""
+    from battlebayes.arena.store import unused_path
+
+    output.say(hint := _hint(game.rules))
+    saved = None
+    _show(game)
+    while (typed := output.prompt()) is not None:
+        if typed.casefold() in ("", "help", "?"):
+            output.say(hint)
+            continue
+        # A number is taken only at the first move, as another table may have started a game meanwhile.
+        game.path = saved or path or unused_path(folder, ".csv")
         try:
-            if typed.casefold() in ("", "help", "?"):
-                output.say(hint)
-                continue
-            _take(history, None if typed.casefold() in ("undo", "u") else typed_move(game, typed, advised))
+            game.enter(typed)
         except InputError as error:
             output.say(f"Not taken: {error}")
-            continue
-        moves = moves or unused_path(FOLDER, ".csv")
-        write_text(moves, moves_text(history[-1]))
-    if moves and history[-1].moves:
-        fit = [
-            "battlebayes",
-            "fit",
-            str(moves),
-            *["--rules", rules] * (rules != "classic"),
-            "--out",
-            "NEW.json",
-        ]
-        output.say(f"The game is in {moves}. To learn from it: {shlex.join(fit)}")
-    elif moves and not existed:
-        moves.unlink(missing_ok=True)  # `fit` has no use for an empty game.
-    output.save_table(history[-1].to_frame(), csv)
+        else:
+            saved = game.path
+            _show(game)
+    return saved
 
 
-def _take(history: list[FleetBelief], move: Move | None) -> None:
-    """None takes the last move back."""
-    if move is None:
-        if len(history) == 1:
-            raise InputError("there is nothing to undo")
-        history.pop()
-    elif (belief := history[-1].checked(move)) is history[-1]:
-        raise InputError("that shot has been entered already")
-    else:
-        history.append(belief)
+def _hint(rules: Rules) -> str:
+    ship = f" {rules.names[-1]}" * (rules.feedback in ("sunk", "named"))
+    if rules.points:
+        return HELP_471.format(ship=ship)
+    return (
+        HELP.format(ship=ship)
+        + HELP_SHOWN * (rules.feedback == "sunk-shown")
+        + HELP_SALVO * (rules.turn == "salvo")
+    )
+
+
+def _show(game: Advice) -> None:
+    with output.progress("Solving"):
+        best = game.best_in_words()
+    output.show_belief(game.belief)
+    if afloat := game.afloat():
+        output.say(f"Afloat: {', '.join(afloat)}")
+    if game.moves:
+        output.say(f"Last: {game.moves[-1].described(game.rules)}")
+    output.say(f"Best: {best} ({game.best.reason})" if best else "Nothing more is worth trying.")
+
+
+def _habits(
+    friend: Friend | None, rules: Rules, prior: str | None, game: Path | None = None
+) -> FleetPrior | str | None:
+    if friend is None:
+        return prior
+    with output.progress("Learning") as progress:
+        learned = friend.prior(rules, prior, without=game, progress=progress)
+    output.say(learned.summary() if learned else f"There is no earlier game of this kind with {friend.name}.")
+    return learned
 
 
 def play(
-    rules: RulesName = "classic",
-    games: Annotated[int, Option(min=1, metavar="N", help="bayes learns from game to game.")] = 1,
+    rules: StatedRules = None,
+    games: Annotated[
+        int | None, Option(min=1, metavar="N", help="bayes learns from game to game.", show_default="1")
+    ] = None,
     prior: PriorName = None,
+    friend: FriendName = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="A new folder for the games.", show_default="games/1, ...")
     ] = None,
-    seed: Annotated[
-        int | None,
-        Option(min=0, metavar="N", help="The same seed hides the same fleet.", show_default="fresh"),
-    ] = None,
+    resume: Annotated[bool, Option("--resume", help="Go on with the match in --out, or the latest.")] = False,
+    seed: FreshSeed = None,
     csv: Csv = None,
+    force: Force = False,
 ) -> None:
     """Play against bayes in the terminal."""
-    import secrets
-
     from battlebayes.arena import load_run, store
     from battlebayes.cli.person import play_match
-    from battlebayes.contests.tournaments import load_game
+    from battlebayes.contests.challenge import open_challenge, start_challenge
+    from battlebayes.contests.friends import GAMES, Friend
     from battlebayes.game import Rules
 
-    output.check_outputs([csv], [rules, prior, out])
-    game, folder = load_game(Rules.load(rules), prior=prior), out or store.unused_path(FOLDER)
-    play_match(game, PERSON, games, folder, secrets.randbits(32) if seed is None else seed)
-    run = load_run(folder)
-    output.save_table(run.standings, csv)
-    if not run.tally.games:
-        store.discard_empty(folder)
+    person = None if friend is None else Friend(friend)
+    parent = person.folder if person else GAMES
+    if resume and any(option is not None for option in (rules, games, prior, seed)):
+        raise InputError("a match goes on as it was started; leave out --rules, --games, --prior and --seed")
+    folder = out or (_latest_match(parent) if resume else store.unused_path(parent))
+    in_use = [
+        rules,
+        prior,
+        folder,
+        *(folder / name for name in ("prior.json", "playing.json", store.STANDINGS)),
+    ]
+    outputs.check_outputs(outputs.table(csv, "player,games,wins,*"), inputs=in_use, force=force)
+    if resume:
+        with output.progress("Getting ready"):
+            match = open_challenge(folder)
     else:
+        learned = _habits(person, played := Rules.load(rules or "classic"), prior)
+        with output.progress("Getting ready"):
+            match = start_challenge(folder, played, games or 1, prior=learned, seed=seed)
+    output.say(f"Seed {match.seed}")
+    paused = play_match(match)
+    output.save_table(load_run(folder).standings, csv)
+    quoted = shlex.quote(str(folder))
+    if paused:
+        output.say(f"To go on: battlebayes play --resume --out {quoted}")
+    else:
+        match.discard()
+    if match.records:
         output.say(
-            f"Saved in {folder}. To learn from it: battlebayes fit {folder} --player you --out NEW.json"
+            f"Saved in {folder}. To learn from it: battlebayes fit {quoted} --player you --out NEW.json"
         )
+
+
+def _latest_match(parent: Path) -> Path:
+    from battlebayes.arena.store import SETTINGS
+
+    if not (started := [path.parent for path in parent.glob(f"*/{SETTINGS}")]):
+        raise InputError(f"{parent} holds no match to resume")
+    return max(started, key=lambda folder: folder.stat().st_mtime)

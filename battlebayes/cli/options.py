@@ -5,8 +5,10 @@ from typing import Annotated
 
 from typer import Option
 
-RulesName = Annotated[
-    str, Option("--rules", metavar="RULES", help="A preset (classic, russian, 471) or a TOML file.")
+RULES = "A preset (classic, russian, sea8, sea9, sea10, salvo, 471) or a TOML file."
+RulesName = Annotated[str, Option("--rules", metavar="RULES", help=RULES)]
+StatedRules = Annotated[
+    str | None, Option("--rules", metavar="RULES", help=RULES, show_default="the saved game's, or classic")
 ]
 Seed = Annotated[int, Option(min=0, metavar="N", help="The same seed gives the same result.")]
 FreshSeed = Annotated[

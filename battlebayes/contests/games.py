@@ -72,7 +72,7 @@ class Battleship(_Variant):
             player.shooter.prepare()
 
     def play(self, players: Sequence[Player], seed: np.random.SeedSequence) -> Record:
-        hiding = self._start(players, seed)
+        hiding = self.start(players, seed)
         fleets = [player.hider.hide(rng) for player, rng in zip(players, hiding, strict=True)]
         duel = Duel(fleets)
         with suppress(Fault):
@@ -87,13 +87,13 @@ class Battleship(_Variant):
     def recall(self, players: Sequence[Player], seed: np.random.SeedSequence, record: Record) -> None:
         saved = SavedGame(self.rules, f"match {record['match']}, game {record['game']}", record)
         moves = [saved.shots(seat) for seat in (0, 1)]
-        self._start(players, seed)
+        self.start(players, seed)
         for (shooter, _), own in zip(players, moves, strict=True):
             for move in own if shooter.learns else ():
                 shooter.observe(move)
         self._finish(players, [saved.fleet(seat) for seat in (0, 1)], moves)
 
-    def _start(self, players: Sequence[Player], seed: np.random.SeedSequence) -> list[np.random.Generator]:
+    def start(self, players: Sequence[Player], seed: np.random.SeedSequence) -> list[np.random.Generator]:
         """Start the shooters, and return the hiders' generators: a shooter's own must say nothing of them."""
         streams = [np.random.default_rng(child) for child in seed.spawn(4)]
         for seat, (shooter, _) in enumerate(players):

@@ -1,16 +1,26 @@
-"""The CSV files that people keep of their games: moves, layouts and cell counts."""
+"""The CSV files that people keep of their games: moves, layouts and cell counts.
+
+Any of them may say what was played in a column `rules`, as `Rules.to_line` writes it.
+"""
+
+from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from battlebayes.game.fleet import Fleet, add_ship, parse_placement
 from battlebayes.game.move import BLOCK, INVALID, RESULTS, UNSEEN, Move
-from battlebayes.game.rules import Rules
+from battlebayes.game.rules import PRESETS, Rules
 from battlebayes.support.errors import InputError, located, one_of
 from battlebayes.support.files import PathLike
-from battlebayes.support.tables import Row, read_table
+from battlebayes.support.tables import Row, Table, is_file, read_table
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 COLUMNS = {
     "moves": ("cell", "result"),
@@ -21,21 +31,67 @@ _EXPONENT = re.compile(r"[0-9](\.[0-9]+)?[eE]\+?0?[0-9]")
 _WHOLE = re.compile(r"([0-9]{1,15}|[0-9]{1,3}(?:[, '\u00a0\u202f][0-9]{3}){1,4})(?:[.,]0{1,2})?")
 
 
-def _rows(path: PathLike, form: str) -> Iterator[Row]:
-    return read_table(path, {form: COLUMNS[form]})[1]
+def stated_rules(table: Table) -> Rules | None:
+    """The rules that a table says it was played under, if it does."""
+    if is_file(table) and Path(table).is_fifo():  # It can be read only once.
+        return None
+    for where, values in read_table(table, COLUMNS)[1]:
+        if text := values.get("rules"):
+            with located(where):
+                return Rules.from_line(text)
+    return None
+
+
+def rules_for(table: Table | None, given: Rules | PathLike | None = None) -> Rules:
+    """The rules that were given, or else those that the table states, or else classic."""
+    return Rules.load(given or (table is not None and stated_rules(table)) or "classic")
+
+
+def read_rows(table: Table, rules: Rules, forms: Sequence[str] = tuple(COLUMNS)) -> tuple[str, list[Row]]:
+    """The form of a table and its rows, which must not state other rules."""
+    form, found = read_table(table, {form: COLUMNS[form] for form in forms})
+    rows, agreeing = [], {""}
+    for where, values in found:
+        text = values.get("rules", "")
+        # Any other text is someone's own note, in a column that happens to have this name.
+        if text not in agreeing and (text.casefold() in PRESETS or text.startswith("{")):
+            with located(where):
+                if (stated := Rules.from_line(text)) != rules:
+                    raise InputError(
+                        f"this game was played under the rules {stated.to_line()}, not {rules.to_line()}; "
+                        "leave the rules out, and the file's own are used"
+                    )
+            agreeing.add(text)
+        if not text or any(values[column] for column in COLUMNS[form]):  # Else the row is only for the rules.
+            rows.append(Row(where, values))
+    return form, rows
 
 
 def read_moves(path: PathLike, rules: Rules) -> Iterator[tuple[str, Move]]:
     """One game's moves, each with its file and line."""
-    games = moves_by_game(_rows(path, "moves"), rules)
+    games = moves_by_game(read_rows(path, rules, ["moves"])[1], rules)
     if len(games) > 1:
         raise InputError(f"{games[1][0].where}: a second game or player starts here; give the moves of one")
     return parse_moves(games[0] if games else [], rules)
 
 
+def moves_table(rules: Rules, moves: Sequence[Move], with_rules: bool = True) -> pd.DataFrame:
+    """The moves as a moves file has them. A game without moves gets one row, to hold its rules."""
+    import pandas as pd
+
+    columns = ["cell", "result", "ship", *["action", "cost", "percent"] * bool(rules.points)]
+    rows = [
+        move._asdict() | {"cell": rules.cell_names[move.cell], "ship": move.ship_text(rules)}
+        for move in moves
+    ]
+    table = pd.DataFrame(rows or [{}] * with_rules, columns=columns, dtype=object)
+    return table.assign(rules=rules.to_line()) if with_rules else table
+
+
 def read_layouts(path: PathLike, rules: Rules) -> list[tuple[str, Fleet]]:
     """Each fleet with the name of its game."""
-    fleets = [(rows[0].values["game"], parse_fleet(rows, rules)) for rows in by_game(_rows(path, "layouts"))]
+    games = by_game(read_rows(path, rules, ["layouts"])[1])
+    fleets = [(rows[0].values["game"], parse_fleet(rows, rules)) for rows in games]
     if not fleets:
         raise InputError(f"{path}: holds no layouts")
     return fleets
@@ -76,14 +132,17 @@ def parse_moves(rows: list[Row], rules: Rules) -> Iterator[tuple[str, Move]]:
     with_results = {
         values.get("player", "").casefold() for _, values in rows if values["result"].casefold() in RESULTS
     }
-    previous = None
+    previous, sunk = None, list[str]()
     for where, values in rows:
         player = values.get("player", "").casefold()
         with located(where):
             if "ship" not in values and (near := [column for column in values if "ship" in column]):
                 raise InputError(f"name the column {near[0]!r} just 'ship'")
-            extras = (values.get(column) for column in ("ship", "action", "cost", "percent"))
-            move = Move.parse(rules, values["cell"], values["result"], *extras)
+            extras = (values.get(column) for column in ("action", "cost", "percent"))
+            if (ship := values.get("ship", "")).isdecimal() and values["result"].casefold() == "sunk":
+                ship = rules.ship(ship, sunk)
+            move = Move.parse(rules, values["cell"], values["result"], ship, *extras)
+            sunk += [move.ship] * (move.result == "sunk")
             if player != previous:
                 blocks.pop(player, None)
             if move.result == UNSEEN and any(

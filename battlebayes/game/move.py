@@ -87,6 +87,16 @@ class Move(NamedTuple):
         text = f"{rules.cell_names[self.cell]} {self.result} {self.ship_text(rules)}".rstrip()
         return text if self.percent is None else f"{text} {self.percent}%"
 
+    def described(self, rules: Rules, ending: str = "") -> str:
+        """As in `shoot E5: miss`, or with an `ending` for the verb, `peeks at F6 for 3: cruiser`."""
+        cell, answer = rules.cell_names[self.cell], self.text(rules).partition(" ")[2]
+        if self.action == PEEK:
+            answer = answer and (INVALID if self.result == INVALID else self.ship or "nothing")
+            action = f"peek{ending} at {cell}" + f" for {self.cost}" * (self.cost is not None)
+        else:
+            action = f"{self.action}{ending} {cell}"
+        return f"{action}: {answer}" if answer else action
+
 
 def percent_destroyed(damage: int, length: int) -> int:
     return round(100 * damage / length)

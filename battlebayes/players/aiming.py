@@ -29,6 +29,8 @@ class Aim(NamedTuple):
     scores: np.ndarray
     preference: np.ndarray
     """For the search: a factor on each cell's probability."""
+    reason: str = ""
+    """Why the best score may not be at the likeliest cell."""
 
 
 def aim(belief: FleetBelief, unshot: np.ndarray) -> Aim:
@@ -51,14 +53,17 @@ def aim(belief: FleetBelief, unshot: np.ndarray) -> Aim:
         return Aim(chances, preference)
     if chances[unshot].max() > HUNTING and (chances - unfound_cells)[unshot].max() > HUNTING / 2:
         return Aim(
-            chances + CHASE_UNFOUND * unfound_cells + CHASE_LATTICE * lattice * smallest_cells, preference
+            chances + CHASE_UNFOUND * unfound_cells + CHASE_LATTICE * lattice * smallest_cells,
+            preference,
+            "it also searches for ships that are not found yet",
         )
 
     exposure = board.per_placement(unfound_cells) / lengths + 1e-9
     worth = unfound * lengths**-SMALL_SHIP_POWER * exposure**-NOOK_POWER
     scores = board.per_cell(worth) + OWN_LATTICE_BONUS * lattice * board.per_cell(worth * smallest)
     scores *= 1 + LATTICE_BONUS * lattice + SPARSE_LATTICE_BONUS * sparse
-    return Aim(scores * unfound_cells.max() / scores.max() + chances - unfound_cells, preference)
+    scores = scores * unfound_cells.max() / scores.max() + chances - unfound_cells
+    return Aim(scores, preference, "it does more to corner the smallest ship, which is the hardest to find")
 
 
 def _cheapest_lattice(belief: FleetBelief, length: int, chances: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The strongest shooter: it learns the opponent's habits, hunts economically and searches the endgame."""
 
 from copy import deepcopy
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,11 @@ from battlebayes.players.salvo import choose_salvo
 from battlebayes.priors import FleetPrior, Sighting
 
 TINY = Rules(rows=1, cols=3, ships={"tug": 2})
+
+
+class Shot(NamedTuple):
+    cell: int
+    reason: str
 
 
 class BayesShooter(GreedyShooter):
@@ -53,9 +59,15 @@ def compile_learner() -> None:
 
 def advise(belief: FleetBelief, unshot: np.ndarray, ties: np.ndarray, rng: np.random.Generator) -> int:
     """The shot that `bayes` would fire. `ties` is an order of all cells."""
+    return recommend(belief, unshot, ties, rng).cell
+
+
+def recommend(belief: FleetBelief, unshot: np.ndarray, ties: np.ndarray, rng: np.random.Generator) -> Shot:
+    """The same shot, with what speaks for it if it is not at the likeliest cell."""
     chances = belief.posterior.cells
     if chances[unshot].max() > 1 - TIE:
-        return best_cell(chances, unshot, rng)
-    scores, preference = aim(belief, unshot)
-    searched = look_ahead(belief, ties[unshot[ties]], preference)
-    return best_cell(scores, unshot, rng) if searched is None else searched
+        return Shot(best_cell(chances, unshot, rng), "")
+    scores, preference, reason = aim(belief, unshot)
+    if (searched := look_ahead(belief, ties[unshot[ties]], preference)) is None:
+        return Shot(best_cell(scores, unshot, rng), reason)
+    return Shot(searched, "looking ahead, it leaves the fewest shots to come")

@@ -84,30 +84,32 @@ def load_history(
 
     `player` keeps the fleets that one player hid, in the sources that name players; under 471,
     the games that it played, with its conduct alone. `rules` defaults to
-    those of the first run folder, or else to classic. With `as_seen`, a run gives only what each opponent
-    saw of a fleet, not where it truly lay.
+    those of the first source that states any, or else to classic. With `as_seen`, a run gives only what each
+    opponent saw of a fleet, not where it truly lay.
     """
     paths = [source.path if isinstance(source, Run) else source for source in sources]
     runs = {source: SavedRun(source) for source in paths if Path(source).is_dir()}
     if player is not None and not runs and not any(map(_names_players, paths)):
         raise InputError(f"cannot pick out {player!r}: no file has a player column")
-    rules = Rules.load(rules or next((run.rules for run in runs.values()), "classic"))
+    files = [] if rules else [path for path in paths if path not in runs]
+    stated = {path: run.rules for path, run in runs.items()}
+    stated |= {path: own for path in files if (own := csv_files.stated_rules(path))}
+    rules = Rules.load(rules or next((stated[path] for path in paths if path in stated), "classic"))
     history: History = []
     for source in paths:
-        if source in runs:
-            found = _from_run(runs[source], rules, player, as_seen)
-        else:
-            found = _from_file(source, rules, player)
+        if not (own := stated.get(source, rules)).hides_like(rules):
+            raise InputError(f"{source}: played under other rules ({own}) than the prior's ({rules})")
+        found = (
+            _from_run(runs[source], player, as_seen) if source in runs else _from_file(source, own, player)
+        )
         if not found:
             raise InputError(f"{source}: holds no games")
         history += found
     return history
 
 
-def _from_run(run: SavedRun, rules: Rules, player: str | None, as_seen: bool) -> History:
+def _from_run(run: SavedRun, player: str | None, as_seen: bool) -> History:
     with located(run.path):
-        if not run.rules.hides_like(rules):
-            raise InputError(f"played under other rules ({run.rules}) than the prior's ({rules})")
         name = None if player is None else one_of("player", player, run.players)
     hidden = as_seen and not run.rules.reveal
     if run.rules.points:
@@ -151,7 +153,7 @@ def _names_players(path: PathLike) -> bool:
 
 
 def _from_file(path: PathLike, rules: Rules, player: str | None) -> History:
-    form, rows = read_table(path, csv_files.COLUMNS)
+    form, rows = csv_files.read_rows(path, rules)
     if form == "cell counts":
         counts = csv_files.parse_cell_counts(rows, rules)
         with located(path):

@@ -200,7 +200,7 @@ def _checked(record: object) -> Record:
 
 
 def _other_rules(what: str, theirs: Rules, ours: Rules) -> str:
-    if str(theirs).rpartition(",")[0] == str(ours).rpartition(",")[0]:
+    if str(theirs).partition(", feedback")[0] == str(ours).partition(", feedback")[0]:
         return f"{what} is for the ships {', '.join(theirs.names)}, not {', '.join(ours.names)}"
     return f"{what} is for other rules ({theirs}) than these ({ours})"
 

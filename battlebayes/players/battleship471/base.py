@@ -115,33 +115,36 @@ def play(
     script: Sequence[Entry] | None = None,
 ) -> SharedReferee:
     """One game for one or two players, up to any bot's fault. A `script` replays a saved game."""
-    noise, *streams = (np.random.default_rng(child) for child in seed.spawn(1 + len(players)))
-    referee = SharedReferee(fleet, len(players), noise)
-    scripted = defaultdict(list)
+    referee, scripted = start(fleet, players, seed), defaultdict(list)
     for turn, seat, move in script or ():
         scripted[turn, seat].append(move)
-    for player, rng in zip(players, streams, strict=True):
-        player.first = rng is streams[0]
-        player.start(rng, alone=len(players) == 1)
     with suppress(Fault):
         while (acting := referee.next_turn()) is not None:
-            player = players[acting]
-            player.begin_turn()
-            seen = _turn(
-                referee, player, player.actions() if script is None else scripted[referee.round, acting]
+            seen = take_turn(
+                referee, players[acting], None if script is None else scripted[referee.round, acting]
             )
             for other in players:
-                if other is not player:
+                if other is not players[acting]:
                     other.watch(seen)
         for player in players:
             player.finish(referee.sunk, fleet if fleet.rules.reveal else None)
     return referee
 
 
-def _turn(referee: SharedReferee, player: Contestant, actions: Iterable[Move]) -> list[Move]:
-    """The actions as the other player sees them."""
+def start(fleet: Fleet, players: Sequence[Contestant], seed: np.random.SeedSequence) -> SharedReferee:
+    """Start the players, each with chance of its own, and return the referee of their game."""
+    noise, *streams = (np.random.default_rng(child) for child in seed.spawn(1 + len(players)))
+    for player, rng in zip(players, streams, strict=True):
+        player.first = rng is streams[0]
+        player.start(rng, alone=len(players) == 1)
+    return SharedReferee(fleet, len(players), noise)
+
+
+def take_turn(referee: SharedReferee, player: Contestant, script: Iterable[Move] | None = None) -> list[Move]:
+    """Let the player act, or follow the `script`. Returns the actions as the other player sees them."""
+    player.begin_turn()
     seen = []
-    for action in islice(actions, len(ACTIONS)):
+    for action in islice(player.actions() if script is None else script, len(ACTIONS)):
         player.observe(referee.act(action))
         seen.append(action.unseen())
         if referee.sunk:

@@ -84,7 +84,7 @@ class Challenge(ABC):
     `bayes` reply before it returns. A step that is refused raises InputError and changes nothing.
     """
 
-    def __init__(self, run: SavedRun, game: Battleship | Battleship471) -> None:
+    def __init__(self, run: SavedRun, game: Any) -> None:
         self.folder, self.rules, self.games, self.seed = (
             run.path,
             run.rules,
@@ -94,10 +94,10 @@ class Challenge(ABC):
         self.records = [record for _, record in run.records()]
         """The finished games, as they are saved."""
         self._settings = {key: own for key, own in run.settings.items() if key not in ("format", "version")}
-        self._game: Any = game
-        self._opponent: Any = game.player(OPPONENT)
+        self._game = game
+        self._opponent = self._game.player(OPPONENT)
         self._stand_in = game.player("random")
-        self._game.prepare([self._opponent])
+        game.prepare([self._opponent])
         self._steps: list[list[Any]] = []
         self._restoring, self.phase = False, OVER
         for number, record in enumerate(self.records):

@@ -12,14 +12,15 @@ from tag_field import stranger
 from battlebayes.belief.intervals import mean_interval, rate_interval
 from learning.tag import Game, OpponentModel, Rules, Style, play
 from learning.tag.game.rules import FREE, IT
+from learning.tag.opponents.moves import Moves
 
-RULES = Rules(it=2)
+RULES, NOISE = Rules(it=2), 0.2
 RATIOS = ["rescue", "guard", "spacing", "wall"]
 
 
 def games(number: int, ticks: int, rules: Rules = RULES) -> Iterator[tuple[int, Style, Game]]:
     """The first games between strangers that last that long, stopped there."""
-    styles = ((seed, replace(stranger(seed), noise=0.2)) for seed in count(1000))
+    styles = ((seed, replace(stranger(seed), noise=NOISE)) for seed in count(1000))
     played = ((seed, style, Game(rules, style, style, seed).run(ticks)) for seed, style in styles)
     return islice((own for own in played if not own[2].finished), scaled(number))
 
@@ -43,7 +44,7 @@ def ratio_error(frames: list[pd.DataFrame]) -> str:
 
 def coefficients() -> None:
     frames, misses, held = [], [], []
-    for seed, style, game in games(20, 200):
+    for seed, style, game in games(30, 200):
         model = OpponentModel(seed=seed).watch(game)
         frames.append(marked(model, style))
         ahead = model.forecast(1).to_frame().groupby("agent", sort=False).last()
@@ -71,21 +72,33 @@ def coefficients() -> None:
     )
 
 
+def turn(moves: Moves, old: Style, new: Style) -> float:
+    """The root mean square angle between the headings that two styles take in the same situations."""
+    first, second = moves.misses(np.array([old.to_array(), new.to_array()]))[1].T
+    return float(np.sqrt(np.mean(np.angle(np.exp(1j * (first - second))) ** 2))) if len(moves) else 0.0
+
+
 def changes() -> None:
+    """A change alters a player's moves if it turns them by more than their noise."""
     rows = []
-    for name, side, number in (("free", FREE, 5), ("it", IT, 12)):
-        frames, offsets = [], []
-        for seed, _, game in games(number, 60):
-            style = replace(stranger(seed + 5000), noise=0.2)
-            game.restyle(side, style)
-            before = OpponentModel(name, size=20, memory=0).watch(game).posteriors
+    for name, side, number in (("free", FREE, 12), ("it", IT, 50)):
+        frames, players = [], []
+        for seed, old, game in games(number, 60):
+            new = replace(stranger(seed + 5000), noise=NOISE)
+            game.restyle(side, new)
             model = OpponentModel(name, seed=seed).watch(game.run(100))
-            frames.append(marked(model, style))
-            for agent, own in model.posteriors.items():
-                offsets += [abs(change - before[agent].moves_seen) for change in own.changes[:1]]
-        noticed = pd.concat(frames).query("parameter == 'wall'").changes > 0
-        rows.append([name, share(noticed), f"{np.median(offsets):g}" if offsets else "", ratio_error(frames)])
-    show(["another stranger's style from tick 60", "noticed by tick 160", "moves off", "ratio error"], rows)
+            frames.append(marked(model, new))
+            for player, own in zip(game.briefing.members(side), model.posteriors.values(), strict=True):
+                later = model._moves(player, np.arange(60, game.tick))
+                players.append((turn(later, old, new) > NOISE, bool(own.changes), abs(own.changed_at - 60)))
+        altered, noticed, offset = (pd.Series(own) for own in zip(*players, strict=True))
+        rows.append(
+            [name, share(noticed[altered]), share(noticed), offset[noticed].median(), ratio_error(frames)]
+        )
+    show(
+        ["a new style from tick 60", "noticed, if it alters the moves", "of all", "ticks off", "ratio error"],
+        rows,
+    )
 
 
 def misfits() -> None:

@@ -67,11 +67,9 @@ def test_the_posterior_and_its_evidence_match_brute_force():
     posterior = StylePosterior(space, rng, 2000, 100)
     evidence = posterior.absorb(moves[:4]) + posterior.absorb(moves[4:])
     assert evidence == pytest.approx(np.log(weights.mean()), abs=0.3)
-    found = posterior.belief.expect(posterior.points.T)
+    found = posterior.particles.mean()
     assert (np.abs(found - mean) < 0.25 * deviation).all()
-    assert posterior.belief.expect((posterior.points - found).T ** 2) ** 0.5 == pytest.approx(
-        deviation, rel=0.2
-    )
+    assert posterior.particles.covariance().diagonal() ** 0.5 == pytest.approx(deviation, rel=0.2)
 
 
 @pytest.mark.parametrize("memory", [300, 30])
@@ -169,15 +167,19 @@ def test_a_model_that_has_heard_nothing_says_so():
             ask()
 
 
-def test_a_player_follows_its_team_into_a_new_style_only_if_it_moved_that_way():
-    other = replace(STYLE, spacing=0.1, wall=2)
+def test_only_the_player_who_changed_is_said_to_have_changed():
     game = Game(ROOMY, Style(wall=3), STYLE, seed=2).run(30)
-    game.styles[1] = other.to_array()
-    listener = watched(game.run(30), learn=False)
-    changes = []
-    for player in (1, 2):
-        posterior = StylePosterior(Hypotheses(FREE, 0.3), np.random.default_rng(0), 100, 100)
-        posterior.absorb(listener._moves(player, np.arange(60)))
-        posterior.follow(STYLE.to_array(), other.to_array())
-        changes.append(posterior.changes)
-    assert changes == [[pytest.approx(30, abs=3)], []]
+    game.styles[1] = replace(STYLE, spacing=0.1, wall=2).to_array()
+    changes = [own.changes for own in watched(game.run(30)).posteriors.values()]
+    assert changes == [[pytest.approx(30, abs=5)], []]
+
+
+@pytest.mark.parametrize("player", [0, 3])
+def test_the_likelihood_peaks_at_the_move_that_the_game_made_even_along_a_wall(player):
+    style = Style(guard=0.6, wall=0.02, exponent=1.6, inertia=0.2, noise=0)
+    game = Game(Rules(it=2, lag=0), style, style, seed=3).run(80)
+    moves = watched(game, learn=False)._moves(player, np.arange(5, 80))
+    found = moves.log_likelihood(replace(style, noise=0.01).to_array()[None])
+    assert found == pytest.approx(np.log(0.995 / 0.01 / np.sqrt(2 * np.pi)), abs=0.01)
+    full_steps = np.hypot(*game.scenes[6:, player, 3:].T) > 1 - 1e-6
+    assert game.freezes and len(moves) > full_steps.sum() - (player == 0)

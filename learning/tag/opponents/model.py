@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from battlebayes.belief import Belief, Counts
+from battlebayes.belief import Counts, Particles
 from battlebayes.support.errors import InputError, between, whole_number
 from battlebayes.support.files import PathLike, parsing, read_document, write_document
 from battlebayes.support.progress import Progress
-from learning.tag.game.records import CALL, DX, PLAYER, STATE, WALLS, named, plain, width
+from learning.tag.game.records import CALL, DX, PLAYER, STATE, WALLS, named, plain
 from learning.tag.game.rules import (
     ABSENT,
     FREE,
@@ -127,54 +128,62 @@ class OpponentModel:
             stop = min(len(self._calls) - self._span, self._learned_to + self._batch)
             starts = np.arange(self._learned_to, stop, self._span)
             for side in self._styles.values():
-                side.update({player: self._moves(player, starts) for player in side.players})
+                side.update(
+                    self._learned_to, {player: self._moves(player, starts) for player in side.players}
+                )
             self._learned_to = int(starts[-1]) + self._span
 
     def _moves(self, player: int, starts: np.ndarray) -> Moves:
-        """Without the moves that freezing, a wall or a body cut short: they do not show the heading."""
+        """Without the moves that freezing, a corner or a body cut short: they do not show the heading."""
         rules, span, own = self.briefing, self._span, self._calls[:, player]
         before, start, end = own[np.maximum(starts - span, 0)], own[starts], own[starts + span]
         mover = np.hstack([start, (start - before)[:, :STATE] / (rules.step * span)])
         heard = self._calls[np.maximum(starts[:, None] + np.arange(-1, span), 0)]
         usable = (heard[:, 1:, player, STATE] <= FREE).all(axis=1)
+        margin = RADIUS * rules.reach
         if self._exact:
-            usable &= np.hypot(*(end - start)[:, :STATE].T) > rules.step * (1 - 1e-6)
+            moved = (end - start)[:, :STATE]
+            low, high = np.abs(end[:, :STATE] - self._walls.reshape(2, 1, 2)) < margin * (1 + 1e-9)
+            sliding = (low | high) & ~(low | high)[:, ::-1]  # The part along the wall gives the part into it.
+            into_wall = np.where(low, -1, 1) * np.sqrt(np.maximum(rules.step**2 - moved[:, ::-1] ** 2, 0))
+            moved = np.where(sliding & (not rules.solid), into_wall, moved)
+            end[:, :STATE] = start[:, :STATE] + moved
+            usable &= np.hypot(*moved.T) > rules.step * (1 - 1e-6)
         else:
             usable &= end[:, STATE] <= FREE
         heard[:, :, player, STATE] = ABSENT
-        walls, margin = np.tile(self._walls, (len(starts), 1)), RADIUS * rules.reach
+        walls = np.tile(self._walls, (len(starts), 1))
         return Moves(
             Seen.of(mover, end[:, :STATE], heard, walls),
             Conditions(rules.lag, rules.step, rules.blur, margin),
         )[usable]
 
     def _locate(self, tick: int) -> None:
-        """Bring the samples of everyone's position up to `tick`: a particle filter for each player."""
-        rules, call, rng = self.briefing, self._calls[tick], self.rng
-        announced = np.zeros((1 if self._exact else PLACES, len(call), width(PLAYER)))
-        announced[..., : STATE + 1] = call
-        if self._exact:
-            announced[..., DX:] = (call - self._calls[max(tick - 1, 0)])[:, :STATE] / rules.step
-        else:
+        """Bring everyone's position up to `tick`: a stack of particle filters, one for each player."""
+        rules, call, rng = self.briefing, self._calls[tick, :, None], self.rng
+        moved = (call - self._calls[max(tick - 1, 0), :, None])[..., :STATE] / rules.step * self._exact
+        announced = np.concatenate([call, moved], axis=2).repeat(1 if self._exact else PLACES, axis=1)
+        if rules.blur:
             announced[..., :STATE] += rng.normal(0, rules.blur, announced[..., :STATE].shape)
+        heard = Particles(announced, np.zeros(announced.shape[:2]))
         if self._exact or tick == 0:
-            self._places = announced
+            self._places = heard
             return
-        places = self._foresee(self._scenarios(self._places, 1, tick - 1, rng), touching=False)[:, 0]
-        slack = JITTER * rules.step * (places[..., STATE, None] <= FREE)
-        places[..., :STATE] += slack * rng.standard_normal(places[..., :STATE].shape)
+        places = self._places.predict(partial(self._step, tick - 1), rng)
         if tick % rules.interval == 0:
-            announced[..., DX:] = places[..., DX:]
-            places = self._corrected(places, announced, call) if rules.blur else announced
-            places[..., STATE] = call[:, STATE]
+            announced[..., DX:], places.samples[..., STATE] = places.samples[..., DX:], call[..., STATE]
+            if rules.blur:
+                misses = (places.samples[..., :STATE] - call[..., :STATE]) / rules.blur
+                scores = np.hstack([-0.5 * (misses**2).sum(axis=2), np.full(misses.shape[:2], -2.0)])
+                heard = places.drift(heard, LOST).condition(scores).resample(rng, PLACES)
+            places = heard
         self._places = places
 
-    def _corrected(self, foreseen: np.ndarray, announced: np.ndarray, call: np.ndarray) -> np.ndarray:
-        """Weigh the foreseen samples by the announcement, against samples from the announcement alone."""
-        misses = ((foreseen[..., :STATE] - call[:, :STATE]) ** 2).sum(axis=2).T / self.briefing.blur**2
-        sources = Belief.from_weights(np.repeat([1 - LOST, LOST], PLACES))
-        belief = sources.condition(np.hstack([-0.5 * misses, np.full(misses.shape, -2.0)]))
-        return np.vstack([foreseen, announced])[belief.sample(self.rng, PLACES), np.arange(len(call))]
+    def _step(self, tick: int, places: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        places = self._foresee(self._scenarios(places.swapaxes(0, 1), 1, tick, rng), touching=False)[:, 0]
+        slack = JITTER * self.briefing.step * (places[..., STATE, None] <= FREE)
+        places[..., :STATE] += slack * rng.standard_normal(places[..., :STATE].shape)
+        return places.swapaxes(0, 1)
 
     def _scenarios(self, scenes: np.ndarray, ticks: int, tick: int, rng: np.random.Generator) -> Scenarios:
         """Players that the model does not follow carry straight on."""
@@ -207,7 +216,7 @@ class OpponentModel:
             raise InputError("the model has heard nothing yet; watch or observe a game first")
         heard = len(self._calls) - 1
         late = 0 if view is None else view.tick - heard
-        scenes = self._places[rng.integers(len(self._places), size=count)]
+        scenes = self._places.sample(rng, count)
         scenarios = self._scenarios(scenes, ticks, heard, rng)
         if late:
             first = scenarios._replace(

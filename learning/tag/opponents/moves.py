@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 import math
+from collections import namedtuple
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import erf
 
-from battlebayes.support.compiled import integer, kernel
+from battlebayes.support.compiled import inlined, integer, kernel
 from learning.tag.game.motion import squared_gap, steer, within
 from learning.tag.game.records import CALL, PLAYER, VECTOR, WALLS, named
-from learning.tag.game.styles import STYLE
+from learning.tag.game.rules import ABSENT, FREE, IT
+from learning.tag.game.styles import PARAMETERS, STYLE
 
 STRAY = 0.005
 """The share of moves that follow no style, so that one odd move cannot rule out the truth."""
+single: Any = np.float32
+_Styles = namedtuple("_Styles", PARAMETERS)  # type: ignore[misc]
+"""A column for each parameter."""
 
 
 class Seen(NamedTuple):
@@ -61,26 +67,82 @@ class Moves:
     def log_likelihood(self, styles: np.ndarray) -> np.ndarray:
         """By style and move: of the heading where single exact steps were seen, else of the end point."""
         if self.seen.heard.shape[1] == 2 and not self.conditions.blur:
-            return _of_headings(named(styles, STYLE), self.seen, self.conditions.lag)
+            return _of_headings(self.misses(styles), named(styles, STYLE)["noise"], self.conditions.lag)
         return _of_end_points(named(styles, STYLE), self.seen, self.conditions)
+
+    def misses(self, styles: np.ndarray) -> np.ndarray:
+        """The angle from each style's heading to each move: by whistle (late, in time), move and style."""
+        columns = _Styles(*np.ascontiguousarray(styles.T, dtype=single))
+        return np.asarray(np.arctan2(*_headings(columns, self.seen, 10 * self.conditions.step)))
+
+
+def _of_headings(misses: np.ndarray, noise: np.ndarray, lag: float) -> np.ndarray:
+    """A Gaussian round the style's heading, mixed over whether the mover heard the last whistle in time."""
+    late, timely = np.exp(-0.5 * np.minimum((misses / single(noise)) ** 2, 100))
+    peak = (1 - STRAY) / (noise * math.sqrt(2 * math.pi) * erf(math.pi / math.sqrt(2) / noise))
+    return np.log(STRAY / (2 * math.pi) + single(peak) * (lag * late + (1 - lag) * timely)).T.astype(float)
+
+
+@inlined
+def _fading(log_squared: float, exponent: float) -> float:
+    """1 / distance ** (exponent + 1) to four digits, by a series and squaring, since those vectorise."""
+    x = single(-0.5 / 64) * log_squared * (exponent + single(1))
+    value = single(1) + x * (single(1) + x * (single(1 / 2) + x * (single(1 / 6) + x * single(1 / 24))))
+    for _ in range(6):
+        value *= value
+    return value
+
+
+@inlined
+def _add_impulse(sums: np.ndarray, dx: float, dy: float, weights: np.ndarray, exponents: np.ndarray) -> None:
+    x, y, log_squared = single(dx), single(dy), single(math.log(dx * dx + dy * dy + 1e-8))
+    for row in range(len(weights)):
+        strength = weights[row] * _fading(log_squared, exponents[row])
+        sums[0, row] += strength * x
+        sums[1, row] += strength * y
 
 
 @kernel
-def _of_headings(styles: np.ndarray, seen: Seen, lag: float) -> np.ndarray:
-    """A Gaussian round the style's heading, mixed over whether the mover heard the last whistle in time."""
-    result = np.empty((len(styles), len(seen.mover)))
-    for row in range(len(styles)):
-        noise = styles[row].noise
-        peak = (1 - STRAY) / (noise * math.sqrt(2 * math.pi) * math.erf(math.pi / (noise * math.sqrt(2))))
-        for index in range(len(seen.mover)):
-            me, density = seen.mover[index], STRAY / (2 * math.pi)
-            dx, dy = seen.end[index].x - me.x, seen.end[index].y - me.y
-            for whistle, chance in enumerate((lag, 1 - lag)):
-                if chance:
-                    x, y = steer(me, seen.heard[index, whistle], integer(-1), seen.walls[index], styles[row])
-                    miss = math.atan2(x * dy - y * dx, x * dx + y * dy) / noise
-                    density += chance * peak * math.exp(-0.5 * min(miss * miss, 100))
-            result[row, index] = math.log(density)
+def _headings(styles: Any, seen: Seen, length: float) -> np.ndarray:
+    """`motion.steer` for many styles at once: across and along the move made, by whistle, move and style.
+
+    Distances are in units of a typical `length`, near which the series is most accurate.
+    """
+    count = len(styles.noise)
+    result = np.empty((2, 2, len(seen.mover), count), single)
+    sums, guard = np.empty((2, count), single), np.empty(count, single)
+    for whistle, index in np.ndindex(2, len(seen.mover)):
+        me, walls = seen.mover[index], seen.walls[index]
+        sums.fill(0)
+        for other in seen.heard[index, whistle]:
+            dx, dy = other.x - me.x, other.y - me.y
+            if other.state == ABSENT:
+                continue
+            if other.state == me.state:
+                weights, dx, dy = styles.spacing, -dx, -dy
+            elif other.state == IT:
+                weights, dx, dy = styles.flight, -dx, -dy
+            elif other.state == FREE:
+                weights = styles.pursuit
+            elif me.state == FREE:
+                weights = styles.rescue
+            else:
+                weights, distance = guard, single(math.sqrt(dx * dx + dy * dy))
+                for row in range(count):
+                    beyond = (distance - styles.shift[row]) / styles.scale[row]
+                    guard[row] = styles.guard[row] * beyond / np.sqrt(single(1) + beyond * beyond)
+            _add_impulse(sums, dx / length, dy / length, weights, styles.exponent)
+        for dx, dy in ((me.x - walls.left, me.y - walls.bottom), (me.x - walls.right, me.y - walls.top)):
+            _add_impulse(sums, dx / length, 0.0, styles.wall, styles.exponent)
+            _add_impulse(sums, 0.0, dy / length, styles.wall, styles.exponent)
+        last_x, last_y = single(me.dx), single(me.dy)
+        made_x, made_y = single(seen.end[index].x - me.x), single(seen.end[index].y - me.y)
+        across, along = result[0, whistle, index], result[1, whistle, index]
+        for row in range(count):
+            x, y, inertia = sums[0, row], sums[1, row], styles.inertia[row]
+            share = (single(1) - inertia) / np.sqrt(x * x + y * y + single(1e-36))
+            x, y = share * x + inertia * last_x, share * y + inertia * last_y
+            across[row], along[row] = x * made_y - y * made_x, x * made_x + y * made_y
     return result
 
 

@@ -211,5 +211,5 @@ def _fit_style(situations: Situations, arrivals: np.ndarray, rng: np.random.Gene
 
 
 def _candidates(side: int, posteriors: list[StylePosterior], rng: np.random.Generator) -> np.ndarray:
-    fitted = [own.belief.expect(own.points.T) for own in posteriors if own.hypotheses.side == side]
+    fitted = [own.particles.mean() for own in posteriors if own.hypotheses.side == side]
     return np.vstack([*fitted, Hypotheses(side, 1.0).draw(rng, STRANGERS)])

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 from battlebayes.support.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from battlebayes.arena import Run, load_run
+    from battlebayes.arena import Run, load_run, write_report
     from battlebayes.belief import Belief, Counts, Particles, Regime
     from battlebayes.contests.checks import run_check
     from battlebayes.contests.solo import run_solo
-    from battlebayes.contests.tournaments import run_tournament, write_report
+    from battlebayes.contests.tournaments import run_tournament
     from battlebayes.game import Fleet, Referee, Rules
     from battlebayes.inference import FleetBelief
     from battlebayes.priors import FleetPrior, load_history
@@ -46,6 +46,7 @@ __getattr__ = lazy_names(
         "arena.run",
         "inference",
         "priors",
+        "arena.report.writing",
         "contests.solo",
         "contests.tournaments",
         "contests.checks",

@@ -1,14 +1,19 @@
 import io
 import os
+import random
 import shlex
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from battlebayes.cli import main
+from battlebayes.support import seeds
 
 DATA = Path(__file__).parents[1] / "data"
+FRESH = random.Random(1)
+seeds.secrets = SimpleNamespace(randbits=FRESH.getrandbits)
 os.environ["MPLBACKEND"] = "agg"
 settings.register_profile(
     "quick",
@@ -35,6 +40,14 @@ def pytest_runtest_makereport():
 @pytest.hookimpl(wrapper=True)
 def pytest_make_collect_report():
     return _no_skipping_under_ci((yield))
+
+
+@pytest.fixture(autouse=True)
+def same_fresh_seeds():
+    """Fresh seeds differ from each other, but not from one run of a test or a wider fixture to the next."""
+    FRESH.seed(0)
+    yield
+    FRESH.seed(1)
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from battlebayes.cli import main
-from battlebayes.contests.tournaments import load_game
+from battlebayes.contests.loading import load_game
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

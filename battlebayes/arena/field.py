@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shlex
 import unicodedata
@@ -9,14 +10,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from battlebayes.arena.bots.spec import COMMAND, Bot, find_bot
+from battlebayes.arena.bots.spec import COMMAND, Bot, bot_of_class, find_bot
 from battlebayes.arena.game import Game, HostsBots
 from battlebayes.support.errors import InputError
-from battlebayes.support.tables import read_table
+from battlebayes.support.tables import Table, is_file, name_of, read_table
 
 MAX_PLAYERS, MAX_NAME = 500, 200
+TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".xlsx")
+_COLUMNS = ("name", "bot", "options")
 _FILE_NAME = re.compile(r"/|\.[A-Za-z]{1,4}\b")
 
 
@@ -26,25 +29,45 @@ class Entry(NamedTuple):
     spec: str
     """As the game knows it, or as the user named the bot."""
     bot: Bot | None = None
+    details: tuple[tuple[str, str], ...] = ()
+    """The other columns of its row in a players table, such as an email address."""
 
 
-Field = str | Sequence[str | Entry]
+Field: TypeAlias = "Table | type | Sequence[Table | type | Entry]"
 
 
 def read_field(game: Game, players: Field) -> list[Entry]:
-    """Text is split at commas. Each part is a built-in player, a bot, or a players file."""
-    parts = list(_split(players)) if isinstance(players, str) else players
+    """Text is split at commas. Each part is a built-in player, a bot or its class, or a players table."""
+    if isinstance(players, str):
+        players = list(_split(players))
+    elif isinstance(players, os.PathLike | type) or _is_frame(players):
+        players = [players]
     entries: list[Entry] = []
     known: set[str] = set()
-    for part in parts:
+    for part in players:
         if isinstance(part, Entry):
             entries.append(part)
-        elif _is_players_file(part):
-            entries += _from_file(game, Path(part.strip()), known)
+        elif isinstance(part, type):
+            entries.append(_outside(game, part.__name__, bot_of_class(part)))
+        elif _is_frame(part):
+            entries += _from_table(game, part, Path.cwd(), known)
+        elif not is_file(part):
+            raise InputError(f"a player is a name, a bot or a players table, not {part!r:.80}")
+        elif _is_players_file(text := str(part).strip()):
+            entries += _from_table(game, Path(text), Path(text).resolve().parent, known)
         else:
-            entries.append(_entry(game, part.strip(), Path.cwd(), known))
+            entries.append(_entry(game, text, Path.cwd(), known))
         _check_size(len(entries))
     return number_repeats(entries)
+
+
+def filling_seats(entries: Sequence[Entry], seats: int) -> list[Entry]:
+    """Two or more entries fill a larger table with copies of the last."""
+    if len(entries) < min(seats, 2):
+        raise InputError(
+            f"a tournament needs from {min(seats, 2)} to {MAX_PLAYERS} players, not {len(entries)}"
+        )
+    return number_repeats([*entries, *[entries[-1]] * (seats - len(entries))])
 
 
 def number_repeats(entries: Sequence[Entry]) -> list[Entry]:
@@ -72,10 +95,12 @@ def _split(text: str) -> Iterator[str]:
             yield from re.sub(r"\s*\+\s*", "+", part).split()
 
 
+def _is_frame(part: object) -> bool:
+    return hasattr(part, "columns")
+
+
 def _is_players_file(part: str) -> bool:
-    return part.strip().casefold().endswith((".csv", ".tsv")) and (
-        " " not in part.strip() or Path(part.strip()).is_file()
-    )
+    return part.casefold().endswith(TABLE_ENDINGS) and (" " not in part or Path(part).is_file())
 
 
 def _check_size(entries: int) -> None:
@@ -102,21 +127,25 @@ def _entry(game: Game, spec: str, folder: Path, known: set[str]) -> Entry:
                     ) from None
                 raise
             bot = Bot(folder, f"{installed[built_in].module}:{installed[built_in].attr}")
+    return _outside(game, spec, bot)
+
+
+def _outside(game: Game, spec: str, bot: Bot) -> Entry:
     if not isinstance(game, HostsBots):
         raise InputError(f"{spec}: {game.settings()['game']} takes only its built-in players")
     return Entry(spec, spec, bot)
 
 
-def _from_file(game: Game, path: Path, known: set[str]) -> list[Entry]:
+def _from_table(game: Game, table: Table, folder: Path, known: set[str]) -> list[Entry]:
     entries, mistakes = [], []
-    for count, (where, values) in enumerate(read_table(path, {"players": ("name", "bot")})[1], start=1):
+    for count, (where, values) in enumerate(read_table(table, {"players": ("name", "bot")})[1], start=1):
         _check_size(count)
         try:
-            entries.append(_from_row(game, values, path.resolve().parent, known))
+            entries.append(_from_row(game, values, folder, known))
         except InputError as error:
             mistakes.append(f"{where}: {error}")
     if mistakes or not entries:
-        raise InputError("\n".join(mistakes) or f"{path}: lists no players")
+        raise InputError("\n".join(mistakes) or f"{name_of(table)}: lists no players")
     return entries
 
 
@@ -133,7 +162,8 @@ def _from_row(game: Game, values: dict[str, str], folder: Path, known: set[str])
         if entry.bot is None:
             raise InputError(f"{entry.spec} is built in, and takes no options")
         entry = entry._replace(bot=replace(entry.bot, options=options))
-    return entry._replace(name=name or entry.name)
+    details = tuple((column, text) for column, text in values.items() if column and column not in _COLUMNS)
+    return entry._replace(name=name or entry.name, details=details)
 
 
 def _options(text: str) -> dict[str, str]:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
+
+from battlebayes.support.errors import one_of, whole_number
 
 if TYPE_CHECKING:
     import numpy as np
@@ -11,6 +13,7 @@ if TYPE_CHECKING:
     from battlebayes.arena.bots.process import BotProcess
 
 Record = dict[str, Any]
+SEATS = ("first", "second", "third", "fourth", "fifth", "sixth")
 
 
 class Game(Protocol):
@@ -29,10 +32,36 @@ class Game(Protocol):
         """Do once, before workers start, what each would otherwise repeat, such as compiling."""
 
     def play(self, players: Sequence[Any], seed: np.random.SeedSequence) -> Record:
-        """Play one game, in which `players[0]` moves first, drawing all chance from `seed`.
+        """Play one game with `players` in the order of their seats, drawing all chance from `seed`.
 
-        Return JSON with `winner`: 0, 1, or None for a draw. Other keys are saved with it.
+        Return JSON with `winner`, which is a seat or None, or with `score`, a payoff for each seat, or both.
+        Other keys are saved with them. `seed.spawn_key[0]` numbers the deals of a match from 0.
         """
+
+
+class GameOptions(NamedTuple):
+    """The attributes that a game may have, with what holds where it has not."""
+
+    seats: int = 2
+    same_deals: bool = False
+    """Whether the games of a round share their seed, so that the luck of the deal cancels.
+
+    Built-in players are trusted not to remember a deal. An outside bot has a process for each rotation.
+    With one seat, every player gets the same deals.
+    """
+    ranked_by: str = "score"
+    """Or `elo`, for a game of two seats whose `score` is not what the players are after."""
+    default_games: int = 40
+    batch_games: int = 10
+    """The games that a built-in learner plays between one save and the next."""
+
+    @classmethod
+    def of(cls, game: object) -> GameOptions:
+        given = cls(**{name: getattr(game, name) for name in cls._fields if hasattr(game, name)})
+        return given._replace(
+            seats=whole_number("a game's seats", given.seats, 1, len(SEATS)),
+            ranked_by=one_of("ranking", given.ranked_by, ("score", "elo")),
+        )
 
 
 @runtime_checkable
@@ -41,6 +70,14 @@ class Recalls(Protocol):
 
     def recall(self, players: Sequence[Any], seed: np.random.SeedSequence, record: Record) -> None:
         """Leave the players as `play` left them when it returned `record`."""
+
+
+@runtime_checkable
+class ScoresForfeits(Protocol):
+    """Without this, a forfeit for which `play` returned no `score` is left out of the mean payoffs."""
+
+    def forfeit_scores(self, failed: Sequence[int]) -> list[float]:
+        """Each seat's payoff when the bots in the `failed` seats forfeit."""
 
 
 @runtime_checkable

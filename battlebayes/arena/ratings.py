@@ -4,20 +4,23 @@ A player rated `d` above another expects `1 / (1 + 10 ** (-d / 400))` points a g
 game for each player, spread over its opponents, which keeps every rating finite. The covariance is a
 sandwich, filled with each match's own variance:
 
-- an identical replay is no new game;
-- the two games of a pair are taken together, so an advantage in moving first is not mistaken for noise;
-- with a learner, whole stretches of a match are taken together, and a match may have luck of its own, such
-  as a good habit learned early. That shows in how far the matches stray from any one ranking.
+- a replay is no new game;
+- the two games of a round are taken together, so an advantage in moving first is not mistaken for noise;
+- with a learner, whole stretches of a match are taken together, and a match has luck of its own, such as a
+  good habit learned early. That shows in how far the matches of a pair stray from each other, or without
+  such repeats from any one ranking. Where there are few matches to show it, a usual amount is assumed.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.optimize import brentq
-from scipy.special import expit, log_expit, ndtr, ndtri, stdtrit
+from scipy.special import expit, log_expit
 
-from battlebayes.arena.tally import Tally
+from battlebayes.arena.estimates import Estimates, student
+from battlebayes.arena.tally import STAGES, MatchTally, Tally
 
 ELO = 400 / np.log(10)
 PRIOR_DRAWS = 1.0
@@ -25,86 +28,110 @@ ONE_GAME = 0.25
 """The variance of an even game."""
 SHRINKAGE = 8 * ONE_GAME
 """The pull on a match's dispersion toward the run's, and on that toward 1."""
-MOST_LUCK = 0.5
+USUAL_LUCK = 0.3
+"""The variance in log odds assumed from match to match: 95 Elo, as a deviation.
+
+That is about what a bot shows that settles for good on the first of two tactics to win a game.
+"""
+ASSUMED_MATCHES = 3
+"""The degrees of freedom that this assumption is worth."""
+MOST_MISFIT = 0.5
 """About 120 Elo, as a deviation. A greater misfit is more likely one player's knack against another."""
+MOST_LUCK = 25.0
+"""Between the matches of one pair there is no knack, and this only bounds the search."""
 
 
 class Ratings(NamedTuple):
-    elo: np.ndarray
+    elo: Estimates
     """The mean is 0 over the players that completed a game, as the others' ratings are mere guesses."""
-    covariance: np.ndarray
     effective_games: np.ndarray
     """For each player, the independent games that its record is worth."""
 
-    def interval(self) -> tuple[np.ndarray, np.ndarray]:
-        margin = ndtri(0.975) * np.sqrt(np.diag(self.covariance))
-        return self.elo - margin, self.elo + margin
 
-    def superiority(self) -> np.ndarray:
-        """The probability that the row's player is better than the column's."""
-        own = np.diag(self.covariance)
-        variance = own[:, None] + own - 2 * self.covariance + np.eye(len(own))
-        return ndtr((self.elo[:, None] - self.elo) / np.sqrt(variance))
+class _Evidence(NamedTuple):
+    """Each has a value for each match."""
+
+    games: np.ndarray
+    distinct: np.ndarray
+    """The games that are no replays."""
+    share: np.ndarray
+    """Of the points, the first player's."""
+    dispersion: np.ndarray
+    """The variance over a binomial's."""
+    learning: np.ndarray
+    pair: np.ndarray
+    """The match's row in the design matrix."""
 
 
 def rate(tally: Tally, learns: np.ndarray) -> Ratings:
-    """`learns` says for each player whether it may carry anything from game to game."""
+    """For games of two seats. `learns` says for each player whether it may carry anything between games."""
     count = len(tally.players)
     first, second = np.triu_indices(count, 1)
     rows, ones = np.arange(len(first)), np.ones(len(first))
     design = sparse.csr_array((np.r_[ones, -ones], (np.r_[rows, rows], np.r_[first, second])))
-    learning = learns[first] | learns[second]
-    games, distinct, share, dispersion = _evidence(tally, learning)
+    matches = _evidence([match for _, match in sorted(tally.matches.items())], learns)
 
-    imagined = PRIOR_DRAWS / (count - 1)
-    strength = _fit(design, distinct * share + imagined / 2, distinct + imagined)
+    def by_pair(values: np.ndarray) -> np.ndarray:
+        return np.bincount(matches.pair, values, len(rows))
+
+    imagined, distinct = PRIOR_DRAWS / (count - 1), by_pair(matches.distinct)
+    strength = _fit(design, by_pair(matches.distinct * matches.share) + imagined / 2, distinct + imagined)
     expected = expit(design @ strength)
     noise = expected * (1 - expected)
     inverse = np.linalg.inv(_information(design, (distinct + imagined) * noise)) - 1 / count
 
-    if (learning & (games > 0)).any():
-        luck = _luck(design, inverse, distinct, share - expected, noise, dispersion, learning)
-        dispersion = dispersion + learning * luck * distinct * noise
-    filling = design.T @ sparse.diags_array((distinct * dispersion + imagined) * noise) @ design
+    leverage = noise * (inverse[first, first] + inverse[second, second] - 2 * inverse[first, second])
+    luck = _luck(matches, expected[matches.pair], matches.distinct * leverage[matches.pair])
+    dispersion = matches.dispersion + matches.learning * luck * matches.distinct * noise[matches.pair]
+    filling = (
+        design.T @ sparse.diags_array((by_pair(matches.distinct * dispersion) + imagined) * noise) @ design
+    )
+    elo = Estimates(ELO * strength, ELO**2 * inverse @ filling.toarray() @ inverse)
     met = abs(design).T
-    spread = met @ (games**2 * dispersion / np.maximum(distinct, 1))
-    effective = (met @ games) ** 2 / np.maximum(spread, 1e-9)
+    spread = met @ by_pair(matches.games**2 * dispersion / matches.distinct)
+    effective = (met @ by_pair(matches.games)) ** 2 / np.maximum(spread, 1e-9)
     sound = np.array([player.completed > 0 for player in tally.players])
-    anchored = ELO * (np.eye(count) - (sound / sound.sum() if sound.sum() > 1 else 1 / count))
-    bread = anchored @ inverse
-    return Ratings(anchored @ strength, bread @ filling.toarray() @ bread.T, effective)
+    return Ratings(elo.relative_to(sound if sound.sum() > 1 else np.ones(count)), effective)
 
 
-def _evidence(tally: Tally, learning: np.ndarray) -> tuple[np.ndarray, ...]:
-    """For each pair of players: games, distinct games, the first's share, and variance over a binomial's."""
-    count, matches = len(tally.players), list(tally.matches.values())
-    games, distinct, share, dispersion = np.zeros((4, len(learning)))
-    if not matches:
-        return games, distinct, share, dispersion
-    at = [own.first * (2 * count - own.first - 3) // 2 + own.second - 1 for own in matches]
-    games[at] = [own.games for own in matches]
-    distinct[at] = [own.games - own.replays for own in matches]
-    share[at] = [own.points / own.games for own in matches]
-    fresh, binomial = distinct[at] / games[at], share[at] * (1 - share[at])
-    binomial *= distinct[at] / np.maximum(distinct[at] - 1, 1)
+def unrated_effective_games(tally: Tally, learns: np.ndarray) -> np.ndarray:
+    """As `Ratings.effective_games`, for other numbers of seats. It allows for replays and the usual luck."""
+    games, spread = np.zeros((2, len(learns)))
+    for match in tally.matches.values():
+        share = np.array(match.points) / match.games
+        luck = USUAL_LUCK * share * (1 - share) * learns[match.players].any()
+        games[match.players] += match.games
+        spread[match.players] += match.games**2 * (1 / (match.games - match.replays) + luck)
+    return games**2 / np.maximum(spread, 1e-9)
 
-    pairs, totals = np.array([own.pairs for own in matches]), np.arange(5) / 2
+
+def _evidence(matches: Sequence[MatchTally], learns: np.ndarray) -> _Evidence:
+    def table(name: str, width: int) -> np.ndarray:
+        return np.array([getattr(own, name) for own in matches], float).reshape(len(matches), width)
+
+    first, second = table("players", 2).astype(int).T
+    learning, games = learns[first] | learns[second], table("games", 1)[:, 0]
+    distinct, share = games - table("replays", 1)[:, 0], table("points", 2)[:, 0] / games
+    fresh, binomial = distinct / games, share * (1 - share) * distinct / np.maximum(distinct - 1, 1)
+
+    pairs, totals = table("pairs", 5), np.arange(5) / 2
     mean = pairs @ totals / np.maximum(pairs.sum(axis=1), 1)
     scatter = fresh * (pairs * (totals - mean[:, None]) ** 2).sum(axis=1) / 2
     expected = binomial * (fresh * pairs.sum(axis=1) - 1).clip(0)
     pooled = (scatter.sum() + SHRINKAGE) / (expected.sum() + SHRINKAGE)
-    by_pair = (scatter + SHRINKAGE * pooled) / (expected + SHRINKAGE)
+    by_round = (scatter + SHRINKAGE * pooled) / (expected + SHRINKAGE)
 
     # Ten stages say too little about one match, so all learners' matches share one factor.
-    stages = np.array([own.stage_games for own in matches])
-    surplus = np.array([own.stage_points for own in matches]) - stages * share[at][:, None]
-    scatter, weight = (surplus**2 / np.maximum(stages, 1)).sum(axis=1), fresh * learning[at]
+    stages = table("stage_games", STAGES)
+    surplus = table("stage_points", STAGES) - stages * share[:, None]
+    scatter, weight = (surplus**2 / np.maximum(stages, 1)).sum(axis=1), fresh * learning
     freedom = (stages > 0).sum(axis=1) - 1
-    factor = (weight @ scatter + ONE_GAME) / (weight @ (freedom * binomial * by_pair) + ONE_GAME)
-    if factor > 1:  # The excess is itself uncertain, as in Student's interval.
-        factor += (factor - 1) * ((stdtrit(max(weight @ freedom, 3), 0.975) / ndtri(0.975)) ** 2 - 1)
-    dispersion[at] = by_pair * np.where(learning[at], max(factor, 1), 1)
-    return games, distinct, share, dispersion
+    factor = (weight @ scatter + ONE_GAME) / (weight @ (freedom * binomial * by_round) + ONE_GAME)
+    if factor > 1:  # The excess is itself uncertain.
+        factor = 1 + (factor - 1) * student(max(weight @ freedom, 3))
+    dispersion = by_round * np.where(learning, max(factor, 1), 1)
+    pair = first * (2 * len(learns) - first - 3) // 2 + second - 1
+    return _Evidence(games, distinct, share, dispersion, learning, pair)
 
 
 def _information(design: sparse.csr_array, weights: np.ndarray) -> np.ndarray:
@@ -133,26 +160,24 @@ def _fit(design: sparse.csr_array, points: np.ndarray, games: np.ndarray) -> np.
     return strength - strength.mean()
 
 
-def _luck(
-    design: sparse.csr_array,
-    inverse: np.ndarray,
-    games: np.ndarray,
-    miss: np.ndarray,
-    noise: np.ndarray,
-    dispersion: np.ndarray,
-    learning: np.ndarray,
-) -> float:
-    """The variance in log odds, from match to match, that makes the learners' misfit as large as expected."""
-    first, second = design.indices.reshape(-1, 2).T
-    leverage = games * noise * (inverse[first, first] + inverse[second, second] - 2 * inverse[first, second])
-    # In a rout the misfit is all or nothing, and says little.
-    telling = learning & (games * noise >= 1)
+def _luck(matches: _Evidence, expected: np.ndarray, leverage: np.ndarray) -> float:
+    """The variance in log odds from match to match: that of the learners' misfit, shrunk toward the usual."""
+    games, most = matches.distinct, MOST_MISFIT
+    if len(np.unique(matches.pair[matches.learning])) < matches.learning.sum():
+        pooled = np.bincount(matches.pair, games)[matches.pair]
+        expected = np.bincount(matches.pair, games * matches.share)[matches.pair] / pooled
+        leverage, most = games / pooled, MOST_LUCK
+    noise = expected * (1 - expected)
+    telling = matches.learning & (games * noise >= 1)  # In a rout the misfit is all or nothing.
     freedom = (1 - leverage[telling]).sum()
     if freedom < 0.5:
-        return 0.0
+        return USUAL_LUCK
+    miss, noise = (matches.share - expected)[telling], noise[telling]
+    sampling = (matches.dispersion / games)[telling]
 
     def excess(luck: float) -> float:
-        variance = noise[telling] * (dispersion[telling] / games[telling] + luck * noise[telling])
-        return float((miss[telling] ** 2 / variance).sum() - freedom)
+        return float((miss**2 / (noise * (sampling + luck * noise))).sum() - freedom)
 
-    return 0.0 if excess(0) <= 0 else MOST_LUCK if excess(MOST_LUCK) > 0 else brentq(excess, 0, MOST_LUCK)
+    seen = 0.0 if excess(0) <= 0 else most if excess(most) > 0 else brentq(excess, 0, most)
+    # Too much luck is believed at once, and too little only by degrees.
+    return max(seen, (ASSUMED_MATCHES * USUAL_LUCK + freedom * seen) / (ASSUMED_MATCHES + freedom))

@@ -5,75 +5,111 @@ its players travel to a worker and back with each batch. Results are saved in th
 makes `games.jsonl` the same file for any number of workers, and after any interruption.
 """
 
+import math
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
+from functools import partial
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
-from battlebayes.arena import store
+from battlebayes.arena import store, user_code
 from battlebayes.arena.batch import Played, play_batch, recall_batch
 from battlebayes.arena.bots.spec import Limits
-from battlebayes.arena.field import MAX_PLAYERS, Field, read_field
-from battlebayes.arena.game import Game, HostsBots, Record
-from battlebayes.arena.run import Run
-from battlebayes.arena.schedule import Batch, Match, bot_batches, matches, waves
-from battlebayes.arena.workers import as_finished, cluster, in_order, job_count
-from battlebayes.support.errors import InputError, whole_number
-from battlebayes.support.files import PathLike
+from battlebayes.arena.cluster import connected
+from battlebayes.arena.field import Entry, Field, filling_seats, read_field
+from battlebayes.arena.game import Game, GameOptions, HostsBots, Record
+from battlebayes.arena.resuming import continued
+from battlebayes.arena.run import Run, load_run
+from battlebayes.arena.schedule import MAX_MATCHES, Batch, Enrolment, Schedule, bot_batches, waves
+from battlebayes.arena.standings import anchor_named
+from battlebayes.arena.workers import as_finished, in_order, job_count
+from battlebayes.support.errors import one_of, whole_number
+from battlebayes.support.files import PathLike, parsing
 from battlebayes.support.progress import Progress
+from battlebayes.support.seeds import given_or_fresh
 from battlebayes.support.tables import write_table
 
 MAX_GAMES = 100_000_000
 RECALLED_AT_ONCE = 2000
 
-"""Called with the work done and the work in all."""
-
 
 def round_robin(
     game: Game,
     players: Field,
-    games: int,
+    games: int | None,
     out: PathLike,
     *,
-    seed: int = 0,
+    seed: int | None = None,
+    matches: int | None = None,
+    gauntlet: str | None = None,
+    anchor: str | None = None,
     jobs: int | None = None,
     resume: bool = False,
+    extend: bool = False,
     limits: Limits | None = None,
     scheduler: str | None = None,
+    rules_file: dict[str, str] | None = None,
     progress: Progress | None = None,
 ) -> Run:
-    """Play `games` games for each pair of players, into the new folder `out`.
+    """Play any game's round robin, and save it in the new folder `out`.
 
-    With `resume`, go on with the run that is there. `scheduler` is the address of a Dask cluster.
+    Every set of players that fills the game's seats plays `matches` matches (1) of `games` games, with fresh
+    players for each match. With `gauntlet`, only that player's matches are played. Without a `seed`, a fresh
+    one is drawn. `anchor` names the player whose rating is 0. `scheduler` is the address of a Dask cluster.
+
+    With `resume`, go on with the run that is there. With `extend`, also add players, games or matches to it.
+    Either takes the settings that are None from the run. `rules_file` is a `user_code.fingerprint` to save.
     """
-    entries, workers, limits = read_field(game, players), job_count(jobs), limits or Limits()
-    if len(entries) < 2:
-        raise InputError(f"a tournament needs from 2 to {MAX_PLAYERS} players, not {len(entries)}")
-    games, seed = whole_number("games", games, 1, MAX_GAMES), whole_number("the seed", seed, 0)
-    samples = {spec: game.player(spec) for spec in {entry.spec for entry in entries if not entry.bot}}
-    learners = [entry.name for entry in entries if entry.bot or game.learns(samples[entry.spec])]
-    settings = {
-        **game.settings(),
-        "players": {entry.name: entry.spec for entry in entries},
-        "learners": learners,
-        "games": games,
-        "seed": seed,
-    }
-    if bots := {entry.name: entry.bot.settings() for entry in entries if entry.bot}:
+    folder, options, workers = Path(out), GameOptions.of(game), job_count(jobs)
+    saved = store.read_settings(folder) if extend or (resume and (folder / store.SETTINGS).exists()) else {}
+    with parsing(folder / store.SETTINGS, "run file"):
+        enrolled = Schedule.of(saved).enrolments if saved else (Enrolment(0),)
+        limits = limits or Limits(**saved.get("limits", {}))
+    if games is None:
+        games = saved.get("games", math.ceil(options.default_games / options.seats) * options.seats)
+    if gauntlet is None and (not extend or all(own.gauntlet for own in enrolled)):
+        gauntlet = enrolled[-1].gauntlet
+    with user_code.blamed():
+        entries = {entry.name: entry for entry in filling_seats(read_field(game, players), options.seats)}
+        samples = {spec: game.player(spec) for spec in {own.spec for own in entries.values() if not own.bot}}
+        enrolment = Enrolment(
+            len(entries),
+            whole_number("matches", enrolled[-1].matches if matches is None else matches, 1, MAX_MATCHES),
+            None if gauntlet is None else one_of("player for the gauntlet", gauntlet, entries),
+        )
+        enrolment.tables(list(entries), options.seats)  # Too many are refused before the folder is made.
+        settings = {
+            **game.settings(),
+            **({"rules_file": rules_file} if rules_file else {}),
+            "players": {name: entry.spec for name, entry in entries.items()},
+            "learners": [name for name, own in entries.items() if own.bot or game.learns(samples[own.spec])],
+            "games": whole_number("games", games, 1, MAX_GAMES),
+            "seed": given_or_fresh(saved.get("seed") if seed is None else seed),
+            "schedule": Schedule(options.seats, bool(options.same_deals), (enrolment,)).to_dict(),
+            "standings": {
+                "ranked_by": options.ranked_by,
+                "anchor": None if anchor is None else anchor_named(anchor, entries, options.seats),
+                "details": {name: dict(entry.details) for name, entry in entries.items() if entry.details},
+            },
+        }
+    if bots := {name: entry.bot.settings() for name, entry in entries.items() if entry.bot}:
         settings |= {"bots": bots, "limits": asdict(limits)}
-    with cluster(scheduler) as client, store.open_run(out, settings, resume) as writer:
+    going_on = partial(continued, folder, asked=settings, extend=extend) if resume or extend else None
+    with connected(scheduler) as client, store.open_run(folder, settings, going_on) as writer:
         try:
-            game.prepare(list(samples.values()))
-            if bots and isinstance(game, HostsBots):
-                game.prepare_for_bots()
-            runner = _Runner(game, limits, matches(entries, seed), games, set(learners), writer, progress)
-            runner.recall(workers, client)
-            runner.play(workers, client)
-            runner.play_bots(workers, client)
+            with user_code.blamed():
+                game.prepare(list(samples.values()))
+                if bots and isinstance(game, HostsBots):
+                    game.prepare_for_bots()
+                runner = _Runner(game, limits, entries, set(settings["learners"]), writer, progress)
+                runner.recall(workers, client)
+                runner.play(workers, client)
+                runner.play_bots(workers, client)
             writer.save_totals()
-            run = Run(out)
-            run.tally = writer.tally
+            run = load_run(folder)
+            run.tally, run.game = writer.tally, game
             write_table(run.standings, run.path / store.STANDINGS)
         except (KeyboardInterrupt, SystemError, OSError) as error:
             error.add_note(f"The finished games are in {out}. To go on, add --resume to the same command.")
@@ -86,15 +122,17 @@ class _Runner:
         self,
         game: Game,
         limits: Limits,
-        schedule: list[Match],
-        games: int,
+        entries: dict[str, Entry],
         learners: set[str],
         writer: store.RunWriter,
         progress: Progress | None,
     ) -> None:
+        settings, games = writer.settings, writer.settings["games"]
+        in_order_of_entry = {name: entries[name] for name in settings["players"]}
+        schedule = Schedule.of(settings).matches(in_order_of_entry, settings["seed"], settings.get("prior"))
         self.game, self.limits, self.schedule, self.games = game, limits, schedule, games
         self.writer, self.progress, self.done = writer, progress, writer.tally.games
-        self.saved = [writer.tally.played([entry.name for entry in match.entries]) for match in schedule]
+        self.saved = [writer.tally.played(match.number) for match in schedule]
         self.chained = {
             match.number
             for match in schedule
@@ -122,7 +160,7 @@ class _Runner:
             self.learners.update(zip(by_match, in_order(recall_batch, tasks, jobs, client), strict=True))
 
     def play(self, jobs: int, client: Any) -> None:
-        for wave in waves(self.schedule, self.games, self.chained):
+        for wave in waves(self.schedule, self.games, self.chained, GameOptions.of(self.game).batch_games):
             for played in self._share(in_order, wave, jobs, client):
                 self.writer.append(played.lines, played.outcomes)
                 if played.learners:

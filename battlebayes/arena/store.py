@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 from filelock import FileLock, Timeout
 
-from battlebayes.arena.game import Record
+from battlebayes.arena.game import SEATS, Record
 from battlebayes.arena.tally import Outcome, Tally
 from battlebayes.support.errors import InputError
 from battlebayes.support.files import PathLike, parsing, read_document, write_document, write_text
 
-VERSION = 2
-"""Format 1 had no bots, and so is format 2 without faults."""
+VERSION = 3
+"""Formats 1 and 2 lack `schedule` and `standings`: see `Schedule.of` and `standings_settings`."""
 SETTINGS, GAMES, STANDINGS, TOTALS, REPORT = (
     "run.json",
     "games.jsonl",
@@ -26,7 +26,7 @@ SETTINGS, GAMES, STANDINGS, TOTALS, REPORT = (
     "report.html",
 )
 WAITING, LOCK = "waiting", ".lock"
-TOTALS_VERSION = 1
+TOTALS_VERSION = 2
 
 
 def unused_path(parent: PathLike = "runs", suffix: str = "") -> Path:
@@ -45,22 +45,38 @@ def _numbered(parent: PathLike) -> list[int]:
     ]
 
 
-class RunWriter:
+class RunningCount:
+    """The tally of a games file, which can take in the games that are appended later."""
+
+    def __init__(self, folder: Path, settings: dict[str, Any]) -> None:
+        self.folder, self.settings, self.tally = folder, settings, _empty_tally(settings)
+        self.size, self._lines, self._checksum = 0, 0, 0
+
+    def catch_up(self, in_order: bool = False) -> None:
+        """With `in_order`, no match may lack a game before its last."""
+        for where, line in whole_lines(self.folder, self.size, self._lines):
+            if not line.isspace():
+                with parsing(where, "game"):
+                    outcome = Outcome.of(_parse(line), line)
+                    if in_order and outcome.game != (expected := self.tally.played(outcome.match)):
+                        raise InputError(f"expected game {expected} of this match, so the run cannot go on")
+                    self.tally.add(outcome)
+            self._passed(line)
+
+    def _passed(self, lines: bytes) -> None:
+        self._checksum = zlib.crc32(lines, self._checksum)
+        self.size, self._lines = self.size + len(lines), self._lines + lines.count(b"\n")
+
+
+class RunWriter(RunningCount):
     """Appends games and keeps their tally. Get one from `open_run`."""
 
     def __init__(self, folder: Path, settings: dict[str, Any]) -> None:
-        self.folder, self.tally = folder, Tally(settings["players"], settings["games"])
-        self._checksum, whole = 0, 0
+        super().__init__(folder, settings)
         (folder / GAMES).touch()
-        for where, line, record in _read_lines(folder, blank=True):
-            if record:
-                with parsing(where, "game"):
-                    if record["game"] != (expected := self.tally.played(record["players"])):
-                        raise InputError(f"expected game {expected} of this match, so the run cannot go on")
-                    self.tally.add(Outcome.of(record, line))
-            self._checksum, whole = zlib.crc32(line, self._checksum), whole + len(line)
+        self.catch_up(in_order=True)
         with (folder / GAMES).open("r+b") as games:
-            games.truncate(whole)
+            games.truncate(self.size)
 
     def append(self, lines: bytes, outcomes: list[Outcome]) -> None:
         try:
@@ -69,7 +85,7 @@ class RunWriter:
         except OSError as error:
             error.filename = str(self.folder / GAMES)
             raise
-        self._checksum = zlib.crc32(lines, self._checksum)
+        self._passed(lines)
         for outcome in outcomes:
             self.tally.add(outcome)
 
@@ -84,8 +100,10 @@ class RunWriter:
         """Append any held games that are not saved yet."""
         if self.holds(match, numbers):
             path = self._waiting(match, numbers)
-            games = [(line, _parse(str(path), line)) for line in path.read_bytes().splitlines(keepends=True)]
-            new = [(line, own) for line, own in games if own["game"] >= self.tally.played(own["players"])]
+            games = [
+                (line, parse_game(str(path), line)) for line in path.read_bytes().splitlines(keepends=True)
+            ]
+            new = [(line, own) for line, own in games if own["game"] >= self.tally.played(match)]
             self.append(b"".join(line for line, _ in new), [Outcome.of(own, line) for line, own in new])
             path.unlink()
             with suppress(OSError):  # Others are still waiting.
@@ -95,13 +113,20 @@ class RunWriter:
         return self.folder / WAITING / f"{match}-{numbers.start}.jsonl"
 
     def save_totals(self) -> None:
-        totals = {"crc32": self._checksum, **self.tally.to_dict()}
+        totals = {"crc32": self._checksum, "counted_for": _counted_for(self.settings), **self.tally.to_dict()}
         write_document(self.folder / TOTALS, "totals", TOTALS_VERSION, totals)
 
 
 @contextmanager
-def open_run(path: PathLike, settings: dict[str, Any], resume: bool = False) -> Iterator[RunWriter]:
-    """Start a run, or with `resume` go on with the one that is there. Only one writer gets in."""
+def open_run(
+    path: PathLike,
+    settings: dict[str, Any],
+    continued: Callable[[dict[str, Any]], dict[str, Any]] | None = None,
+) -> Iterator[RunWriter]:
+    """Start a run. Only one writer gets in.
+
+    With `continued`, go on with any run that is there, under the settings that this makes of the saved ones.
+    """
     folder = Path(path)
     if folder.is_file():
         raise InputError(f"{folder} is a file; a run needs a folder")
@@ -111,16 +136,23 @@ def open_run(path: PathLike, settings: dict[str, Any], resume: bool = False) -> 
     except Timeout:
         raise InputError(f"{folder} is being written by another process") from None
     with lock:
-        if resume and (folder / SETTINGS).exists():
-            _require_same(folder, read_settings(folder), settings)
+        if continued and (folder / SETTINGS).exists():
+            saved = read_settings(folder)
+            settings = continued(saved)
+            writer = RunWriter(folder, settings)  # Damage shows here, before anything is changed.
+            if settings is not saved:
+                write_document(folder / SETTINGS, "run", VERSION, settings)
+                for stale in (STANDINGS, REPORT):
+                    (folder / stale).unlink(missing_ok=True)
         elif any((folder / name).exists() for name in (SETTINGS, GAMES, STANDINGS, TOTALS, REPORT, WAITING)):
             raise InputError(
                 f"{folder} already holds a run, which is never overwritten; choose another folder"
-                + ", or add --resume" * (folder / SETTINGS).exists()
+                + ", or add --resume or --extend" * (folder / SETTINGS).exists()
             )
         else:
             write_document(folder / SETTINGS, "run", VERSION, settings)
-        yield RunWriter(folder, settings)
+            writer = RunWriter(folder, settings)
+        yield writer
 
 
 def discard_empty(folder: Path) -> None:
@@ -131,32 +163,21 @@ def discard_empty(folder: Path) -> None:
         folder.rmdir()
 
 
-def _require_same(folder: Path, saved: dict[str, Any], settings: dict[str, Any]) -> None:
-    for key in [*settings, *saved]:
-        before, now = saved.get(key), settings.get(key)
-        # As text, because the order of players and of ships matters.
-        if key not in ("format", "version", "learners") and json.dumps(before) != json.dumps(now):
-            if isinstance(before, dict) and isinstance(now, dict):
-                changed = [
-                    name
-                    for name in {**before, **now}
-                    if json.dumps(before.get(name)) != json.dumps(now.get(name))
-                ]
-                detail = f"other {key} ({', '.join(changed[:5]) or 'their order'} changed)"
-            else:
-                detail = f"{key} {json.dumps(before)}, not {json.dumps(now)}"
-            raise InputError(f"cannot resume {folder}: it was started with {detail}")
-
-
 def read_settings(folder: Path) -> dict[str, Any]:
     if not (folder / SETTINGS).is_file():
         raise InputError(f"{folder}: not a run folder, for it has no {SETTINGS}")
     return read_document(folder / SETTINGS, "run", VERSION)
 
 
+def standings_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    """`ranked_by` (None if the run does not say), the ratings' `anchor`, and each player's `details`."""
+    saved = settings.get("standings", {}) if settings.get("version", VERSION) >= 3 else {}
+    return {"ranked_by": None, "anchor": None, "details": {}, **saved}
+
+
 def read_games(folder: Path) -> Iterator[tuple[str, Record]]:
     """Each saved game with its file and line."""
-    return ((where, record) for where, _, record in _read_lines(folder))
+    return ((where, parse_game(where, line)) for where, line in whole_lines(folder) if not line.isspace())
 
 
 def sample_games(folder: Path, size: int, rng: np.random.Generator) -> Iterator[tuple[str, Record]]:
@@ -170,41 +191,70 @@ def sample_games(folder: Path, size: int, rng: np.random.Generator) -> Iterator[
             start, line = lines.tell(), lines.readline()
             if start != last and line.endswith(b"\n") and not line.isspace():
                 where, last = f"{folder / GAMES}, byte {start}", start
-                yield where, _parse(where, line)
+                yield where, parse_game(where, line)
 
 
-def read_tally(folder: Path, players: list[str], games: int) -> Tally:
-    """From the saved totals if they belong to these very games, and otherwise from the games."""
-    tally = Tally(players, games)
-    with suppress(InputError), parsing(folder / TOTALS, "totals"):
+def read_tally(folder: Path, settings: dict[str, Any]) -> Tally:
+    if tally := saved_tally(folder, settings):
+        return tally
+    counted = RunningCount(folder, settings)
+    counted.catch_up()
+    return counted.tally
+
+
+def saved_tally(folder: Path, settings: dict[str, Any]) -> Tally | None:
+    """The saved totals, if they belong to these very games and settings."""
+    with suppress(InputError, FileNotFoundError), parsing(folder / TOTALS, "totals"):
         totals, checksum = read_document(folder / TOTALS, "totals", TOTALS_VERSION), 0
+        if (totals["version"], totals["counted_for"]) != (TOTALS_VERSION, _counted_for(settings)):
+            return None
         with (folder / GAMES).open("rb") as saved:
             while chunk := saved.read(1 << 20):
                 checksum = zlib.crc32(chunk, checksum)
         if totals["crc32"] == checksum:
+            tally = _empty_tally(settings)
             tally.restore(totals)
             return tally
-    for where, line, record in _read_lines(folder):
-        with parsing(where, "game"):
-            tally.add(Outcome.of(record, line))
-    return tally
+    return None
 
 
-def _read_lines(folder: Path, blank: bool = False) -> Iterator[tuple[str, bytes, Record]]:
-    """A last line that was cut short is not a saved game. A `blank` line has an empty record."""
+def _counted_for(settings: dict[str, Any]) -> list[Any]:
+    return [
+        list(settings["players"]),
+        settings["games"],
+        standings_settings(settings)["ranked_by"] == "score",
+    ]
+
+
+def _empty_tally(settings: dict[str, Any]) -> Tally:
+    return Tally(*_counted_for(settings))
+
+
+def whole_lines(folder: Path, offset: int = 0, lines_before: int = 0) -> Iterator[tuple[str, bytes]]:
+    """A last line that was cut short, or is still being written, is not a saved game."""
     if not (path := folder / GAMES).exists() and not (folder / STANDINGS).exists():
         return  # Stopped before its first game.
     with path.open("rb") as lines:
-        for number, line in enumerate(lines, start=1):
-            if line.endswith(b"\n") and (blank or not line.isspace()):
-                where = f"{path}, line {number}"
-                yield where, line, {} if line.isspace() else _parse(where, line)
+        lines.seek(offset)
+        for number, line in enumerate(lines, start=lines_before + 1):
+            if not line.endswith(b"\n"):
+                return
+            yield f"{path}, line {number}", line
 
 
-def _parse(where: str, line: bytes) -> Record:
+def parse_game(where: str, line: bytes) -> Record:
     with parsing(where, "game"):
-        record = json.loads(line)
-        first, second = record["players"]
-        if record["winner"] not in (0, 1, None) or first == second:
-            raise InputError("names no two players and a winner")
+        return _parse(line)
+
+
+def _parse(line: bytes) -> Record:
+    record: Record = json.loads(line)
+    names = record["players"]
+    if not 0 < len(set(names)) == len(names) <= len(SEATS) or record["winner"] not in (
+        None,
+        *range(len(names)),
+    ):
+        raise InputError("names no players and a winner")
+    if not all(isinstance(record[key], int) and record[key] >= 0 for key in ("match", "game")):
+        raise InputError("has no numbers for its match and game")
     return record

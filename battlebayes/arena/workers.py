@@ -1,26 +1,24 @@
 """Running tasks on several cores or machines, with results that do not depend on how many."""
 
 import os
-import sys
+import pickle
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Generator, Iterable, Iterator
 from functools import cache
 from typing import Any, TypeVar
 
+import cloudpickle
 from joblib import Parallel, cpu_count, delayed, parallel_config
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 from threadpoolctl import ThreadpoolController
 
-from battlebayes.support.errors import InputError, whole_number
-from battlebayes.support.extras import require
+from battlebayes.arena import cluster, user_code
+from battlebayes.support.errors import whole_number
 
 Result = TypeVar("Result")
 MAX_JOBS = 256
-CONNECT_SECONDS, CLUSTER_JOBS = 10, 16
 
 
 def job_count(jobs: int | None) -> int:
@@ -30,80 +28,66 @@ def job_count(jobs: int | None) -> int:
     return whole_number("jobs", jobs, 1, MAX_JOBS)
 
 
-@contextmanager
-def cluster(scheduler: str | None) -> Iterator[Any]:
-    """A Dask client for `in_order`, or None without an address."""
-    if scheduler is None:
-        yield None
-        return
-    distributed = require("distributed", "cluster")
-    try:
-        client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"no Dask scheduler answers at {scheduler}: {error}") from None
-    with client:
-        try:
-            client.wait_for_workers(1, timeout=CONNECT_SECONDS)
-        except TimeoutError:
-            raise InputError(f"the Dask scheduler at {scheduler} has no workers") from None
-        yield client
-
-
 def in_order(
     work: Callable[..., Result], tasks: Iterable[tuple[Any, ...]], jobs: int, client: Any = None
 ) -> Iterator[Result]:
-    """Yield each task's result as soon as it and all before it are done."""
-    return _results(work, tasks, jobs, client, "generator")
+    """Yield each task's result as soon as it and all before it are done. `client` is a Dask cluster's."""
+    return _results(work, tasks, jobs, client, ordered=True)
 
 
 def as_finished(
     work: Callable[..., Result], tasks: Iterable[tuple[Any, ...]], jobs: int, client: Any = None
 ) -> Iterator[Result]:
-    return _results(work, tasks, jobs, client, "generator_unordered")
-
-
-def stop_if_abandoned() -> None:
-    """Dask cannot stop a running task whose client has left, so a long one has to look for itself."""
-    if distributed := sys.modules.get("distributed"):
-        with suppress(ValueError, AttributeError, KeyError):  # Not in a Dask task.
-            worker = distributed.get_worker()
-            if worker.state.tasks[worker.get_current_task()].state == "cancelled":
-                raise CancelledError
+    return _results(work, tasks, jobs, client, ordered=False)
 
 
 def _results(
-    work: Callable[..., Result], tasks: Iterable[tuple[Any, ...]], jobs: int, client: Any, order: str
+    work: Callable[..., Result], tasks: Iterable[tuple[Any, ...]], jobs: int, client: Any, ordered: bool
 ) -> Iterator[Result]:
-    lost: tuple[type[BaseException], ...] = (TerminatedWorkerError,)
+    if client is None and jobs == 1:
+        yield from (_alone(work, task) for task in tasks)
+        return
+    parcels = (_pack(work, task) for task in tasks)
     if client is None:
-        config = parallel_config("loky", initializer=_die_with, initargs=(os.getpid(),))
+        results: Iterator[bytes] = _on_cores(parcels, jobs, ordered)
     else:
-        config = parallel_config("dask", client=client)
-        lost = (CancelledError, require("distributed", "cluster").KilledWorker)
-        # joblib sizes a cluster once, though more workers may join, and stays at home if it finds just one.
-        jobs = max(sum(client.nthreads().values()), CLUSTER_JOBS)
-    with config as chosen:
-        if client is not None:
-            chosen["backend"].effective_n_jobs = lambda _: jobs
+        results = cluster.results(client, _do_packed, parcels, ordered)
+    for result in results:
+        yield pickle.loads(result)
+
+
+def _on_cores(parcels: Iterable[bytes], jobs: int, ordered: bool) -> Generator[bytes, None, None]:
+    order = "generator" if ordered else "generator_unordered"
+    with parallel_config("loky", initializer=_die_with, initargs=(os.getpid(),)):
         parallel = Parallel(jobs, return_as=order, batch_size=1, max_nbytes=None)
-    # The arguments stay in a tuple, or Dask would store the large ones on a worker, and lose them with it.
-    results = parallel(delayed(_alone)(work, tuple(task)) for task in tasks)
+    results = parallel(map(delayed(_do_packed), parcels))
     try:
-        while (result := next(results, _END)) is not _END:
+        while result := next(results, None):  # `yield from` would close them before the warnings are off.
             yield result
-    except lost:
-        cause = "the cluster, or too many of its workers, went away"
-        raise ChildProcessError(
-            cause if client else "a worker was killed, perhaps for lack of memory"
-        ) from None
+    except TerminatedWorkerError:
+        raise ChildProcessError("a worker was killed, perhaps for lack of memory") from None
     finally:
         with warnings.catch_warnings(action="ignore"):  # After Ctrl-C, joblib would scold about wasted tasks.
             results.close()
 
 
+def _pack(work: Callable[..., Any], arguments: tuple[Any, ...]) -> bytes:
+    """With the user's files that it refers to, which a worker must import before it can read the task."""
+    task = cloudpickle.dumps((work, arguments))
+    files = {name: path for name, path in user_code.IMPORTED.items() if name.encode() in task}
+    return pickle.dumps((files, task))
+
+
+def _do_packed(parcel: bytes) -> bytes:
+    files, task = pickle.loads(parcel)
+    with _one_task:
+        user_code.import_again(files)
+        return bytes(cloudpickle.dumps(_alone(*pickle.loads(task))))
+
+
 def _alone(work: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
     """Threads change the order of a sum, and a last digit can change a shot. Tasks also share caches."""
-    with _one_task, _thread_pools().limit(limits=1):
+    with _one_task, _thread_pools().limit(limits=1), user_code.blamed():
         return work(*arguments)
 
 
@@ -118,6 +102,5 @@ def _die_with(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-_END: Any = object()
 _one_task = threading.RLock()
 _thread_pools = cache(ThreadpoolController)

@@ -1,5 +1,7 @@
 """`tournament` and `report`."""
 
+import math
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +15,7 @@ from battlebayes.cli.options import (
     UNDER_471,
     UNDER_TAG,
     Csv,
+    Force,
     Jobs,
     MemoryLimit,
     PriorName,
@@ -20,7 +23,16 @@ from battlebayes.cli.options import (
 )
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from battlebayes.arena import Run
+
+FEW_MATCHES = 4
+"""With fewer, the allowance for a match's luck is most of a learner's interval."""
+STANDINGS_HEADER = "player,games,wins,draws,win_rate,low,high*"
+Anchor = Annotated[
+    str | None, Option(metavar="NAME", help="Put this player's rating at 0.", show_default="the mean")
+]
 
 
 def tournament(
@@ -29,7 +41,7 @@ def tournament(
         Option(
             "--rules",
             metavar="RULES",
-            help="A preset (classic, russian, 471, tag) or a TOML file.",
+            help="A preset (classic, russian, 471, tag), a TOML file, FILE.py:Class or openspiel:NAME.",
             show_default="classic",
         ),
     ] = None,
@@ -41,14 +53,18 @@ def tournament(
             f"{UNDER_471} {UNDER_TAG} {BOTS}",
         ),
     ] = None,
-    games: Annotated[
-        int | None, Option(metavar="N", help="Games for each pair of players.", show_default="40")
+    games: Annotated[int | None, Option(metavar="N", help="Games in each match.", show_default="40")] = None,
+    matches: Annotated[
+        int | None, Option(metavar="N", help="Matches for each pair, with fresh players.", show_default="1")
     ] = None,
+    gauntlet: Annotated[str | None, Option(metavar="NAME", help="Play only this player's matches.")] = None,
+    anchor: Anchor = None,
     out: Annotated[
         Path | None,
         Option(metavar="DIR", help="A new folder for the run.", show_default="runs/1, runs/2, ..."),
     ] = None,
     resume: Annotated[bool, Option("--resume", help="Go on with the run in --out, or the latest.")] = False,
+    extend: Annotated[bool, Option("--extend", help="Add players, games or matches to that run.")] = False,
     hider: Annotated[
         str | None, Option(metavar="NAME", help="Under 471, the hider that lays every board.")
     ] = None,
@@ -58,25 +74,33 @@ def tournament(
     jobs: Jobs = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Play on this Dask cluster.")] = None,
     seed: Annotated[
-        int | None, Option(min=0, metavar="N", help="The same seed gives the same games.", show_default="0")
+        int | None,
+        Option(min=0, metavar="N", help="The same seed gives the same games.", show_default="fresh"),
     ] = None,
     csv: Csv = None,
+    force: Force = False,
 ) -> None:
     """Play a round robin, save every game, and show the standings."""
     from battlebayes.contests.tournaments import run_tournament
+    from battlebayes.support import outputs
 
-    output.check_outputs([csv], [rules, prior, out, *map(str.strip, (players or "").split(","))])
+    inputs = [rules, prior, out, *map(str.strip, (players or "").split(","))]
+    outputs.check_outputs(outputs.table(csv, STANDINGS_HEADER), inputs=inputs, force=force)
     with output.progress("Playing") as progress:
         run = run_tournament(
             players,
             games,
             rules=rules,
+            matches=matches,
+            gauntlet=gauntlet,
+            anchor=anchor,
             hider=hider,
             seed=seed,
             out=out,
             jobs=jobs,
             prior=prior,
             resume=resume,
+            extend=extend,
             time_limit=time_limit,
             memory_limit=memory_limit,
             scheduler=scheduler,
@@ -91,43 +115,58 @@ def report(
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Where to save the page.", show_default="RUN/report.html")
     ] = None,
+    anchor: Anchor = None,
     csv: Csv = None,
+    force: Force = False,
 ) -> None:
     """Show a run's standings, and write its report as one HTML page."""
     from battlebayes.arena import load_run, store
+    from battlebayes.support import outputs
 
     out = None if out and out.resolve() == (run / store.REPORT).resolve() else out
-    output.check_outputs([out, csv], [run])
-    _present(load_run(run), out, csv)
+    outputs.check_outputs(outputs.page(out), outputs.table(csv, STANDINGS_HEADER), inputs=[run], force=force)
+    saved = load_run(run)
+    _present(saved if anchor is None else saved.anchored(anchor), out, csv)
 
 
 def _present(run: "Run", page: Path | None, csv: Path | None) -> None:
-    from battlebayes.contests.tournaments import write_report
+    from battlebayes.arena import write_report
 
     with output.progress("Counting"):
         table = run.standings
-    output.show_table(
-        {
-            "player": table.player,
-            "games": table.games,
-            "wins": table.wins,
-            **({"draws": table.draws} if table.draws.any() else {}),
-            "won": [f"{row.win_rate:.1%}" if row.games else "" for row in table.itertuples()],
-            **({"score": table.score.map("{:.1f}".format, "ignore").fillna("")} if "score" in table else {}),
-            **({"faults": table.faults} if table.faults.any() else {}),
-            "Elo": [f"{elo:+.0f}" for elo in table.elo],
-            "95% interval": [f"{row.elo_low:+.0f} to {row.elo_high:+.0f}" for row in table.itertuples()],
-        }
-    )
+    output.show_table(_columns(table, run.ranked_by))
     output.say()
     for name, index in run.tally.index.items():
-        for kind, fault in run.tally.players[index].faults.items():
-            last_words = fault["output"].rpartition("\n")[2][:120] * (kind == "crash")
-            output.say(f"{name}: {kind} in {fault['count']:,} of its games: {last_words or fault['reason']}")
+        for fault in run.tally.players[index].faults.values():
+            output.say(f"{name}: {fault['kind']} in {fault['count']:,} of its games: {fault['summary']}")
     if (left := run.games_planned - run.tally.games) > 0:
         output.say(f"The run is unfinished, with {left:,} of its games missing.")
-    output.say(f"The run is in {run.path}")
+    elif len(run.tables) < FEW_MATCHES and run.settings.get("learners"):
+        output.say("A learner can be lucky for a whole match: more --matches narrow the intervals most.")
+    output.say(f"The run is in {run.path}, and its seed is {run.settings.get('seed')}")
     output.save_table(table, csv)
     with output.progress("Writing the report"):
         page = write_report(run, page)
     output.say(f"Wrote {page}")
+
+
+def _columns(table: "pd.DataFrame", ranked_by: str) -> dict[str, Iterable[object]]:
+    """The figure that ranks the players comes last, with its interval."""
+
+    def texts(column: str, form: str) -> list[str]:
+        return ["" if math.isnan(value) else format(value, form) for value in table[column]]
+
+    columns = {"player": table.player, "games": table.games, "wins": table.wins}
+    columns |= {"draws": table.draws} if table.draws.any() else {}
+    columns["won"] = texts("win_rate", ".1%")
+    columns |= {"score": texts("score", ".1f")} if "score" in table and ranked_by == "elo" else {}
+    columns |= {"faults": table.faults} if table.faults.any() else {}
+    title, form = "Elo", "+.0f"
+    if ranked_by == "score":
+        width = (table.score_high - table.score_low).median()
+        digits = min(max(1 - math.floor(math.log10(width)), 0), 4) if width > 0 else 2
+        title, form = "mean score", f"{'+' * bool((table.score < 0).any())}.{digits}f"
+    columns[title] = texts(ranked_by, form)
+    ends = zip(texts(f"{ranked_by}_low", form), texts(f"{ranked_by}_high", form), strict=True)
+    columns["95% interval"] = [low and f"{low} to {high}" for low, high in ends]
+    return columns

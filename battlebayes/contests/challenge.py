@@ -88,7 +88,7 @@ class Challenge(ABC):
         self.folder, self.rules, self.games, self.seed = (
             run.path,
             run.rules,
-            run.games_a_pair,
+            run.games_a_match,
             run.settings["seed"],
         )
         self.records = [record for _, record in run.records()]
@@ -224,7 +224,7 @@ class Challenge(ABC):
     def _end(self, **outcome: Any) -> None:
         names = [OPPONENT, PERSON] if self.seat else [PERSON, OPPONENT]
         record = {"match": 0, "game": self.number, "players": names, **outcome, **self._record()}
-        with store.open_run(self.folder, self._settings, resume=True) as writer:
+        with store.open_run(self.folder, self._settings, continued=lambda saved: saved) as writer:
             if writer.tally.games != self.number:
                 raise InputError(f"this game of {self.folder} has been finished elsewhere; open it again")
             writer.append(line := as_line(record), [Outcome.of(record, line)])

@@ -9,7 +9,7 @@ from battlebayes.arena.bots.checking import Verdict, check_bot
 from battlebayes.arena.bots.faults import diagnose
 from battlebayes.arena.bots.spec import Console, Limits
 from battlebayes.arena.field import Field, read_field
-from battlebayes.contests.tournaments import load_game
+from battlebayes.contests.loading import load_game
 from battlebayes.game import Rules
 from battlebayes.support.errors import InputError, whole_number
 from battlebayes.support.files import PathLike

@@ -14,6 +14,7 @@ from learning.tag.teams.playing import make_team, play
 
 
 class Tag:
+    ranked_by = "elo"
     default_games = 6
     """For each pair. A game with bayes in it takes several seconds."""
 

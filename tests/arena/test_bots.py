@@ -177,7 +177,10 @@ def test_a_sound_bot_is_not_blamed_for_a_broken_opponent_or_its_own_last_game(du
 def test_a_match_that_ends_out_of_turn_survives_an_interruption(duel, write):
     duel(ONCE.format(misdeed="pass"), 1)
     write(ONCE.replace("misbehaved", "quick").format(misdeed="time.sleep(1000)"), "slow.py")
-    field, settings = "slow.py:Bot,bot.py:Bot,hunt", {"rules": RULES, "time_limit": 100, "report": False}
+    field, settings = (
+        "slow.py:Bot,bot.py:Bot,hunt",
+        {"rules": RULES, "time_limit": 100, "seed": 1, "report": False},
+    )
 
     def interrupt(done, total):
         if done == 4:
@@ -205,8 +208,8 @@ def test_a_bot_that_hangs_at_launch_is_soon_given_up(duel, monkeypatch):
 
 def test_a_failure_after_the_game_leaves_its_result(duel):
     sound = ONCE.format(misdeed="pass")
-    run = duel(sound + "\n    def finish(self, result, fleet): raise KeyError(result)")
-    assert run.games.equals(duel(sound).games)
+    run = duel(sound + "\n    def finish(self, result, fleet): raise KeyError(result)", seed=1)
+    assert run.games.equals(duel(sound, seed=1).games)
     assert len(run.faults) == 4
 
 

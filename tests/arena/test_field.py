@@ -8,7 +8,7 @@ import pytest
 
 from battlebayes import InputError, Rules, run_tournament
 from battlebayes.arena.field import read_field
-from battlebayes.contests.tournaments import load_game
+from battlebayes.contests.loading import load_game
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 RULES = Rules(rows=4, cols=5, ships={"ferry": 3, "tug boat": 2}, reveal=True)

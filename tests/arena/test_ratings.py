@@ -15,14 +15,14 @@ def rated(results, learns=False, digest=lambda game: None):
     """`results` has, for each pair of players, the winner of each game: 0, 1 or None."""
     names = sorted({name for pair in results for name in pair})
     tally = Tally(names, max(map(len, results.values())))
-    for pair, winners in results.items():
+    for match, (pair, winners) in enumerate(results.items()):
         for game, winner in enumerate(winners):
-            tally.add(Outcome(game, pair, winner, digest=digest(game)))
+            tally.add(Outcome(match, game, pair, winner, digest=digest(game)))
     return rate(tally, np.full(len(names), learns))
 
 
 def width(ratings):
-    low, high = ratings.interval()
+    low, high = ratings.elo.interval()
     return (high - low).mean()
 
 
@@ -38,14 +38,16 @@ def test_the_ratings_are_those_of_choix():
     for (first, second), winners in results.items():
         wins[first, second] += (winners == 0).sum()
         wins[second, first] += (winners == 1).sum()
-    assert rated(results).elo == pytest.approx(ELO * choix.ilsr_pairwise_dense(wins, tol=1e-12), abs=1e-6)
+    assert rated(results).elo.mean == pytest.approx(
+        ELO * choix.ilsr_pairwise_dense(wins, tol=1e-12), abs=1e-6
+    )
 
 
 def test_the_intervals_cover_the_truth():
     rng, covered = np.random.default_rng(1), []
     for _ in range(200):
         strengths = rng.normal(size=5)
-        low, high = rated(simulated(rng, strengths, 40)).interval()
+        low, high = rated(simulated(rng, strengths, 40)).elo.interval()
         truth = ELO * (strengths - strengths.mean())
         covered.append((low < truth) & (truth < high))
     assert 0.93 < np.mean(covered) < 0.97
@@ -55,16 +57,16 @@ def test_the_intervals_cover_the_truth():
 @pytest.mark.parametrize("winners", [[0, *[1] * 726, None], [1] * 40, [1]])
 def test_a_rout_has_a_finite_rating(winners, learns):
     ratings = rated({("a", "b"): winners}, learns)
-    assert np.isfinite(ratings.interval()).all()
-    assert ratings.elo[1] > 0
-    assert (ratings.superiority()[1, 0] > 0.99) == (len(winners) > 1)
+    assert np.isfinite(ratings.elo.interval()).all()
+    assert ratings.elo.mean[1] > 0
+    assert (ratings.elo.superiority()[1, 0] > 0.99) == (len(winners) > 1)
 
 
 def test_identical_replays_are_no_new_evidence():
     def replayed(times):
-        return rated({("a", "b"): [0, 0] * times}, digest=lambda game: bytes([game % 2]))
+        return rated({("a", "b"): [0, 0] * times}, digest=lambda game: game % 2)
 
-    assert np.array(replayed(500).interval()) == pytest.approx(np.array(replayed(1).interval()))
+    assert np.array(replayed(500).elo.interval()) == pytest.approx(np.array(replayed(1).elo.interval()))
     assert replayed(500).effective_games == pytest.approx(2)
 
 
@@ -82,7 +84,7 @@ def test_pairs_and_learning_shape_the_interval():
 )
 def test_any_results_give_a_consistent_ranking(winners, learns):
     ratings = rated(dict(zip([("a", "b"), ("c", "a"), ("b", "c")], winners, strict=True)), learns)
-    better = ratings.superiority()
-    assert ratings.elo.sum() == pytest.approx(0, abs=1e-6)
+    better = ratings.elo.superiority()
+    assert ratings.elo.mean.sum() == pytest.approx(0, abs=1e-6)
     assert better + better.T == pytest.approx(1)
-    assert (np.diag(ratings.covariance) > 0).all()
+    assert (np.diag(ratings.elo.covariance) > 0).all()

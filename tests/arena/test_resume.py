@@ -46,12 +46,12 @@ def test_built_in_learners_resume_from_the_saved_games_alone(tmp_path, rules, pl
 
 
 def test_a_full_disk_loses_nothing(tmp_path):
-    whole = files(round_robin(Dice(), FIELD, 40, tmp_path / "whole", jobs=1).path)
+    whole = files(round_robin(Dice(), FIELD, 40, tmp_path / "whole", seed=1, jobs=1).path)
     limit, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_FSIZE, (5000, limit[1]))
     try:
         with pytest.raises(OSError, match=os.strerror(errno.EFBIG)) as stop:
-            round_robin(Dice(), FIELD, 40, tmp_path / "cut", jobs=1)
+            round_robin(Dice(), FIELD, 40, tmp_path / "cut", seed=1, jobs=1)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limit)
         signal.signal(signal.SIGXFSZ, handler)
@@ -70,7 +70,14 @@ def test_a_full_disk_loses_nothing(tmp_path):
     ],
 )
 def test_other_settings_are_refused(tmp_path, change, message):
-    settings = {"players": "hunt,random", "games": 4, "rules": RULES, "out": tmp_path, "report": False}
+    settings = {
+        "players": "hunt,random",
+        "games": 4,
+        "seed": 0,
+        "rules": RULES,
+        "out": tmp_path,
+        "report": False,
+    }
     whole = files(run_tournament(**settings).path)
     with pytest.raises(InputError, match=message):
         run_tournament(**settings | change, resume=True)

@@ -95,7 +95,7 @@ def test_ctrl_c_inside_a_kernel_says_where_the_games_are(command, monkeypatch):
     def interrupted(*_):
         raise SystemError("returned a result with an exception set") from KeyboardInterrupt()
 
-    monkeypatch.setattr("battlebayes.contests.tournaments.Battleship.play", interrupted)
+    monkeypatch.setattr("battlebayes.contests.games.Battleship.play", interrupted)
     assert "Interrupted. The finished games are in runs/1." in command(
         "tournament --players hunt,random --jobs 1", status=130
     )

@@ -174,7 +174,8 @@ def test_a_studied_opponent_is_read_from_its_first_actions(practice):
 def test_self_play_is_the_same_for_any_number_of_workers(tmp_path):
     rules = replace(RULES, rows=5, cols=5)
     one, two = (
-        run_tournament("bayes,bayes", 12, rules=rules, out=tmp_path / str(jobs), jobs=jobs) for jobs in (1, 2)
+        run_tournament("bayes,bayes", 12, rules=rules, seed=1, out=tmp_path / str(jobs), jobs=jobs)
+        for jobs in (1, 2)
     )
     assert (one.path / "games.jsonl").read_bytes() == (two.path / "games.jsonl").read_bytes()
     assert one.standings.score.min() > 0

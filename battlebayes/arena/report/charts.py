@@ -12,7 +12,7 @@ from matplotlib.colors import to_hex
 from PIL import Image
 
 from battlebayes.arena.report.exhibits import Measurement
-from battlebayes.arena.tally import STAGES, Tally, stage_of
+from battlebayes.arena.tally import Tally, stage_of
 from battlebayes.belief.intervals import mean_interval, rate_interval
 
 BINS = 24
@@ -53,11 +53,8 @@ def measure_curves(measurements: Sequence[Measurement], games: int) -> dict[str,
 
 
 def win_curves(tally: Tally) -> dict[str, Chart]:
-    games, points = np.zeros((2, len(tally.players), STAGES))
-    for (first, second), match in tally.matches.items():
-        games[[first, second]] += match.stage_games
-        points[first] += match.stage_points
-        points[second] += np.subtract(match.stage_games, match.stage_points)
+    games = np.array([player.stage_games for player in tally.players])
+    points = np.array([player.stage_points for player in tally.players])
     curves = {}
     for name, index in tally.index.items():
         if len(stages := np.flatnonzero(games[index])):

@@ -8,10 +8,11 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from battlebayes.arena import store
+from battlebayes.arena.frames import seat_numbers
 from battlebayes.arena.game import Record
 from battlebayes.arena.report import charts
 from battlebayes.arena.report.exhibits import Exhibits, HasExhibits, Measurement
-from battlebayes.arena.run import Run, seat_numbers
+from battlebayes.arena.run import Run, load_run
 from battlebayes.support.files import PathLike, write_text
 
 GAMES_A_PLAYER, MOST_GAMES = 1000, 15_000
@@ -20,8 +21,10 @@ MOST_CROSSED = 60
 SHADES = 32
 
 
-def write_report(run: Run, path: PathLike | None = None, game: object = None) -> Path:
+def write_report(run: Run | PathLike, path: PathLike | None = None, game: object = None) -> Path:
     """Save the page, by default in the run's folder. A `game` with exhibits adds heat maps and replays."""
+    run = run if isinstance(run, Run) else load_run(run)
+    game = game or (run if isinstance(run, HasExhibits) else run.game)
     standings, size = run.standings, min(GAMES_A_PLAYER * len(run.players), MOST_GAMES)
     sampled = run.tally.games > size
     records = list(store.sample_games(run.path, size, np.random.default_rng(0)) if sampled else run.records())
@@ -35,7 +38,7 @@ def write_report(run: Run, path: PathLike | None = None, game: object = None) ->
         lstrip_blocks=True,
     )
     curves = {"per cent won": charts.win_curves(run.tally)}
-    curves |= {title: charts.measure_curves(own, run.games_a_pair) for title, own in shown.measures.items()}
+    curves |= {title: charts.measure_curves(own, run.games_a_match) for title, own in shown.measures.items()}
     ahead = np.diag(run.superiority, 1)
     page = templates.get_template("report.html").render(
         run=run,
@@ -44,7 +47,8 @@ def write_report(run: Run, path: PathLike | None = None, game: object = None) ->
         sample=len(records) if sampled else None,
         rules=shown.rules,
         standings=standings.assign(ahead=[*ahead, None]).to_dict("records"),
-        scale=(standings.elo_low.min(), standings.elo_high.max()),
+        by=run.ranked_by,
+        scale=(standings[f"{run.ranked_by}_low"].min(), standings[f"{run.ranked_by}_high"].max()),
         crossed=ranking[:MOST_CROSSED],
         shares=run.cross_table.to_numpy(),
         superiority=run.superiority.to_numpy(),

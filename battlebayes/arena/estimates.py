@@ -1,0 +1,35 @@
+"""A figure for each player, with its uncertainty."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtr, ndtri, stdtrit
+
+QUANTILE = 0.975
+"""Of the upper end of a 95% interval."""
+
+
+class Estimates(NamedTuple):
+    mean: np.ndarray
+    covariance: np.ndarray
+
+    def interval(self) -> tuple[np.ndarray, np.ndarray]:
+        margin = ndtri(QUANTILE) * np.sqrt(np.diag(self.covariance).clip(0))
+        return self.mean - margin, self.mean + margin
+
+    def superiority(self) -> np.ndarray:
+        """The probability that the row's player is better than the column's."""
+        own = np.diag(self.covariance)
+        variance = np.maximum(own[:, None] + own - 2 * self.covariance, 1e-18)
+        return ndtr((self.mean[:, None] - self.mean) / np.sqrt(variance))
+
+    def relative_to(self, players: np.ndarray) -> "Estimates":
+        """Less the mean of the `players` that this mask selects."""
+        shift = np.eye(len(players)) - players / players.sum()
+        return Estimates(shift @ self.mean, shift @ self.covariance @ shift.T)
+
+
+def student(freedom: ArrayLike) -> np.ndarray:
+    """What an estimated variance must be multiplied by, for a normal interval to be as wide as Student's."""
+    return (stdtrit(freedom, QUANTILE) / ndtri(QUANTILE)) ** 2

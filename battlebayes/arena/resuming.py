@@ -1,0 +1,87 @@
+"""Whether a run may go on with the settings that are asked for, and what its settings then are."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from battlebayes.arena import store
+from battlebayes.arena.bots.spec import edits
+from battlebayes.arena.schedule import Schedule
+from battlebayes.support.errors import InputError
+
+Settings = dict[str, Any]
+_FREE = ("format", "version", "learners", "standings")
+"""These do not shape the games."""
+_GROWING = ("players", "games", "schedule", "bots", "limits")
+
+
+def continued(folder: Path, saved: Settings, asked: Settings, extend: bool) -> Settings:
+    """Refuse any change that would alter a saved game, and without `extend` any that adds games."""
+    before, now = Schedule.of(saved), Schedule.of(asked)
+    for change in _alterations(saved, asked, before, now):
+        raise InputError(f"cannot {'extend' if extend else 'resume'} {folder}: it was started with {change}")
+    additions = list(_additions(saved, asked, before, now))
+    if additions and not extend:
+        raise InputError(
+            f"cannot resume {folder}: it was started with {additions[0]}; to add to it, use --extend"
+        )
+    if additions and (folder / store.WAITING).exists():
+        raise InputError(f"cannot extend {folder} before it is finished; first go on with --resume")
+    if asked["games"] < saved["games"]:
+        played = [match.games for match in store.read_tally(folder, saved).matches.values()]
+        if asked["games"] < max(played, default=0):
+            raise InputError(
+                f"cannot extend {folder} to {asked['games']} games: a match has {max(played)} already"
+            )
+    if not extend and len(before.enrolments) == 1 and list(saved["players"]) != list(asked["players"]):
+        raise InputError(f"cannot resume {folder}: it was started with other players (their order changed)")
+    standings = store.standings_settings(saved) | {
+        key: value for key, value in asked["standings"].items() if key != "ranked_by" and value
+    }
+    if not additions and standings == store.standings_settings(saved):
+        return saved
+    if now.enrolments[0] != before.enrolments[-1]._replace(by_number=False):
+        before = before._replace(enrolments=before.enrolments + now.enrolments)
+    # Earlier players keep their places, and so their matches keep their numbers.
+    players = saved["players"] | asked["players"]
+    return asked | {"players": players, "schedule": before.to_dict(), "standings": standings}
+
+
+def _alterations(saved: Settings, asked: Settings, before: Schedule, now: Schedule) -> Iterator[str]:
+    for key in {**asked, **saved}:
+        if key not in _FREE + _GROWING:
+            yield from _difference(key, saved.get(key), asked.get(key))
+    if any(asked["players"].get(name) != spec for name, spec in saved["players"].items()):
+        (change,) = _difference("players", saved["players"], asked["players"])
+        yield f"{change}; name all of those, and any new ones"
+    for name, bot in saved.get("bots", {}).items():
+        if changed := edits(bot, asked.get("bots", {}).get(name, {})):
+            yield f"other bots ({name} changed: {', '.join(changed)})"
+    if "limits" in saved:
+        yield from _difference("limits", saved["limits"], asked.get("limits"))
+    yield from _difference("seats", before.seats, now.seats)
+    yield from _difference("same_deals", before.same_deals, now.same_deals)
+    if now.enrolments[0].matches < before.enrolments[-1].matches:
+        yield from _difference("matches", before.enrolments[-1].matches, now.enrolments[0].matches)
+
+
+def _additions(saved: Settings, asked: Settings, before: Schedule, now: Schedule) -> Iterator[str]:
+    if late := [name for name in asked["players"] if name not in saved["players"]]:
+        yield f"other players (without {', '.join(late[:5])})"
+    yield from _difference("games", saved["games"], asked["games"])
+    yield from _difference("matches", before.enrolments[-1].matches, now.enrolments[0].matches)
+    yield from _difference("gauntlet", before.enrolments[-1].gauntlet, now.enrolments[0].gauntlet)
+
+
+def _difference(key: str, before: Any, now: Any) -> Iterator[str]:
+    """As text, because the order of ships matters."""
+    if json.dumps(before) == json.dumps(now):
+        return
+    if isinstance(before, dict) and isinstance(now, dict):
+        changed = [
+            own for own in {**before, **now} if json.dumps(before.get(own)) != json.dumps(now.get(own))
+        ]
+        yield f"other {key} ({', '.join(changed[:5]) or 'their order'} changed)"
+    else:
+        yield f"{key} {json.dumps(before)}, not {json.dumps(now)}"

@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from battlebayes.belief.intervals import mean_interval, rate_interval
 from learning.yolo import KnowledgeBase, Trace
-from learning.yolo.observation import ACTIONS, BLOCK, DX, DY, NIL, STEP_X, STEP_Y, TYPE, WAIT, X, Y
+from learning.yolo.observation import ACTIONS, NIL, STEP_X, STEP_Y
 
 TRACES = SHARED.parent / "gvgai" / "traces"
 WINDOW = 2
@@ -31,15 +31,17 @@ def heading(step):
 def local_features(step, types, resources):
     """The action and avatar; each type's count, cells in a 5x5 window, and nearest one's place and motion."""
     state, turn = step.observation, heading(step)
-    sprites, block = state.sprites[1:], state.facts[BLOCK]
-    offsets = (sprites[:, X : Y + 1] - state.sprites[0, X : Y + 1]) @ turn / block
+    sprites, block = state.sprites[1:], state.facts.cell_size
+    offsets = np.column_stack([sprites[axis] - state.sprites[axis][0] for axis in "xy"]) @ turn / block
     window, nearest = np.zeros((types, 2 * WINDOW + 1, 2 * WINDOW + 1)), np.full((types, 5), 99.0)
     close = (abs(offsets) <= WINDOW).all(axis=1)
     for rounding in (np.floor, np.ceil):
-        window[sprites[close, TYPE], *(rounding(offsets[close]).astype(int) + WINDOW).T] = 1
+        window[sprites["kind"][close], *(rounding(offsets[close]).astype(int) + WINDOW).T] = 1
     order = np.argsort(-abs(offsets - (ACTIONS.index(step.action) < NIL, 0)).sum(axis=1))
-    motion = np.column_stack([offsets, sprites[:, DX : DY + 1] @ turn / block, sprites[:, WAIT]])
-    nearest[sprites[order, TYPE]] = motion[order]
+    motion = np.column_stack(
+        [offsets, np.column_stack([sprites["dx"], sprites["dy"]]) @ turn / block, sprites["wait"]]
+    )
+    nearest[sprites["kind"][order]] = motion[order]
     own = [
         step.action == "USE",
         step.action == "NIL",
@@ -48,9 +50,9 @@ def local_features(step, types, resources):
         *(state.facing @ turn),
         *turn[0],
     ]
-    edges = [*state.position, *(state.facts[2:4] - state.position), state.tick]
+    edges = [*state.position, *np.subtract(state.facts[2:4], state.position), state.tick]
     held = [state.inventory.get(name, 0) for name in resources]
-    counts = np.bincount(sprites[:, TYPE], minlength=types)
+    counts = np.bincount(sprites["kind"], minlength=types)
     return np.concatenate([own, edges, held, counts, window.ravel(), nearest.ravel()]).astype(np.float32)
 
 

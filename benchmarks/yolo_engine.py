@@ -15,8 +15,9 @@ from common import SHARED, show
 
 from battlebayes.belief.intervals import mean_interval
 from learning.yolo import Game, KnowledgeBase, Trace
-from learning.yolo.observation import AGE, DX, ID, NIL, TYPE, X, Y
+from learning.yolo.observation import NIL, SEEN
 from learning.yolo.vgdl import world as w
+from learning.yolo.vgdl.world import ID, TYPE, X, Y
 
 DATA = SHARED.parent / "gvgai"
 TRIES = 3000
@@ -26,14 +27,14 @@ REPEATS = 3
 
 def same(ours, theirs):
     return (
-        np.array_equal(ours.sprites[:, :DX], theirs.sprites[:, :DX])
-        and np.array_equal(ours.facts, theirs.facts)
+        ours.sprites[SEEN].tolist() == theirs.sprites[SEEN].tolist()
+        and ours.facts == theirs.facts
         and (ours.held, ours.score) == (theirs.held, theirs.score)
     )
 
 
 def places(sprites):
-    return {row[ID]: (row[X], row[Y]) for row in sprites[:, :DX].tolist()}
+    return {id_: (x, y) for id_, _, x, y in sprites[SEEN].tolist()}
 
 
 class LoadedDice:
@@ -50,7 +51,7 @@ class LoadedDice:
         wanderers, spawners = (
             np.flatnonzero(mask[sprites[:, TYPE]]).tolist() for mask in (self.wanders, self.spawns)
         )
-        born = result.sprites[result.sprites[:, AGE] == 0].tolist()
+        born = result.sprites[SEEN][result.sprites["age"] == 0].tolist()
         shown = set()
         for new in born:
             makers = [

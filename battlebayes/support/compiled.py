@@ -3,10 +3,11 @@
 import logging
 from collections.abc import Callable
 from contextlib import suppress
+from functools import wraps
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numba import njit
+from numba import njit, typeof
 from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -42,6 +43,23 @@ def kernel(function: Function) -> Function:
     with suppress(RuntimeError):
         dispatcher._cache = _ForgivingCache(function)
     return cast(Function, dispatcher)
+
+
+def monomorphic(function: Function) -> Function:
+    """A kernel that Python calls very often, and always with the types of the first call.
+
+    It skips numba's dispatch, which takes a microsecond for each named tuple among the arguments.
+    """
+    dispatcher: Any = kernel(function)
+    compiled = None
+
+    @wraps(function)
+    def call(*arguments: object) -> object:
+        nonlocal compiled
+        compiled = compiled or dispatcher.compile(tuple(map(typeof, arguments)))
+        return compiled(*arguments)
+
+    return cast(Function, call)
 
 
 def helper(function: Function) -> Function:

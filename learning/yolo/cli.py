@@ -7,8 +7,8 @@ import typer
 from typer import Argument, Option
 
 from battlebayes.cli import output
-from battlebayes.cli.options import Csv, Plot, Seed
-from battlebayes.support.errors import InputError, one_of
+from battlebayes.cli.options import Csv, Force, FreshSeed, Plot
+from battlebayes.support.errors import InputError
 
 app = typer.Typer()
 
@@ -43,12 +43,20 @@ def knowledge(
     out: Annotated[Path | None, Option(metavar="FILE", help="Save the knowledge base, as JSON.")] = None,
     plot: Plot = None,
     csv: Csv = None,
+    force: Force = False,
 ) -> None:
     """Learn a grid game's rules from recorded play."""
+    from battlebayes.support import outputs
     from learning.yolo import KnowledgeBase, Trace
 
     traces = traces or []
-    output.check_outputs([out, csv], [*traces, predict, _unless_continued(load, out)], plot)
+    outputs.check_outputs(
+        outputs.document(out, "knowledge base"),
+        outputs.table(csv, "topic,subject,object,*", "episode,tick,x,y,*"),
+        outputs.picture(plot),
+        inputs=[*traces, predict, _unless_continued(load, out)],
+        force=force,
+    )
     if not (traces or load):
         raise InputError("give a trace to learn from, or --load a saved knowledge base")
     if predict_levels and not predict:
@@ -101,17 +109,26 @@ def yolo(
     gif: Annotated[
         Path | None, Option(metavar="FILE", help="Draw the first episode as an animation.")
     ] = None,
-    seed: Seed = 0,
+    seed: FreshSeed = None,
     csv: Csv = None,
+    force: Force = False,
 ) -> None:
     """Let an agent play a VGDL game that it knows nothing about."""
-    from learning.yolo import Budget, Game, KnowledgeBase, play
+    from battlebayes.support import outputs
+    from learning.yolo import Budget, Game, KnowledgeBase, Trace, play
 
     if level.name.isdigit() and not level.exists():
         level = game.with_name(f"{game.stem}_lvl{level.name}{game.suffix}")
-    output.check_outputs([out, trace, gif, csv], [game, level, _unless_continued(load, out)])
-    if gif:
-        one_of("kind of animation", gif.suffix, [".gif"])
+    outputs.check_outputs(
+        outputs.document(out, "knowledge base"),
+        outputs.Output(
+            trace, "a trace that this command recorded", lambda path: Trace.load(path).seed is not None
+        ),
+        outputs.animation(gif),
+        outputs.table(csv, "episode,outcome,score,ticks"),
+        inputs=[game, level, _unless_continued(load, out)],
+        force=force,
+    )
     if advances is not None and milliseconds is not None:
         raise InputError("give --advances or --milliseconds, not both")
     budget = Budget(milliseconds=milliseconds) if advances is None else Budget(advances)
@@ -124,6 +141,7 @@ def yolo(
     table = played.to_frame()
     output.show_table(table.to_dict("list"))
     output.say(f"Won {(table.outcome == 'win').sum()} of {episodes}; mean score {table.score.mean():.2f}.")
+    output.say(f"Seed {played.seed}")
     saves = (
         (out, known and known.save),
         (trace, lambda path: played.to_trace().save(path)),

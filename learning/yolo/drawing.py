@@ -10,12 +10,11 @@ from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from battlebayes.support.animation import write_gif
 from battlebayes.support.files import PathLike
-from learning.yolo.observation import DX, TYPE, Observation
+from learning.yolo.episode import Episode
+from learning.yolo.observation import SEEN, Observation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-    from learning.yolo.playing import Episode
 
 WIDEST, CELL, LINE = 720, 36, 20
 PAPER, MARGIN, INK, WALL, FLOOR = "#f5f1e4", "#ffffff", "#222222", "#6b6b6b", "#ece8dc"
@@ -47,14 +46,14 @@ class Painter:
         self.cell = max(min(CELL, WIDEST // max(self.level.width, self.level.height)), 3)
         self._font = ImageFont.load_default(13)
         self._names, self._categories = game.legend.names, game.legend.categories
-        met = {kind for state in episode.states for kind in np.unique(state.sprites[:, TYPE]).tolist()}
+        met = {kind for state in episode.states for kind in np.unique(state.kinds).tolist()}
         shown = [self._names.index(name) for name in game.order if not game.sprites[name].given["invisible"]]
         self._depth = {
             kind: (self._categories[kind] == "avatar", depth)
             for depth, kind in enumerate(shown)
             if kind in met
         }
-        numbers = np.bincount(first.sprites[:, TYPE], minlength=len(self._names))
+        numbers = np.bincount(first.kinds, minlength=len(self._names))
         self._colours: dict[int, str] = {}
         for at, kind in enumerate(self._depth):
             named = str(game.sprites[self._names[kind]].given["color"]).lower()
@@ -100,8 +99,8 @@ class Painter:
     def paint(self, state: Observation) -> Image.Image:
         picture = Image.new("RGB", (self.width, self.height), PAPER)
         pen, scale = ImageDraw.Draw(picture), self.cell / self.level.block
-        rows = [row for row in state.sprites[1 - state.alive :, :DX].tolist() if row[TYPE] in self._depth]
-        for _, kind, x, y in sorted(rows, key=lambda row: self._depth[row[TYPE]]):
+        rows = [row for row in state.sprites[SEEN][1 - state.alive :].tolist() if row[1] in self._depth]
+        for _, kind, x, y in sorted(rows, key=lambda row: self._depth[row[1]]):
             self._shape(pen, kind, round(x * scale), LINE + round(y * scale), self.cell)
         x, y = ((part + 0.5) * self.cell for part in state.position)
         if state.alive and any(state.facing):

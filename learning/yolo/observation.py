@@ -1,7 +1,7 @@
 """What a player sees of a grid game at one tick, and what it remembers of each sprite.
 
-Positions are whole pixels, as in GVGAI, and a cell is `block` pixels wide. Kernels read two arrays:
-`sprites`, with the avatar in row 0 and the others by ascending id, and `facts`.
+Positions are whole pixels, as in GVGAI. Kernels read the `sprites`, with the avatar in row 0 and the others
+by ascending id, and the `facts`.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -31,14 +31,18 @@ LAST_TICK = 2000
 MAX_TYPES = 1000
 MAX_SIDE = 1000
 
-# Columns of `sprites`: what is seen, then the last ordinary step, the ticks since the sprite last moved
-# and since it appeared, and how it last moved.
-ID, TYPE, X, Y, DX, DY, WAIT, AGE, GAIT = range(9)
-COLUMNS = 9
+SPRITE = np.dtype([(name, np.int32) for name in (
+    "id", "kind", "x", "y",
+    "dx", "dy",  # its last ordinary step
+    "wait", "age",  # the ticks since it last moved, and since it appeared
+    "last_move",
+)])  # fmt: skip
 UNMOVED, STEPPED, JUMPED = range(3)
-# Entries of `facts`. Width and height are in cells.
-TICK, BLOCK, WIDTH, HEIGHT, FACING_X, FACING_Y, ALIVE, OUTCOME = range(8)
+SEEN = ["id", "kind", "x", "y"]
+"""The fields that are seen. The others are remembered."""
 
+Row = Any
+"""One record of a structured array."""
 Held = tuple[int, tuple[tuple[str, int], ...]]
 """Health, and the resources that are not zero, by name."""
 Action = str | int
@@ -51,6 +55,20 @@ _ACTION_CODES: dict[Action, int] = {key: code for code, name in enumerate(ACTION
 def action_code(action: Action) -> int:
     code = _ACTION_CODES.get(action)
     return ACTIONS.index(one_of("action", action, ACTIONS)) if code is None else code
+
+
+class Facts(NamedTuple):
+    """All are plain integers, since kernels are compiled anew for any other type."""
+
+    tick: int
+    cell_size: int
+    width: int
+    height: int
+    """These two are in cells."""
+    facing_x: int
+    facing_y: int
+    alive: int
+    outcome: int
 
 
 @dataclass(frozen=True)
@@ -79,9 +97,11 @@ class Legend:
 
 
 class Observation:
+    """One tick of a game. `held` is the avatar's health and resources, and `score` the total so far."""
+
     __slots__ = ("facts", "held", "score", "sprites")
 
-    def __init__(self, sprites: np.ndarray, facts: np.ndarray, held: Held, score: float) -> None:
+    def __init__(self, sprites: np.ndarray, facts: Facts, held: Held, score: float) -> None:
         self.sprites, self.facts, self.held, self.score = sprites, facts, held, score
 
     @classmethod
@@ -105,44 +125,48 @@ class Observation:
         `previous` is the observation of the tick before, from which motion is remembered.
         """
         seen = np.array([(-1, *avatar), *sorted(sprites)], dtype=float)
-        rows = np.zeros((len(seen), COLUMNS), dtype=np.int32)
-        rows[:, :DX] = (seen * (1, 1, block, block)).round()
+        rows = sprites_from((seen * (1, 1, block, block)).round())
         if min(*size, block) < 1 or max(*size, block) > MAX_SIDE:
             raise InputError(f"the field's sides and the block must be from 1 to {MAX_SIDE:,}")
-        if rows[:, TYPE].min() < 0 or (np.diff(rows[1:, ID]) == 0).any():
+        if rows["kind"].min() < 0 or (np.diff(rows["id"][1:]) == 0).any():
             raise InputError("types must not be negative, and ids must differ")
         ending = OUTCOMES.index(one_of("outcome", outcome, OUTCOMES))
         tick = previous.tick + 1 if previous else 0
-        facts = np.array([tick, block, *size, *np.sign(facing), alive, ending], dtype=np.int32)
+        facts = Facts._make(map(int, (tick, block, *size, *np.sign(facing), bool(alive), ending)))
         if previous:
-            remember(previous.sprites, rows, facts)
+            remember(previous.sprites, rows, facts.cell_size, facts.facing_x, facts.facing_y)
         return cls(rows, facts, holding(health, inventory or {}), score)
 
     @property
     def tick(self) -> int:
-        return self.facts.item(TICK)
+        return self.facts.tick
 
     @property
     def avatar_type(self) -> int:
-        return self.sprites.item(0, TYPE)
+        return self.sprites["kind"].item(0)
+
+    @property
+    def kinds(self) -> np.ndarray:
+        """The type of each sprite, as its position in the legend."""
+        return self.sprites["kind"]
 
     @property
     def position(self) -> tuple[float, float]:
         """The avatar's top left corner, in cells."""
-        block = self.facts.item(BLOCK)
-        return self.sprites.item(0, X) / block, self.sprites.item(0, Y) / block
+        _, _, x, y, *_ = self.sprites.item(0)
+        return x / self.facts.cell_size, y / self.facts.cell_size
 
     @property
     def facing(self) -> tuple[int, int]:
-        return self.facts.item(FACING_X), self.facts.item(FACING_Y)
+        return self.facts.facing_x, self.facts.facing_y
 
     @property
     def alive(self) -> bool:
-        return bool(self.facts.item(ALIVE))
+        return bool(self.facts.alive)
 
     @property
     def outcome(self) -> str:
-        return OUTCOMES[self.facts.item(OUTCOME)]
+        return OUTCOMES[self.facts.outcome]
 
     @property
     def health(self) -> int:
@@ -156,8 +180,8 @@ class Observation:
         """`id`, `type`, `x` and `y` in cells, for the avatar and then every other sprite."""
         import pandas as pd
 
-        frame = pd.DataFrame(self.sprites[:, :DX], columns=["id", "type", "x", "y"])
-        return frame.assign(x=frame.x / self.facts[BLOCK], y=frame.y / self.facts[BLOCK])
+        frame = pd.DataFrame(self.sprites[SEEN].tolist(), columns=["id", "type", "x", "y"])
+        return frame.assign(x=frame.x / self.facts.cell_size, y=frame.y / self.facts.cell_size)
 
     def __repr__(self) -> str:
         x, y = self.position
@@ -170,31 +194,46 @@ def holding(health: int, inventory: Mapping[str, int]) -> Held:
     return int(health), tuple(sorted((name, int(count)) for name, count in inventory.items() if count))
 
 
+def sprites_from(seen: np.ndarray) -> np.ndarray:
+    """From a table with a column for each of `SEEN`."""
+    table = np.zeros((len(seen), len(SPRITE.descr)), dtype=np.int32)
+    table[:, : len(SEEN)] = seen
+    return table.view(SPRITE)[:, 0]
+
+
 @kernel
-def remember(before: np.ndarray, after: np.ndarray, facts: np.ndarray) -> None:
-    """Fill the memory columns of `after` from the sprites of the tick before."""
-    block, old = facts[BLOCK], 0
+def remember(before: np.ndarray, after: np.ndarray, size: int, facing_x: int, facing_y: int) -> None:
+    """Fill the remembered fields of `after` from the sprites of the tick before. A cell has `size` pixels."""
+    at = 0
     for row in range(len(after)):
-        if row > 0:
-            old = max(old, 1)
-            while old < len(before) and before[old, ID] < after[row, ID]:
-                old += 1
-            if old == len(before) or before[old, ID] != after[row, ID]:
-                # What appears straight ahead of the avatar may fly on that way.
-                dx, dy = after[row, X] - before[0, X], after[row, Y] - before[0, Y]
-                ahead = dx * facts[FACING_X] + dy * facts[FACING_Y]
-                aimed = ahead == abs(dx) + abs(dy) and ahead <= 2 * block
-                after[row, DX], after[row, DY] = facts[FACING_X] * aimed, facts[FACING_Y] * aimed
-                after[row, WAIT], after[row, AGE], after[row, GAIT] = 0, 0, UNMOVED
-                continue
-        after[row, DX], after[row, DY], after[row, GAIT] = before[old, DX], before[old, DY], before[old, GAIT]
-        after[row, WAIT], after[row, AGE] = before[old, WAIT] + 1, before[old, AGE] + 1
-        dx, dy = after[row, X] - before[old, X], after[row, Y] - before[old, Y]
+        new = after[row]
+        while row > 0 and at < len(before) and (at == 0 or before[at].id < new.id):
+            at += 1
+        if row > 0 and (at == len(before) or before[at].id != new.id):
+            # What appears straight ahead of the avatar may fly on that way.
+            dx, dy = new.x - before[0].x, new.y - before[0].y
+            aimed = dx * facing_x + dy * facing_y == abs(dx) + abs(dy) <= 2 * size
+            new.dx, new.dy, new.wait, new.age, new.last_move = (
+                facing_x * aimed,
+                facing_y * aimed,
+                0,
+                0,
+                UNMOVED,
+            )
+            continue
+        old = before[at]
+        new.dx, new.dy, new.last_move, new.wait, new.age = (
+            old.dx,
+            old.dy,
+            old.last_move,
+            old.wait + 1,
+            old.age + 1,
+        )
+        dx, dy = new.x - old.x, new.y - old.y
         if dx != 0 or dy != 0:
-            size, usual = abs(dx) + abs(dy), abs(before[old, DX]) + abs(before[old, DY])
-            sudden = before[old, GAIT] == STEPPED and 2 * size > 3 * usual
-            after[row, WAIT] = 0
-            if (dx != 0 and dy != 0) or size > 3 * block or sudden:
-                after[row, GAIT] = JUMPED
+            step, new.wait = abs(dx) + abs(dy), 0
+            sudden = old.last_move == STEPPED and 2 * step > 3 * (abs(old.dx) + abs(old.dy))
+            if (dx != 0 and dy != 0) or step > 3 * size or sudden:
+                new.last_move = JUMPED
             else:
-                after[row, DX], after[row, DY], after[row, GAIT] = dx, dy, STEPPED
+                new.dx, new.dy, new.last_move = dx, dy, STEPPED

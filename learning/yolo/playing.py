@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
 from battlebayes.support.errors import InputError, one_of, whole_number
 from battlebayes.support.files import PathLike
 from battlebayes.support.progress import Progress
+from battlebayes.support.seeds import given_or_fresh
 from learning.yolo.agent.simulator import Budget, ForwardModel
-from learning.yolo.observation import ACTIONS, LAST_TICK, Action, Legend, Observation, action_code
+from learning.yolo.episode import Episode
+from learning.yolo.observation import ACTIONS, LAST_TICK, Action, Legend, action_code
+from learning.yolo.recording import record
 from learning.yolo.traces import Trace
 from learning.yolo.vgdl.level import Level
 
@@ -42,16 +45,12 @@ class RandomAgent:
         return self._last
 
 
-class Episode(NamedTuple):
-    level: Level
-    states: list[Observation]
-    actions: list[str]
-    """One fewer than the states."""
-
-
 @dataclass
 class Play:
+    """The episodes that were played, and the seed that repeats them."""
+
     episodes: list[Episode]
+    seed: int = 0
 
     def to_frame(self) -> pd.DataFrame:
         import pandas as pd
@@ -62,9 +61,7 @@ class Play:
 
     def to_trace(self) -> Trace:
         """A level from GAME_lvlN.txt is recorded as N; others are numbered as they first occur."""
-        from learning.yolo.recording import record
-
-        return record(self.episodes)
+        return record(self.episodes, self.seed)
 
     def plot(self, ax: Axes | None = None, episode: int = 0) -> Axes:
         """The start of an episode, and the avatar's path."""
@@ -101,16 +98,17 @@ def play(
     budget: Budget | None = None,
     knowledge: KnowledgeBase | None = None,
     learns: bool = True,
-    seed: int = 0,
+    seed: int | None = 0,
     progress: Progress | None = None,
 ) -> Play:
     """Play with a fresh agent in each episode: one of `AGENTS`, or your own, made from the legend and a seed.
 
     A knowledge base that is passed in is shared by the episodes and grows with them. Progress is in ticks,
-    and an episode that has ended counts as one of full length.
+    and an episode that has ended counts as one of full length. A `seed` of None draws a fresh one.
     """
     whole_number("episodes", episodes, 1, MAX_EPISODES)
-    rng = np.random.default_rng(whole_number("seed", seed, 0))
+    seed = given_or_fresh(seed)
+    rng = np.random.default_rng(seed)
     played: list[Episode] = []
     for _ in range(episodes):
         game_seed, agent_seed, decoy = rng.integers(2**62, size=3).tolist()
@@ -135,4 +133,4 @@ def play(
                 ticks = state.observation.tick if state.observation.outcome == "running" else LAST_TICK
                 progress(len(played) * LAST_TICK + ticks, episodes * LAST_TICK)
         played.append(episode)
-    return Play(played)
+    return Play(played, seed)

@@ -6,18 +6,16 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from battlebayes.support.errors import InputError
-from learning.yolo.observation import DX, ID, Observation
+from learning.yolo.episode import Episode
+from learning.yolo.observation import SEEN, Observation
 from learning.yolo.traces import FORMAT, VERSION, Trace
-
-if TYPE_CHECKING:
-    from learning.yolo.playing import Episode
-    from learning.yolo.vgdl.level import Level
+from learning.yolo.vgdl.level import Level
 
 
-def record(episodes: Sequence[Episode]) -> Trace:
+def record(episodes: Sequence[Episode], seed: int) -> Trace:
     levels = list(dict.fromkeys(episode.level for episode in episodes))
     game, legend = levels[0].game, levels[0].legend
     if any(level.legend != legend for level in levels):
@@ -27,6 +25,7 @@ def record(episodes: Sequence[Episode]) -> Trace:
         "format": FORMAT,
         "version": VERSION,
         "game": legend.game,
+        "seed": seed,
         "actions": legend.actions,
         "levels": [
             {"level": number, "width": level.width, "height": level.height, "block_size": level.block}
@@ -65,7 +64,7 @@ def _numbers(levels: list[Level]) -> dict[Level, int]:
 def _lines(episode: Episode) -> Iterator[dict[str, Any]]:
     block, before = episode.level.block, None
     for state, action in zip(episode.states, [*episode.actions, None], strict=True):
-        now = {id_: (kind, x, y) for id_, kind, x, y in state.sprites[1:, :DX].tolist()}
+        now = {id_: (kind, x, y) for id_, kind, x, y in state.sprites[SEEN][1:].tolist()}
         new = [
             [id_, kind, round(x / block, 4), round(y / block, 4)]
             for id_, (kind, x, y) in now.items()
@@ -97,7 +96,7 @@ def _lines(episode: Episode) -> Iterator[dict[str, Any]]:
 def _avatar(state: Observation) -> dict[str, Any]:
     x, y = state.position
     return {
-        "id": state.sprites.item(0, ID),
+        "id": state.sprites["id"].item(0),
         "itype": state.avatar_type,
         "x": round(x, 4),
         "y": round(y, 4),

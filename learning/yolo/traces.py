@@ -2,31 +2,29 @@
 
 from __future__ import annotations
 
+import bz2
 import gzip
 import json
+import lzma
 import math
-import zlib
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from battlebayes.support.errors import InputError, one_of, whole_number
-from battlebayes.support.files import MAX_BYTES, PathLike, parsing, read_text, replacing
+from battlebayes.support.files import PathLike, parsing, read_lines, replacing
 from learning.yolo.observation import (
     ACTIONS,
-    COLUMNS,
-    DX,
-    ID,
     MAX_SIDE,
     OUTCOMES,
+    Facts,
     Legend,
     Observation,
-    X,
-    Y,
     holding,
     remember,
+    sprites_from,
 )
 
 FORMAT, VERSION = "gvgai-trace", 1
@@ -62,6 +60,8 @@ class Trace:
                 raise InputError(
                     f"trace format {header['version']!r} is unknown; this release reads {VERSION}"
                 )
+            self.seed = header.get("seed")
+            """Of play that this package recorded."""
             types = sorted(header["itypes"].items(), key=lambda item: int(item[0]))
             self._types = {int(key): position for position, (key, _) in enumerate(types)}
             self._levels = {
@@ -79,13 +79,17 @@ class Trace:
 
     @classmethod
     def load(cls, path: PathLike) -> Trace:
-        text = _unzipped(path) if Path(path).suffix.lower() == ".gz" else read_text(path)
-        return cls(enumerate(text.split("\n"), start=1), str(path))
+        return cls(enumerate((line.rstrip("\n") for line in read_lines(path)), start=1), str(path))
 
     def save(self, path: PathLike) -> None:
         data = "".join(f"{text}\n" for _, text in self._lines).encode()
+        packers: dict[str, Any] = {
+            ".gz": partial(gzip.compress, mtime=0),
+            ".bz2": bz2.compress,
+            ".xz": lzma.compress,
+        }
         with replacing(path) as draft:
-            draft.write_bytes(gzip.compress(data, mtime=0) if Path(path).suffix.lower() == ".gz" else data)
+            draft.write_bytes(packers.get(draft.suffix.lower(), bytes)(data))
 
     def select(self, levels: Iterable[int] | None = None, episodes: Iterable[int] | None = None) -> Trace:
         """The part that lies on some levels, or in some episodes."""
@@ -110,51 +114,51 @@ class Trace:
 
     def __iter__(self) -> Iterator[Step]:
         last: Step | None = None
+        table = np.zeros(0)
         for number, text in self._lines[1:]:
             with parsing(f"{self.source}, line {number}", "trace line"):
-                step = self._read(json.loads(text), last)
+                line = json.loads(text)
+                table = self._follow(line, last, table)
+                step = self._step(line, last, sprites_from(table))
             if last:
                 yield last._replace(result=step.observation) if step.observation.tick else last
             last = step
         if last:
             yield last
 
-    def _read(self, line: dict[str, Any], last: Step | None) -> Step:
+    def _follow(self, line: dict[str, Any], last: Step | None, table: np.ndarray) -> np.ndarray:
+        """The id, type, x and y of each sprite, from those of the line before."""
         episode, level, tick, avatar = line["episode"], line["level"], line["tick"], line["avatar"]
         if level not in self._levels:
             raise InputError(f"level {level!r} is not in the header")
-        block, width, height = self._levels[level]
+        block = self._levels[level][0]
         if tick == 0:
-            before, sprites = None, np.zeros((1, COLUMNS), dtype=np.int32)
-        elif (
-            last
-            and last.action
-            and (last.episode, last.level, last.observation.tick + 1) == (episode, level, tick)
-        ):
-            before = last.observation.sprites
-            sprites = before.copy()
-        else:
+            table = np.zeros((1, 4), dtype=np.int32)
+        elif not (last and last.action and (*last[:2], last.observation.tick + 1) == (episode, level, tick)):
             raise InputError(f"tick {tick} of episode {episode} does not follow an action at the tick before")
         if line.get("removed"):
-            sprites = np.delete(sprites, _rows(sprites, line["removed"]), axis=0)
+            table = np.delete(table, _rows(table[:, 0], line["removed"]), axis=0)
         if line.get("moved"):
             shifts = np.array([(id_, dx, dy) for dx, dy, ids in line["moved"] for id_ in ids], dtype=np.int32)
-            sprites[_rows(sprites, shifts[:, 0]), X : Y + 1] += shifts[:, 1:]
+            table[_rows(table[:, 0], shifts[:, 0]), 2:] += shifts[:, 1:]
         if new := [*line.get("sprites", ()), *line.get("added", ())]:
-            rows = np.zeros((len(new), COLUMNS), dtype=np.int32)
-            rows[:, :DX] = [self._sprite(id_, itype, x, y, block) for id_, itype, x, y in new]
-            sprites = np.vstack([sprites, rows])
-            sprites[1:] = sprites[1:][sprites[1:, ID].argsort()]
-            if (np.diff(sprites[1:, ID]) == 0).any():
+            rows = [self._sprite(id_, itype, x, y, block) for id_, itype, x, y in new]
+            table = np.vstack([table, np.array(rows, dtype=np.int32)])
+            table[1:] = table[1:][table[1:, 0].argsort()]
+            if (np.diff(table[1:, 0]) == 0).any():
                 raise InputError("two sprites have the same id")
-        sprites[0, :DX] = self._sprite(avatar["id"], avatar["itype"], avatar["x"], avatar["y"], block)
-        facing_x, facing_y = (max(-1, min(1, round(part))) for part in avatar["orientation"])
+        table[0] = self._sprite(avatar["id"], avatar["itype"], avatar["x"], avatar["y"], block)
+        return table
+
+    def _step(self, line: dict[str, Any], last: Step | None, sprites: np.ndarray) -> Step:
+        episode, level, avatar = line["episode"], line["level"], line["avatar"]
+        facing = (max(-1, min(1, round(part))) for part in avatar["orientation"])
         outcome = OUTCOMES.index(_choice("outcome", line["outcome"], OUTCOMES))
-        facts = np.array(
-            [tick, block, width, height, facing_x, facing_y, bool(avatar["alive"]), outcome], dtype=np.int32
+        facts = Facts._make(
+            (int(line["tick"]), *self._levels[level], *facing, int(bool(avatar["alive"])), outcome)
         )
-        if before is not None:
-            remember(before, sprites, facts)
+        if last and facts.tick:
+            remember(last.observation.sprites, sprites, facts.cell_size, facts.facing_x, facts.facing_y)
         score = float(line["score"])
         if not math.fabs(score) < MAX_SCORE:
             raise InputError(f"the score {score} is out of range")
@@ -176,20 +180,9 @@ def _choice(what: str, text: str, choices: tuple[str, ...]) -> str:
     return text if text in choices else one_of(what, text, choices)
 
 
-def _rows(sprites: np.ndarray, ids: Any) -> np.ndarray:
-    rows = np.minimum(sprites[1:, ID].searchsorted(ids) + 1, len(sprites) - 1)
-    missing = (sprites[rows, ID] != ids) | (rows == 0)
+def _rows(known: np.ndarray, ids: Any) -> np.ndarray:
+    rows = np.minimum(known[1:].searchsorted(ids) + 1, len(known) - 1)
+    missing = (known[rows] != ids) | (rows == 0)
     if missing.any():
         raise InputError(f"there is no sprite with id {ids[missing.argmax()]}")
     return rows
-
-
-def _unzipped(path: PathLike) -> str:
-    try:
-        with gzip.open(path, "rt", encoding="utf-8-sig") as file:
-            text = file.read(MAX_BYTES + 1)
-    except (OSError, EOFError, UnicodeDecodeError, zlib.error) as error:
-        raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
-    if len(text) > MAX_BYTES:
-        raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 10**6} MB when unpacked")
-    return text

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from learning.yolo import KnowledgeBase, Observation, Trace
-from learning.yolo.knowledge.pair_rule import Effect
+from learning.yolo.knowledge.learn.effects import Effect
 
 # Each game is learned from every nth episode, which is enough and keeps the tests quick.
 EVERY = {

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from battlebayes import InputError
 from learning.yolo import Game, KnowledgeBase, Trace, play
-from learning.yolo.observation import DX
+from learning.yolo.observation import SEEN
 from learning.yolo.vgdl.classes import CLASSES
 from learning.yolo.vgdl.effects import EFFECTS
 
@@ -48,7 +48,7 @@ def where(state, name):
 
 
 def summary(seen):
-    return seen.sprites[:, :DX].tolist(), seen.facts.tolist(), seen.held, seen.score
+    return seen.sprites[SEEN].tolist(), seen.facts, seen.held, seen.score
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from PIL import Image
 
 from battlebayes import InputError
 from battlebayes.cli import main
-from learning.yolo import Budget, Game, KnowledgeBase, MctsAgent, YoloAgent, play
+from learning.yolo import Budget, Game, KnowledgeBase, MctsAgent, Trace, YoloAgent, play
 
 SAMPLES = Path(__file__).parents[2] / "data" / "yolo"
 QUARRY = Game.load(SAMPLES / "quarry.txt")
@@ -138,7 +138,7 @@ def test_the_command(tmp_path, capsys):
     files = {"--csv": "games.csv", "--trace": "play.jsonl", "--gif": "play.gif", "--out": "known.json"}
     options = [part for option, name in files.items() for part in (option, str(tmp_path / name))]
     with pytest.raises(SystemExit) as stop:
-        main(["yolo", str(SAMPLES / "quarry.txt"), "0", "--episodes", "2", *options])
+        main(["yolo", str(SAMPLES / "quarry.txt"), "0", "--episodes", "2", "--seed", "0", *options])
     assert not stop.value.code
     assert "Won 2 of 2" in capsys.readouterr().out
     table = pd.read_csv(tmp_path / "games.csv")
@@ -147,3 +147,19 @@ def test_the_command(tmp_path, capsys):
     assert KnowledgeBase.load(tmp_path / "known.json").steps > table.ticks.sum()
     with Image.open(tmp_path / "play.gif") as gif:
         assert gif.n_frames == table.ticks[0] + 1
+
+
+def test_the_command_draws_a_fresh_seed_and_replaces_only_its_own_files(command, tmp_path):
+    line, trace = f"yolo {SAMPLES / 'vault.txt'} 0 --agent random", tmp_path / "play.jsonl"
+    seeds = []
+    for _ in range(2):
+        said = command(f"{line} --trace {trace} --csv {tmp_path / 'games.csv'}")
+        seeds.append(Trace.load(trace).seed)
+        assert str(seeds[-1]) in said
+    assert seeds[0] != seeds[1]
+    recorded = trace.read_text()
+    command(f"{line} --trace {trace} --seed {seeds[-1]}")
+    assert trace.read_text() == recorded
+    trace.write_text("notes")
+    assert "--force" in command(f"{line} --trace {trace}", status=1)
+    command(f"{line} --trace {trace} --force")

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 
 from learning.yolo.agent.simulator import Budget, ForwardModel, Simulator
-from learning.yolo.observation import ACTIONS, LOSS, OUTCOME, WIN, Legend, action_code
+from learning.yolo.observation import ACTIONS, LOSS, WIN, Legend, action_code
 
 DEPTH = 10
 EXPLORATION = math.sqrt(2)
@@ -43,7 +43,7 @@ class MctsAgent:
                 else:
                     action = rng.choice(self._actions)
                 result = simulator.advance(trial, action)
-                if (outcome := result.facts.item(OUTCOME)) or not simulator.has_budget():
+                if (outcome := result.facts.outcome) or not simulator.has_budget():
                     break
             value = result.score + ENDING.get(outcome, 0)
             low, high = min(low, value), max(high, value)

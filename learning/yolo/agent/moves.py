@@ -12,37 +12,29 @@ from typing import NamedTuple
 import numpy as np
 
 from learning.yolo.agent.guide import Guide
-from learning.yolo.agent.terrain import BREAKS, PRUNED, flood
-from learning.yolo.knowledge.chances import BLOCKED, DEATH
-from learning.yolo.knowledge.foresight import digest
-from learning.yolo.knowledge.pair_rule import BLOCKS, NOTHING
-from learning.yolo.observation import (
-    BLOCK,
-    FACING_X,
-    FACING_Y,
-    HEIGHT,
-    OUTCOME,
-    STEP_X,
-    STEP_Y,
-    TYPE,
-    USE,
-    WIDTH,
-    Observation,
-    X,
-    Y,
-)
+from learning.yolo.agent.terrain import PRUNED, flood
+from learning.yolo.knowledge.learn.effects import BLOCKS, NOTHING
+from learning.yolo.knowledge.predict.next_state import digest
+from learning.yolo.observation import SPRITE, STEP_X, STEP_Y, USE, Observation
 
 FEW = 6
-_EVERY_TYPE, _NO_FACING = np.zeros(0, dtype=bool), np.zeros(OUTCOME + 1, dtype=np.int32)
+_EVERY_TYPE = np.zeros(0, dtype=bool)
 
 
 def scenery(state: Observation) -> int:
     """A hash of all but the avatar."""
-    return digest(state.sprites[1:], _NO_FACING, _EVERY_TYPE)
+    return digest(state.sprites[1:], _EVERY_TYPE)
 
 
 def fingerprint(state: Observation) -> Hashable:
-    return digest(state.sprites, state.facts, _EVERY_TYPE), state.held, state.score, state.alive
+    return (
+        digest(state.sprites, _EVERY_TYPE),
+        state.position,
+        state.facing,
+        state.held,
+        state.score,
+        state.alive,
+    )
 
 
 class Move(NamedTuple):
@@ -59,7 +51,7 @@ class Reach:
     def __init__(self, seen: Observation, guide: Guide) -> None:
         self.seen, self._model = seen, guide.model
         self._outlook = outlook = guide.outlook(seen.avatar_type, seen.held)
-        self.ways = np.empty(seen.facts[WIDTH] * seen.facts[HEIGHT], dtype=np.int64)
+        self.ways = np.empty(seen.facts.width * seen.facts.height, dtype=np.int64)
         """The direction by which a shortest walk enters each cell."""
         untouched = outlook.curious & ~guide.model.touched
         stops = untouched | [effect != NOTHING for effect in outlook.effects]
@@ -73,13 +65,13 @@ class Reach:
         `played` counts earlier moves by the type of target and whether they were USE.
         """
         outlook, listed, offered = self._outlook, set(), set()
-        numbers = np.bincount(self.seen.sprites[:, TYPE], minlength=len(outlook.effects)).tolist()
+        numbers = np.bincount(self.seen.kinds, minlength=len(outlook.effects)).tolist()
         for cell, way, kind in self._found[1:].tolist():
             effect = outlook.effects[kind]
             acts = effect not in (NOTHING, BLOCKS) and (effect.wins or not effect.dies)
             choices = [(way, acts, outlook.curious[kind])]
             if outlook.allowed[USE]:
-                choices.append((USE, outlook.terrain[kind, BREAKS], played[kind, True] < FEW))
+                choices.append((USE, outlook.terrain["breaks"][kind], played[kind, True] < FEW))
             for action, known, doubtful in choices:
                 if known or (doubtful and ((kind, action == USE) not in offered or numbers[kind] <= FEW)):
                     offered.add((kind, action == USE))
@@ -104,13 +96,12 @@ class Reach:
         seen, model = self.seen, self._model
         if move.action == USE or self._outlook.curious[move.kind]:
             return False
-        sprites, facts = seen.sprites.copy(), seen.facts.copy()
-        line, column = divmod(move.cell, facts.item(WIDTH))
-        sprites[0, X], sprites[0, Y] = column * facts[BLOCK], line * facts[BLOCK]
+        sprites, facts = seen.sprites.view(np.int32).copy().view(SPRITE), seen.facts
+        sprites["y"][0], sprites["x"][0] = (part * facts.cell_size for part in divmod(move.cell, facts.width))
         if any(seen.facing):
-            facts[FACING_X], facts[FACING_Y] = STEP_X[move.way], STEP_Y[move.way]
+            facts = facts._replace(facing_x=STEP_X.item(move.way), facing_y=STEP_Y.item(move.way))
         there = Observation(sprites, facts, seen.held, seen.score)
-        row = model.assess(there, move.way, move.way, contacts=self._outlook.contacts)[move.way].tolist()
-        if max(row[BLOCKED], row[DEATH]) > PRUNED:
+        risk = model.risk(there, move.way, self._outlook.laws)
+        if max(risk["blocked"], risk["death"]) > PRUNED:
             return True
-        return row[BLOCKED] < 1 - PRUNED and fingerprint(model.predict(there, move.way)) in reached
+        return risk["blocked"] < 1 - PRUNED and fingerprint(model.predict(there, move.way)) in reached

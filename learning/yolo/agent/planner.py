@@ -19,24 +19,8 @@ from learning.yolo.agent.moves import Move, Reach, fingerprint, scenery
 from learning.yolo.agent.prospects import Prospects
 from learning.yolo.agent.simulator import ForwardModel, Simulator
 from learning.yolo.agent.terrain import cells_of
-from learning.yolo.knowledge import tallies as t
-from learning.yolo.knowledge.pair_rule import amounts_of
-from learning.yolo.observation import (
-    AGE,
-    BLOCK,
-    LAST_TICK,
-    NIL,
-    OUTCOME,
-    STEP_X,
-    STEP_Y,
-    TYPE,
-    USE,
-    WIDTH,
-    WIN,
-    Observation,
-    X,
-    Y,
-)
+from learning.yolo.knowledge.learn.effects import amounts_of
+from learning.yolo.observation import LAST_TICK, NIL, STEP_X, STEP_Y, USE, WIN, Observation
 
 MAX_NODES = 30_000
 """With the ticks of the game, this is the search limit. It bounds the memory."""
@@ -82,9 +66,9 @@ class Planner:
         plan, state = [], self.simulator.fork(self._root)
         for action in self._best[1].plan() if self._best else b"":
             plan.append((action, fingerprint(state.observation)))
-            if (yield from self._step(state, action)).facts[OUTCOME]:
+            if (yield from self._step(state, action)).facts.outcome:
                 break
-        if self._won() and state.observation.facts[OUTCOME] != WIN:
+        if self._won() and state.observation.facts.outcome != WIN:
             raise Unpredictable
         return plan
 
@@ -104,12 +88,12 @@ class Planner:
     def _wait_out(self) -> Working[None]:
         """Stand still to the end of the game, to see that nothing happens and when that is."""
         state, start = self._root.copy(), self._root.observation
-        if (start.sprites[0, X : Y + 1] % start.facts[BLOCK]).any():
+        if any(part % 1 for part in start.position):
             raise Unpredictable
-        while not state.observation.facts[OUTCOME] and self._now() < start.tick + MAX_WAIT:
+        while not state.observation.facts.outcome and self._now() < start.tick + MAX_WAIT:
             if fingerprint((yield from self._step(state, NIL))) != fingerprint(start):
                 raise Unpredictable
-        if state.observation.facts[OUTCOME]:
+        if state.observation.facts.outcome:
             self.deadline = state.observation.tick - 1
 
     def _search(self) -> Working[None]:
@@ -151,16 +135,16 @@ class Planner:
         seen, route = start[0].observation, []
         while cell not in reached:
             route.append(cell)
-            cell -= STEP_X.item(ways[cell]) + STEP_Y.item(ways[cell]) * seen.facts.item(WIDTH)
+            cell -= STEP_X.item(ways[cell]) + STEP_Y.item(ways[cell]) * seen.facts.width
         there, unchanged = reached[cell], scenery(seen)
         for cell in reversed(route):
             if there:
-                state, (line, column) = there[0].copy(), divmod(cell, seen.facts.item(WIDTH))
+                state, (line, column) = there[0].copy(), divmod(cell, seen.facts.width)
                 actions, now = there[1] + (yield from self._stride(state, ways.item(cell))), state.observation
                 plain = now.position == (column, line) and (now.held, now.score) == (seen.held, seen.score)
                 there = (
                     (state, actions)
-                    if plain and not now.facts[OUTCOME] and scenery(now) == unchanged
+                    if plain and not now.facts.outcome and scenery(now) == unchanged
                     else None
                 )
                 if not there:
@@ -172,7 +156,7 @@ class Planner:
         """One step, after a turn if the avatar needs one."""
         before = state.observation
         after = yield from self._step(state, way)
-        if after.position == before.position and after.facing != before.facing and not after.facts[OUTCOME]:
+        if after.position == before.position and after.facing != before.facing and not after.facts.outcome:
             yield from self._step(state, way)
             return bytes([way, way])
         if 0 < np.abs(np.subtract(after.position, before.position)).sum() < 1:
@@ -187,7 +171,7 @@ class Planner:
                 [move.way, USE] if any(facing) and facing != (STEP_X[move.way], STEP_Y[move.way]) else [USE]
             )
             for action in actions:
-                if not state.observation.facts[OUTCOME]:
+                if not state.observation.facts.outcome:
                     yield from self._step(state, action)
         else:
             actions = yield from self._stride(state, move.way)
@@ -197,7 +181,7 @@ class Planner:
         if self._checked[key] <= CHECKS:
             again = self.simulator.fork(before)
             for action in actions:
-                if not again.observation.facts[OUTCOME]:
+                if not again.observation.facts.outcome:
                     yield from self._step(again, action)
             if fingerprint(again.observation) != fingerprint(state.observation):
                 raise Unpredictable
@@ -206,10 +190,10 @@ class Planner:
     def _settle(self, state: ForwardModel) -> Working[bytes]:
         """Wait until nothing changes and nothing short-lived is about."""
         model, waits = self._guide().model, b""
-        fleeting = model.kinds[:, t.OLDEST] < YOUNG
-        while not (before := state.observation).facts[OUTCOME]:
-            ages = before.sprites[1:, AGE]
-            young = ((ages < min(YOUNG, before.tick)) & fleeting[before.sprites[1:, TYPE]]).any()
+        fleeting = model.fleeting(YOUNG)
+        while not (before := state.observation).facts.outcome:
+            ages = before.sprites["age"][1:]
+            young = ((ages < min(YOUNG, before.tick)) & fleeting[before.kinds[1:]]).any()
             waits += bytes([NIL])
             if fingerprint((yield from self._step(state, NIL))) != fingerprint(before):
                 self._restless = True
@@ -221,8 +205,8 @@ class Planner:
 
     def _consider(self, parent: Node, before: Observation, state: ForwardModel, actions: bytes) -> None:
         seen, guide = state.observation, self._guide()
-        won, in_time = seen.facts[OUTCOME] == WIN, self._now() + seen.tick + YOUNG < self.deadline
-        if not in_time or not (won or (seen.alive and not seen.facts[OUTCOME])):
+        won, in_time = seen.facts.outcome == WIN, self._now() + seen.tick + YOUNG < self.deadline
+        if not in_time or not (won or (seen.alive and not seen.facts.outcome)):
             return
         feat = seen.score > before.score or (
             seen.held != before.held and bool(amounts_of(seen.held) - amounts_of(before.held))

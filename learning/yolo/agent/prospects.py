@@ -7,12 +7,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from learning.yolo.agent import terrain as g
 from learning.yolo.agent.guide import Guide
-from learning.yolo.agent.terrain import cells_of
-from learning.yolo.knowledge import tables as m
-from learning.yolo.knowledge.collisions import BLOCK
-from learning.yolo.observation import HEIGHT, TYPE, WIDTH, Held, Observation
+from learning.yolo.agent.terrain import FAR, cells_of
+from learning.yolo.knowledge.learn.effects import Stage
+from learning.yolo.observation import Held, Observation
 
 OBSTACLE = 6.0
 """The cost of a cell that is closed now, but is no wall."""
@@ -44,41 +42,36 @@ def _pushes(walls: bytes, sinks: bytes, width: int, height: int) -> np.ndarray:
 class Prospects:
     def __init__(self, guide: Guide) -> None:
         self.guide, model = guide, guide.model
-        removed = {kind for kind, _ in model.collisions.removals}
-        self._walls = model.walls & ~np.isin(np.arange(model.edge), list(removed))
-        self._sinks = {}
+        self._walls, self._sinks = model.lasting_walls, {}
         for box in model.pushable:
-            useful = (model.fates[box, :-1, m.VANISHES] > 0.5) | (model.fates[:-1, box, m.VANISHES] > 0.5)
-            untried = [
-                (BLOCK, box, kind) not in model.rules and kind not in (box, *model.avatars)
-                for kind in range(model.edge)
-            ]
-            self._sinks[box] = useful if useful.any() else np.array(untried) & ~self._walls
+            tried = model.mask(kind for kind in range(model.edge) if model.has_met(box, kind))
+            untried = ~(tried | model.mask([box, *model.avatars]) | self._walls)
+            self._sinks[box] = model.sinks(box) if model.sinks(box).any() else untried
         self._relaxed = lru_cache(maxsize=1024)(self._relax)
 
     def _relax(self, avatar: int, held: Held) -> np.ndarray:
         """A terrain in which only walls bar the way, and only what is untried or known to pay lures."""
         outlook = self.guide.outlook(avatar, held)
         terrain, model = outlook.terrain.copy(), self.guide.model
-        terrain[:, g.COST] = np.where(self._walls, g.FAR, terrain[:, g.COST].clip(0, OBSTACLE))
-        known = [model.rule(BLOCK, avatar, kind) is not None for kind in range(model.edge)]
-        terrain[:, g.LURE] = [
+        terrain["cost"] = np.where(self._walls, FAR, terrain["cost"].clip(0, OBSTACLE))
+        known = [model.rule(Stage.BLOCK, avatar, kind) is not None for kind in range(model.edge)]
+        terrain["lure"] = [
             not met or self.guide.worth(kind, outlook.effects[kind]) > 0 for kind, met in enumerate(known)
         ]
         return terrain
 
     def estimate(self, state: Observation) -> tuple[float, int]:
         """A cost to go, and the number of boxes that can never reach a sink."""
-        cells, kinds, avatar = cells_of(state).astype(np.int32), state.sprites[:, TYPE], state.avatar_type
-        gear = self.guide.outlook(avatar, state.held).gear
-        grid = self.guide.survey(state, self._relaxed(avatar, state.held), gear, NO_TARGET)
-        cost, stuck = 0.5 * min(grid.item(g.DISTANCE, cells[0]), NO_TARGET), 0
+        cells, kinds, avatar = cells_of(state).astype(np.int32), state.kinds, state.avatar_type
+        grid = self.guide.survey(state, self._relaxed(avatar, state.held), NO_TARGET)
+        cost, stuck = 0.5 * min(grid["distance"].item(cells[0]), NO_TARGET), 0
         for box, sinks in self._sinks.items():
             if (targets := cells[sinks[kinds]]).size:
                 table = _pushes(
                     cells[self._walls[kinds]].tobytes(),
                     targets.tobytes(),
-                    *state.facts[[WIDTH, HEIGHT]].tolist(),
+                    state.facts.width,
+                    state.facts.height,
                 )
                 pushes = table[cells[kinds == box]].tolist()
                 cost, stuck = cost + sum(pushes), stuck + pushes.count(STUCK)

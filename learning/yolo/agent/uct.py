@@ -14,9 +14,8 @@ import numpy as np
 from learning.yolo.agent.guide import Guide
 from learning.yolo.agent.simulator import ForwardModel, Simulator
 from learning.yolo.agent.terrain import FAR, weigh
-from learning.yolo.knowledge.chances import DEATH
-from learning.yolo.knowledge.pair_rule import HEALTH, amounts_of
-from learning.yolo.observation import ACTIONS, ALIVE, NIL, OUTCOME, TYPE, USE, WIN, Observation
+from learning.yolo.knowledge.learn.effects import HEALTH, amounts_of
+from learning.yolo.observation import ACTIONS, NIL, WIN, Observation
 
 DEPTH = 10
 DISCOUNT = 0.9
@@ -57,14 +56,14 @@ class GuidedSearch:
         return max(root.children, key=lambda action: root.children[action].value)
 
     def _weigh(self, state: Observation) -> tuple[np.ndarray, int, float]:
-        """Set the weights for a state. Return its assessment, an action drawn by them, and its distance."""
+        """Set the weights for a state. Return its risks, an action drawn by them, and its distance."""
         outlook, draw = (
-            self.guide.outlook(state.sprites.item(0, TYPE), state.held),
+            self.guide.outlook(state.avatar_type, state.held),
             self.simulator.rng.random(),
         )
-        assessed = self.guide.model.assess(state, 0, USE, contacts=outlook.contacts)
-        return assessed, *weigh(
-            state.sprites, state.facts, assessed, self.grid, outlook.allowed, draw, self._weights
+        risks = self.guide.model.risks(state, laws=outlook.laws)
+        return risks, *weigh(
+            state.sprites, state.facts, risks, self.grid, outlook.allowed, draw, self._weights
         )
 
     def _visit(self, root: _Node, trial: ForwardModel) -> None:
@@ -72,7 +71,7 @@ class GuidedSearch:
         path, rewards, state, nearest = [root], [], trial.observation, None
         in_tree, turned = True, NIL
         for depth in range(DEPTH + 1):
-            assessed, action, distance = self._weigh(state)
+            risks, action, distance = self._weigh(state)
             # Only a new least distance counts, so that leaving a target that was reached costs nothing.
             if nearest is None or nearest >= FAR:
                 nearest = distance
@@ -88,8 +87,8 @@ class GuidedSearch:
             elif turned < NIL and self._weights[turned] > 0.15:
                 action = turned  # A turn on the spot is only worth the step that follows it.
             result = simulator.advance(trial, action)
-            rewards.append(self._reward(state, result, assessed.item(action, DEATH)))
-            if result.facts.item(OUTCOME) or not result.facts.item(ALIVE):
+            rewards.append(self._reward(state, result, risks["death"].item(action)))
+            if result.facts.outcome or not result.facts.alive:
                 break
             turned = action if result.facing != state.facing and result.position == state.position else NIL
             state = result
@@ -110,7 +109,7 @@ class GuidedSearch:
         return best
 
     def _reward(self, state: Observation, result: Observation, risk: float) -> float:
-        outcome, alive = result.facts.item(OUTCOME), result.facts.item(ALIVE)
+        outcome, alive = result.facts.outcome, result.facts.alive
         if outcome == WIN:
             return self.win
         if outcome or not alive:

@@ -8,16 +8,14 @@ from functools import partial
 
 import numpy as np
 
-from learning.yolo.agent import terrain as g
 from learning.yolo.agent.guide import SCORING, WINNING, Guide
 from learning.yolo.agent.moves import fingerprint
 from learning.yolo.agent.planner import Planner, Unpredictable, Working
 from learning.yolo.agent.simulator import Budget, ForwardModel, Simulator
 from learning.yolo.agent.terrain import cells_of
 from learning.yolo.agent.uct import LOSING, GuidedSearch
-from learning.yolo.knowledge import tables as m
 from learning.yolo.knowledge.base import KnowledgeBase
-from learning.yolo.observation import ACTIONS, HEIGHT, NIL, OUTCOME, TYPE, WIDTH, Legend, Observation
+from learning.yolo.observation import ACTIONS, NIL, Legend, Observation
 
 STEPS_PER_RECORD = 8
 """Working out the rules takes time in proportion to the records, so it waits for this many steps for each."""
@@ -107,8 +105,8 @@ class YoloAgent:
         seen, guide = state.observation, self._guide
         outlook, cell = guide.outlook(seen.avatar_type, seen.held), cells_of(seen).item(0)
         if first := not self._visits.size:
-            self._visits, self._boredom = np.zeros((2, seen.facts[HEIGHT], seen.facts[WIDTH]))
-        y, x = divmod(cell, seen.facts.item(WIDTH))
+            self._visits, self._boredom = np.zeros((2, seen.facts.height, seen.facts.width))
+        y, x = divmod(cell, seen.facts.width)
         self._visits[y, x] += 1
         # A lure that stays out of reach fades while the agent lingers beside it.
         self._boredom *= 0.998
@@ -119,18 +117,17 @@ class YoloAgent:
         survey = partial(
             guide.survey,
             seen,
-            gear=outlook.gear,
             bounds=UNLURED + 3 * self._visits.ravel(),
             boredom=self._boredom.ravel(),
         )
         terrain = outlook.terrain.copy()
-        lures = terrain[:, g.LURE : g.PREY + 1]
         if (seen.tick - self._gained_at) % (PATIENCE + PATIENCE // 3) >= PATIENCE:
-            lures[:] = 0
+            terrain["lure"] = terrain["prey"] = 0
         elif self._may_put_off_winning(seen):
-            lures[lures >= WINNING] = 0
+            for lures in (terrain["lure"], terrain["prey"]):
+                lures[lures >= WINNING] = 0
             grid = survey(terrain)
-            if grid[g.DISTANCE, cell] < PATIENCE // 2 - SCORING and self._can_wait(state):
+            if grid["distance"][cell] < PATIENCE // 2 - SCORING and self._can_wait(state):
                 return GuidedSearch(self.simulator, guide, grid, win=-1).choose(state)
             terrain = outlook.terrain
         elif first and self._learns and not guide.model.goals:
@@ -148,14 +145,14 @@ class YoloAgent:
         if self._hurried or not (model.goals and ample):
             return False
         outlook = guide.outlook(seen.avatar_type, seen.held)
-        present = np.unique(seen.sprites[1:, TYPE]).tolist()
+        present = np.unique(seen.kinds[1:]).tolist()
         untried = outlook.curious & ~model.touched
         scoring = any(
             (outlook.effects[kind].score > 0 or untried[kind]) and kind not in model.goals for kind in present
         )
         return scoring and not any(
-            outlook.contacts[kind, m.BROOD_KILLS] > 0
-            or (model.npcs[kind] and guide.precious)
+            outlook.laws.contacts["brood_kills"][kind] > 0
+            or (model.npcs[kind] and model.precious)
             or (
                 model.npcs[kind]
                 and outlook.effects[kind].dies
@@ -170,7 +167,7 @@ class YoloAgent:
         if self._tick >= self._next_trial:
             self._next_trial, trial = self._tick + TRIAL_PERIOD, self.simulator.fork(state)
             for _ in range(PATIENCE):
-                if trial.observation.facts[OUTCOME] or not self.simulator.has_budget():
+                if trial.observation.facts.outcome or not self.simulator.has_budget():
                     break
                 self.simulator.advance(trial, NIL)
             self._hurried = trial.observation.outcome == "loss"

@@ -9,9 +9,8 @@ from battlebayes.support.errors import InputError, located
 from battlebayes.support.files import PathLike, parsing, read_document, write_document
 from battlebayes.support.progress import Progress
 from learning.yolo.knowledge import report
-from learning.yolo.knowledge.chances import DEATH
-from learning.yolo.knowledge.evidence import Evidence
-from learning.yolo.knowledge.model import Model
+from learning.yolo.knowledge.observe.evidence import Evidence
+from learning.yolo.knowledge.predict.model import Model
 from learning.yolo.knowledge.queries import AvatarQueries, GameQueries, Masks, MotionQueries, ObjectQueries
 from learning.yolo.observation import Action, Legend, Observation, action_code
 from learning.yolo.traces import Trace
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-KIND, VERSION = "knowledge base", 1
+KIND, VERSION = "knowledge base", 2
 STALE = 1.1
 """Rules are worked out afresh when anything new has happened, or the steps have grown by this factor."""
 FORECAST = ["episode", "tick", "x", "y", "score_change", "outcome", "death_probability"]
@@ -104,7 +103,7 @@ class KnowledgeBase:
                 code = action_code(action)
                 next_ = model.predict(state, code)
                 x, y = (round(part, 4) for part in next_.position)
-                death = model.assess(state, code, code)[code, DEATH]
+                death = model.risk(state, code)["death"]
                 rows.append(
                     (episode, state.tick, x, y, round(next_.score - state.score, 6), next_.outcome, death)
                 )

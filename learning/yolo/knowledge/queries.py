@@ -5,33 +5,17 @@ A question about a type never met gets the answer that claims least: it does not
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
 from battlebayes.support.errors import InputError, whole_number
-from learning.yolo.knowledge import tables as m
-from learning.yolo.knowledge import tallies as t
-from learning.yolo.knowledge.chances import AT_CELL, BLOCKED, DEATH, OFF_FIELD, SURE_DEATH
-from learning.yolo.knowledge.collisions import BLOCK, BUMP, TOUCH
-from learning.yolo.knowledge.pair_rule import BLOCKS, HEALTH, Effect
-from learning.yolo.observation import BLOCK as CELL
-from learning.yolo.observation import (
-    HEIGHT,
-    ID,
-    TYPE,
-    WIDTH,
-    Action,
-    Kind,
-    Observation,
-    X,
-    Y,
-    action_code,
-)
-
-if TYPE_CHECKING:
-    from learning.yolo.knowledge.base import KnowledgeBase
+from learning.yolo.knowledge.learn.effects import BLOCKS, HEALTH, Effect, Stage
+from learning.yolo.knowledge.observe.evidence import Evidence
+from learning.yolo.knowledge.predict.model import Model
+from learning.yolo.observation import Action, Kind, Legend, Observation, Row, action_code
 
 EDGE = "the edge"
 UNSEEN = "something unseen"
@@ -40,8 +24,16 @@ FLUKES = 0.05
 """The share of touches that may be misread, as when an enemy was turned back just before."""
 
 
+class Learner(Protocol):
+    legend: Legend
+    evidence: Evidence
+
+    @property
+    def model(self) -> Model: ...
+
+
 class _Queries:
-    def __init__(self, knowledge: KnowledgeBase) -> None:
+    def __init__(self, knowledge: Learner) -> None:
         self._knowledge = knowledge
 
     def _kind(self, kind: Kind) -> int:
@@ -57,32 +49,30 @@ class _Queries:
     def _avatars(self, avatar: Kind | None) -> list[int]:
         return self._knowledge.model.avatars if avatar is None else [self._kind(avatar)]
 
-    def _assess(self, state: Observation, action: Action) -> list[float]:
-        code = action_code(action)
-        return self._knowledge.model.assess(state, code, code)[code].tolist()
+    def _risk(self, state: Observation, action: Action) -> Row:
+        return self._knowledge.model.risk(state, action_code(action))
 
 
 class AvatarQueries(_Queries):
     def in_control(self, state: Observation) -> bool:
         """False for a type that ignores the keys or moves unbidden, and while something carries it."""
-        model, avatar = self._knowledge.model, state.avatar_type
-        if not model.steers(avatar):
-            return False
-        sprites = state.sprites[model.carriers[state.sprites[:, TYPE]], X : Y + 1]
-        return not (
-            len(sprites)
-            and (abs(sprites - state.sprites[0, X : Y + 1]) < state.facts[CELL]).all(axis=1).any()
+        model, (x, y), size = self._knowledge.model, state.position, state.facts.cell_size
+        carriers = state.sprites.compress(model.carriers[state.kinds])
+        carried = (
+            len(carriers)
+            and (np.maximum(abs(carriers["x"] - x * size), abs(carriers["y"] - y * size)) < size - 0.5).any()
         )
+        return bool(model.steers(state.avatar_type) and not carried)
 
     def faces_out(self, state: Observation) -> bool:
         (x, y), (dx, dy) = state.position, state.facing
         return (dx, dy) != (0, 0) and not (
-            0 <= x + dx <= state.facts[WIDTH] - 1 and 0 <= y + dy <= state.facts[HEIGHT] - 1
+            0 <= x + dx <= state.facts.width - 1 and 0 <= y + dy <= state.facts.height - 1
         )
 
     def leaves_field(self, state: Observation, action: Action) -> bool:
         """Whether the action aims past the edge, whatever the edge then does."""
-        return bool(self._assess(state, action)[OFF_FIELD])
+        return bool(self._risk(state, action)["off_field"])
 
     def cancelled(
         self, state: Observation, action: Action, death: bool = False, random_enemies: bool = True
@@ -91,25 +81,28 @@ class AvatarQueries(_Queries):
 
         With `death`, a likely death counts too; and with `random_enemies`, any risk of 5% or more from them.
         """
-        row = self._assess(state, action)
-        return row[BLOCKED] > 0.5 or (
-            death and (row[SURE_DEATH] > 0.5 or (random_enemies and row[DEATH] - row[SURE_DEATH] >= 0.05))
+        row = self._risk(state, action)
+        return bool(row["blocked"] > 0.5) or bool(
+            death
+            and (row["sure_death"] > 0.5 or (random_enemies and row["death"] - row["sure_death"] >= 0.05))
         )
 
     def block_probability(self, state: Observation, action: Action) -> float:
-        return self._assess(state, action)[BLOCKED]
+        return float(self._risk(state, action)["blocked"])
 
     def death_probability(self, state: Observation, action: Action) -> float:
-        return self._assess(state, action)[DEATH]
+        return float(self._risk(state, action)["death"])
 
     def effects(self, state: Observation, kind: Kind) -> dict[Effect, float]:
         """What stepping onto a type would do with what the avatar holds, and how probably."""
         model, pair = self._knowledge.model, (state.avatar_type, self._kind(kind), state.held)
-        blocked = model.chances(BLOCK, *pair).get(BLOCKS, 0)
-        effects = {effect: (1 - blocked) * chance for effect, chance in model.chances(TOUCH, *pair).items()}
+        blocked = model.chances(Stage.BLOCK, *pair).get(BLOCKS, 0)
+        effects = {
+            effect: (1 - blocked) * chance for effect, chance in model.chances(Stage.TOUCH, *pair).items()
+        }
         effects |= {
             effect._replace(blocks=True): blocked * chance
-            for effect, chance in model.chances(BUMP, *pair).items()
+            for effect, chance in model.chances(Stage.BUMP, *pair).items()
         }
         total = sum(effects.values())
         return {effect: chance / total for effect, chance in effects.items() if chance}
@@ -138,7 +131,7 @@ class AvatarQueries(_Queries):
     def has_survived(self, kind: Kind, avatar: Kind | None = None) -> bool:
         """Whether the avatar has stood on a type and lived: by some rule, or more than once in a while."""
         rules = self._knowledge.model.rules
-        found = (rules.get((TOUCH, subject, self._kind(kind))) for subject in self._avatars(avatar))
+        found = (rules.get((Stage.TOUCH, subject, self._kind(kind))) for subject in self._avatars(avatar))
         return any(
             not all(line.effect.dies for line in rule.lines)
             or sum(count for effect, count in rule.totals.items() if not effect.dies)
@@ -148,7 +141,9 @@ class AvatarQueries(_Queries):
 
     def types(self) -> dict[str, float]:
         """Each type that it has been, with the share of other types that it has touched as that."""
-        return {self._name(avatar): share for avatar, share in self._knowledge.model.familiarity.items()}
+        return {
+            self._name(avatar): self._knowledge.model.familiarity(avatar) for avatar in self._avatars(None)
+        }
 
     def maxima(self) -> dict[str, int]:
         """The most that it has held of each resource, and of health if the game has any."""
@@ -161,13 +156,12 @@ class AvatarQueries(_Queries):
 class MotionQueries(_Queries):
     def greatest_step(self, kind: Kind) -> tuple[float, float]:
         """Along x and y, in cells. Jumps, such as wrapping round the field, are left out."""
-        kinds, row = self._knowledge.model.kinds, self._kind(kind)
-        return kinds.item(row, t.WIDEST_X) / t.UNIT**2, kinds.item(row, t.WIDEST_Y) / t.UNIT**2
+        return self._knowledge.model.greatest_step(self._kind(kind))
 
     def period(self, kind: Kind) -> int | None:
         """The ticks from one step to the next; None for a type that stays put."""
-        model, row = self._knowledge.model, self._kind(kind)
-        return max(model.kinds.item(row, t.PERIOD), 1) if model.moving[row] else None
+        gait = self._knowledge.model.gaits.get(self._kind(kind))
+        return gait.period if gait else None
 
     def is_random(self, kind: Kind) -> bool:
         gait = self._knowledge.model.gaits.get(self._kind(kind))
@@ -175,29 +169,21 @@ class MotionQueries(_Queries):
 
     def moves_at(self, state: Observation, sprite: int, tick: int | None = None) -> bool:
         """Whether the sprite with this id is due to move in the coming step, or that from `tick`."""
-        rows = np.flatnonzero(state.sprites[1:, ID] == sprite)
+        rows = np.flatnonzero(state.sprites["id"][1:] == sprite)
         if not len(rows):
             raise InputError(f"there is no sprite with id {sprite}")
         ahead = 1 if tick is None else whole_number("tick", tick, state.tick) - state.tick + 1
-        model, row = self._knowledge.model, int(rows[0]) + 1
-        return bool(
-            model.moving[state.sprites[row, TYPE]]
-            and t.is_due(state.sprites, row, state.facts, model.kinds, ahead)
-        )
+        return self._knowledge.model.is_due(state.sprites[rows[0] + 1], state.tick, ahead)
 
     def death_probability(self, state: Observation, x: float, y: float) -> float:
         """That an avatar at a cell is killed in the coming step."""
-        block = state.facts.item(CELL)
-        return self._knowledge.model.assess(
-            state, AT_CELL, AT_CELL, (round(x * block), round(y * block))
-        ).item(AT_CELL, DEATH)
+        return 1 - math.prod(1 - chance for chance in self._knowledge.model.killers(state, x, y))
 
     def killers(self, state: Observation, x: float, y: float) -> dict[str, float]:
         """Each type with a chance of 0.1% or more, likeliest first. A spawner stands for its brood."""
-        self.death_probability(state, x, y)
         found = [
             (chance, kind)
-            for kind, chance in enumerate(self._knowledge.model.killers.tolist())
+            for kind, chance in enumerate(self._knowledge.model.killers(state, x, y))
             if chance >= 0.001
         ]
         edge = len(self._knowledge.legend.names)
@@ -221,7 +207,7 @@ class ObjectQueries(_Queries):
         model, row = self._knowledge.model, self._kind(kind)
         if row not in model.pushable:
             return 0.0
-        return 1.0 if into is None else 1 - model.fates.item(row, self._kind(into), m.STOPS)
+        return 1.0 if into is None else 1 - model.stop_chance(row, self._kind(into))
 
     def portals(self) -> dict[str, str]:
         """Each type that teleports, with the type of its exits."""
@@ -233,8 +219,8 @@ class ObjectQueries(_Queries):
     def exits(self, state: Observation, portal: Kind) -> list[tuple[float, float]]:
         """The cells to which a portal may lead on this level."""
         exit_type = self._knowledge.model.collisions.exits.get(self._kind(portal), -1)
-        cells = state.sprites[state.sprites[:, TYPE] == exit_type, X : Y + 1] / state.facts[CELL]
-        return list(map(tuple, cells.tolist()))
+        places = state.sprites[["x", "y"]][state.kinds == exit_type].tolist()
+        return [(x / state.facts.cell_size, y / state.facts.cell_size) for x, y in places]
 
     def spawns(self, spawner: Kind) -> dict[str, float]:
         """What it spawns, with the number for each tick."""
@@ -261,7 +247,7 @@ class GameQueries(_Queries):
 
     def endings(self) -> list[tuple[str, str]]:
         """Each known ending: the outcome, and its condition in words. The first that holds decides."""
-        return list(self._knowledge.model.ending_words)
+        return [ending[:2] for ending in self._knowledge.model.endings.words(self._knowledge.legend.names)]
 
     def predict(self, state: Observation, action: Action) -> Observation:
         """The likeliest next state."""
@@ -283,18 +269,13 @@ class Masks(_Queries):
         model = self._knowledge.model
         if state is None:
             return model.walls.copy()
-        return model.contacts(state.avatar_type, state.held)[:-1, m.BLOCKS] > 0.5
+        return model.laws(state.avatar_type, state.held).contacts["blocks"][:-1].min(axis=1) > 0.5
 
     def avatar(self) -> np.ndarray:
-        return self._mask(self._knowledge.model.avatars)
+        return self._knowledge.model.mask(self._knowledge.model.avatars)
 
     def moving(self) -> np.ndarray:
         return self._knowledge.model.moving.copy()
 
     def avatar_made(self) -> np.ndarray:
-        return self._mask(self._knowledge.model.shots.values())
-
-    def _mask(self, kinds: Iterable[int]) -> np.ndarray:
-        mask = np.zeros(len(self._knowledge.legend.names), dtype=bool)
-        mask[list(kinds)] = True
-        return mask
+        return self._knowledge.model.mask(self._knowledge.model.shots.values())

@@ -8,16 +8,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from learning.yolo.knowledge import tables as m
-from learning.yolo.knowledge import tallies as t
-from learning.yolo.knowledge.collisions import BLOCK, BUMP, OLD_AGE, TOUCH, USING, WAITING
-from learning.yolo.knowledge.pair_rule import HEALTH, NOTHING, Effect, Line, PairRule
+from learning.yolo.knowledge.learn.collisions import OLD_AGE
+from learning.yolo.knowledge.learn.effects import HEALTH, MOVING, NOTHING, Effect, Stage
+from learning.yolo.knowledge.learn.pair_rule import Line, PairRule
+from learning.yolo.knowledge.learn.rulebook import Rulebook
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
-
-    from learning.yolo.knowledge.model import Model
 
 TOPICS = {
     "block": ("Blocking", "{subject} into {object}"),
@@ -30,7 +28,6 @@ TOPICS = {
     "spawn": ("Spawning", "{subject}"),
     "ending": ("Endings", "the game"),
 }
-STAGES = {BLOCK: "block", TOUCH: "touch", BUMP: "bump", USING: "use", WAITING: "time"}
 
 
 class Row(NamedTuple):
@@ -43,14 +40,14 @@ class Row(NamedTuple):
     support: int
 
 
-def _name(model: Model, kind: int) -> str:
+def _name(model: Rulebook, kind: int) -> str:
     return "" if kind < 0 else model.legend.names[kind] if kind < model.edge else "the edge"
 
 
-def _effect_words(model: Model, effect: Effect, stage: int, subject: int, kind: int) -> str:
+def _effect_words(model: Rulebook, effect: Effect, stage: int, subject: int, kind: int) -> str:
     if effect == NOTHING:
-        return "free" if stage == BLOCK else "nothing happens"
-    left = int(model.fates[kind, subject, m.LEAVES]) - 1
+        return "free" if stage == Stage.BLOCK else "nothing happens"
+    left = model.remains.get((kind, subject), -1)
     parts = {
         "blocked": effect.blocks,
         "wins, and is gone" if effect.wins else "dies": effect.dies,
@@ -68,17 +65,17 @@ def _effect_words(model: Model, effect: Effect, stage: int, subject: int, kind: 
     return ", ".join(words for words, applies in parts.items() if applies)
 
 
-def _condition_words(model: Model, rule: PairRule, line: Line, stage: int) -> str:
+def _condition_words(model: Rulebook, rule: PairRule, line: Line, stage: int) -> str:
     parts = []
     for condition in line.conditions:
         feature = rule.features[condition.feature]
-        if feature == m.MOVING:
+        if feature == MOVING:
             parts.append("moving" if condition.above else "standing")
         elif isinstance(feature, int):
             parts.append(
                 ("with " if condition.above else "without ")
                 + _name(model, feature)
-                + (" about" if stage == USING else " there")
+                + (" about" if stage == Stage.USE else " there")
             )
         else:
             names = ["health" if feature == HEALTH else feature] * len(rule.features)
@@ -88,10 +85,10 @@ def _condition_words(model: Model, rule: PairRule, line: Line, stage: int) -> st
     return " and ".join(parts) or ("otherwise" if len(rule.lines) > 1 else "")
 
 
-def _collision_rows(model: Model) -> Iterator[Row]:
+def _collision_rows(model: Rulebook) -> Iterator[Row]:
     for (stage, subject, kind), rule in sorted(model.rules.items()):
         # That a type lets the avatar pass goes without saying beside what touching it does.
-        usual = NOTHING if stage != TOUCH and (subject in model.avatars) else None
+        usual = NOTHING if stage != Stage.TOUCH and (subject in model.avatars) else None
         if any(line.effect != usual for line in rule.lines):
             for line in rule.lines:
                 words = (
@@ -99,7 +96,7 @@ def _collision_rows(model: Model) -> Iterator[Row]:
                     _effect_words(model, line.effect, stage, subject, kind),
                 )
                 yield Row(
-                    STAGES[stage],
+                    Stage(stage).name.lower(),
                     _name(model, subject),
                     _name(model, kind),
                     *words,
@@ -108,14 +105,14 @@ def _collision_rows(model: Model) -> Iterator[Row]:
                 )
 
 
-def _other_rows(model: Model) -> Iterator[Row]:
+def _other_rows(model: Rulebook) -> Iterator[Row]:
     for (kind, cause), count in sorted(model.collisions.removals.items()):
         rate, name = model.collisions.removal_rate(kind, cause), _name(model, kind)
         if cause == OLD_AGE and kind in model.lifetimes:
             ticks = model.lifetimes[kind]
             yield Row("motion", name, "", "", f"vanishes after {ticks} tick{'s' * (ticks > 1)}", rate, count)
         elif cause != OLD_AGE and cause not in model.avatars and rate > 0.2:
-            left, points = int(model.fates[kind, cause, m.LEAVES]) - 1, model.fates[kind, cause, m.POINTS]
+            left, points = model.remains.get((kind, cause), -1), model.collisions.points.get((kind, cause), 0)
             fate = f"{name} becomes {_name(model, left)}" if left >= 0 else f"{name} vanishes"
             yield Row(
                 "strike",
@@ -127,15 +124,12 @@ def _other_rows(model: Model) -> Iterator[Row]:
                 count,
             )
     for kind, gait in model.gaits.items():
-        step, period = (
-            model.kinds[kind, t.STEP] / model.kinds[kind, t.STEP_BLOCK],
-            model.kinds[kind, t.PERIOD],
-        )
+        step, period = gait.step, gait.period
         words = f"moves {step:.3g} cell{'s' * bool(step != 1)} " + (
             f"every {period} ticks" if period > 1 else "a tick"
         )
         words += f", {gait.style}" + f", choosing anew every {gait.cycle} ticks" * (gait.cycle > 1)
-        yield Row("motion", _name(model, kind), "", "", words, np.nan, model.kinds.item(kind, t.MOVES))
+        yield Row("motion", _name(model, kind), "", "", words, np.nan, gait.moves)
     for brood in model.broods:
         when = f"every {brood.period} ticks" if brood.period > 1 else "each tick"
         spawner, spawned = _name(model, brood.spawner), _name(model, brood.kind)
@@ -144,24 +138,31 @@ def _other_rows(model: Model) -> Iterator[Row]:
         yield Row("ending", "", "", condition, outcome, probability, support)
 
 
-def _rows(model: Model) -> list[Row]:
+def _rows(model: Rulebook) -> list[Row]:
     return sorted(
         [*_collision_rows(model), *_other_rows(model)], key=lambda row: list(TOPICS).index(row.topic)
     )
 
 
-def rules_frame(model: Model) -> pd.DataFrame:
+def rules_frame(model: Rulebook) -> pd.DataFrame:
     import pandas as pd
 
     return pd.DataFrame(_rows(model), columns=Row._fields)
 
 
-def thresholds_frame(model: Model) -> pd.DataFrame:
+def thresholds_frame(model: Rulebook) -> pd.DataFrame:
     """`below` and `above` are the nearest amounts that were tried on each side of the threshold."""
     import pandas as pd
 
     rows = [
-        (STAGES[stage], _name(model, subject), _name(model, kind), feature or "health", int(low), int(high))
+        (
+            Stage(stage).name.lower(),
+            _name(model, subject),
+            _name(model, kind),
+            feature or "health",
+            int(low),
+            int(high),
+        )
         for (stage, subject, kind), rule in sorted(model.rules.items())
         for line in rule.lines
         for position, _, low, high in line.conditions
@@ -172,7 +173,7 @@ def thresholds_frame(model: Model) -> pd.DataFrame:
     )
 
 
-def describe(model: Model) -> str:
+def describe(model: Rulebook) -> str:
     lines = [f"{model.legend.game}: learned from {model.steps:,} steps. The first line that holds decides."]
     for topic, rows in groupby(_rows(model), key=lambda row: row.topic):
         title, template = TOPICS[topic]
@@ -186,7 +187,7 @@ def describe(model: Model) -> str:
     return "\n".join(lines)
 
 
-def plot(model: Model, ax: Axes | None) -> Axes:
+def plot(model: Rulebook, ax: Axes | None) -> Axes:
     from matplotlib import pyplot
 
     columns = {
@@ -202,12 +203,12 @@ def plot(model: Model, ax: Axes | None) -> Axes:
         {
             (subject, kind)
             for stage, subject, kind in model.rules
-            if stage <= BLOCK and subject in model.avatars
+            if stage <= Stage.BLOCK and subject in model.avatars
         }
     )
     shares = np.zeros((len(pairs), len(columns)))
     for row, pair in zip(shares, pairs, strict=True):
-        for stages, part in (((BLOCK,), slice(1)), ((TOUCH, BUMP), slice(1, None))):
+        for stages, part in (((Stage.BLOCK,), slice(1)), ((Stage.TOUCH, Stage.BUMP), slice(1, None))):
             seen = [
                 item
                 for stage in stages

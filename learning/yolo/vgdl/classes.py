@@ -8,9 +8,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from battlebayes.support.compiled import helper, integer
-from learning.yolo.observation import DOWN, LEFT, NIL, RIGHT, STEP_X, STEP_Y, TYPE, UP, USE, X, Y
+from learning.yolo.observation import DOWN, LEFT, NIL, RIGHT, STEP_X, STEP_Y, UP, USE
 from learning.yolo.vgdl import world as w
-from learning.yolo.vgdl.world import World
+from learning.yolo.vgdl.world import TYPE, World, X, Y
 
 
 @helper

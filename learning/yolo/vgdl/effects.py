@@ -8,9 +8,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from battlebayes.support.compiled import helper, inlined, integer
-from learning.yolo.observation import TYPE, X, Y
 from learning.yolo.vgdl import world as w
-from learning.yolo.vgdl.world import World
+from learning.yolo.vgdl.world import TYPE, World, X, Y
 
 
 @inlined

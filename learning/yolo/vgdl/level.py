@@ -10,11 +10,11 @@ import numpy as np
 
 from battlebayes.support.errors import InputError, whole_number
 from learning.yolo.observation import (
-    COLUMNS,
     LOSS,
-    TYPE,
+    SPRITE,
     WIN,
     Action,
+    Facts,
     Held,
     Observation,
     action_code,
@@ -23,8 +23,8 @@ from learning.yolo.observation import (
 from learning.yolo.vgdl import endings as e
 from learning.yolo.vgdl import world as w
 from learning.yolo.vgdl.classes import BEHAVIOURS, CLASSES, chase, drift
+from learning.yolo.vgdl.description import EDGE, TIME, Description, Rule
 from learning.yolo.vgdl.effects import EFFECTS
-from learning.yolo.vgdl.game import EDGE, TIME, Game, Rule
 from learning.yolo.vgdl.tick import OTHERS, advance
 
 SCREEN = 800
@@ -34,7 +34,7 @@ MOVING_EFFECTS = {"bounceForward", "teleportToExit", "turnAround", "wrapAround",
 
 
 class Level:
-    def __init__(self, game: Game, layout: str, source: str) -> None:
+    def __init__(self, game: Description, layout: str, source: str) -> None:
         self.game, self.legend = game, game.legend
         numbered = re.search(r"_lvl([0-9]{1,6})(\.\w+)?$", source, re.IGNORECASE)
         self.number = int(numbered[1]) if numbered else None
@@ -78,16 +78,18 @@ class Level:
             raise InputError(f"{source}: a level needs one avatar, and this has {avatars}")
         head = np.zeros(w.CENSUS + len(kinds), dtype=np.int64)
         head[[w.NEXT_ID, w.BLOCK, w.WIDTH, w.HEIGHT]] = len(placed), self.block, self.width, self.height
-        self._start = advance(
-            np.array(rows, dtype=np.int32), head, np.zeros((0, COLUMNS), dtype=np.int32), -1, 0, *self._tables
-        )
-        if not kinds[self._start[0][0, TYPE], w.IS_AVATAR]:
+        self._start = advance(np.array(rows, dtype=np.int32), head, np.zeros(0, SPRITE), -1, 0, self._tables)
+        if not kinds[self._start[0][0, w.TYPE], w.IS_AVATAR]:
             raise InputError(f"{source}: another sprite of the same singleton leaves no room for the avatar")
 
-    def start(self, seed: int = 0) -> State:
+    def start(self, seed: int = 0, held: Held | None = None) -> State:
+        """The first state. `held` gives the avatar another health and other resources."""
         state = State.__new__(State)
         state.level, state.seed = self, whole_number("seed", seed, 0, MAX_SEED)
-        state._enter(*self._start)
+        sprites = self._start[0].copy()
+        if held:
+            sprites[0, w.HEALTH :] = held[0], *(dict(held[1]).get(name, 0) for name in self._resources)
+        state._enter(sprites, *self._start[1:])
         return state
 
     def _read(self, layout: str, source: str) -> list[tuple[str, int, int]]:
@@ -242,10 +244,10 @@ class State:
     seed: int
     observation: Observation
 
-    def _enter(self, sprites: np.ndarray, head: np.ndarray, seen: np.ndarray, facts: np.ndarray) -> None:
+    def _enter(self, sprites: np.ndarray, head: np.ndarray, seen: np.ndarray, facts: tuple[int, ...]) -> None:
         self._sprites, self._head = sprites, head
         held = self.level._held(sprites[0, w.HEALTH :].tobytes())
-        self.observation = Observation(seen, facts, held, head.item(w.SCORE))
+        self.observation = Observation(seen, Facts._make(facts), held, head.item(w.SCORE))
 
     def copy(self, seed: int | None = None) -> State:
         """With a new seed, chance takes another course. Arrays are shared: advancing makes new ones."""
@@ -260,6 +262,6 @@ class State:
             raise InputError("the game is over")
         seen = self.observation.sprites
         self._enter(
-            *advance(self._sprites, self._head, seen, action_code(action), self.seed, *self.level._tables)
+            *advance(self._sprites, self._head, seen, action_code(action), self.seed, self.level._tables)
         )
         return self.observation

@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from battlebayes.support.compiled import helper, integer, kernel
-from learning.yolo import observation as o
-from learning.yolo.observation import LAST_TICK, LOSS, TYPE, X, Y
+from battlebayes.support.compiled import helper, integer, monomorphic
+from learning.yolo.observation import LAST_TICK, LOSS, SPRITE, remember
 from learning.yolo.vgdl import endings as e
 from learning.yolo.vgdl import world as w
 from learning.yolo.vgdl.classes import behave
 from learning.yolo.vgdl.effects import apply_effect
-from learning.yolo.vgdl.world import World
+from learning.yolo.vgdl.world import ID, TYPE, World, X, Y
 
 # Rows of `lists`, the working space: each type's first and last row, each row's next of its type, and the
 # two sides of a rule.
@@ -123,7 +122,7 @@ def _conclude(world: World, endings: np.ndarray) -> None:
 
 
 @helper
-def _keep(world: World, kept: np.ndarray, seen: np.ndarray, facts: np.ndarray) -> None:
+def _keep(world: World, kept: np.ndarray, seen: np.ndarray) -> None:
     """Copy out the sprites that last, with the avatar first, and what a player sees of them."""
     sprites, head, kinds, _ = world
     avatar, count, visible = head[w.AVATAR], 0, 0
@@ -134,43 +133,32 @@ def _keep(world: World, kept: np.ndarray, seen: np.ndarray, facts: np.ndarray) -
                 kept[count, column] = sprites[row, column]
             count += 1
             if at < 0 or not kinds[sprites[row, TYPE], w.HIDDEN]:
-                for column in range(o.DX):
-                    seen[visible, column] = sprites[row, column]
+                sprite = seen[visible]
+                sprite.id, sprite.kind = sprites[row, ID], sprites[row, TYPE]
+                sprite.x, sprite.y = sprites[row, X], sprites[row, Y]
                 visible += 1
     head[w.COUNT], head[w.AVATAR] = count, 0
-    facts[o.TICK], facts[o.BLOCK], facts[o.WIDTH], facts[o.HEIGHT] = (
-        head[w.NOW],
-        head[w.BLOCK],
-        head[w.WIDTH],
-        head[w.HEIGHT],
-    )
-    facts[o.FACING_X], facts[o.FACING_Y] = kept[0, w.FACE_X], kept[0, w.FACE_Y]
-    facts[o.ALIVE], facts[o.OUTCOME] = not kept[0, w.FLAGS] & w.DISABLED, head[w.RESULT]
 
 
-@kernel
+@monomorphic
 def advance(
     sprites: np.ndarray,
     head: np.ndarray,
     before: np.ndarray,
     action: int,
     seed: int,
-    kinds: np.ndarray,
-    rules: np.ndarray,
-    endings: np.ndarray,
-    order: np.ndarray,
-    room: np.ndarray,
-    lists: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    tables: tuple[np.ndarray, ...],
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, tuple[int, ...]]:
     """The next sprites and head, and their observation's sprites and facts. The old ones stay as they are.
 
     `before` is the last observation's sprites, and `room` is where the tick is worked out. An action of -1
     only builds the level, from rows of id, type, x and y.
     """
+    kinds, rules, endings, order, room, lists = tables
     world = World(room, head.copy(), kinds, rules)
     for row in range(len(sprites)):
         if action < 0:
-            world.head[w.NEXT_ID] = sprites[row, o.ID]
+            world.head[w.NEXT_ID] = sprites[row, ID]
             new = w.add(
                 world, integer(sprites[row, TYPE]), integer(sprites[row, X]), integer(sprites[row, Y])
             )
@@ -190,8 +178,11 @@ def advance(
         count += world.head[w.CENSUS + kind]
         visible += world.head[w.CENSUS + kind] * (1 - kinds[kind, w.HIDDEN])
     kept = np.empty((count, room.shape[1]), dtype=np.int32)
-    seen, facts = np.zeros((visible, o.COLUMNS), dtype=np.int32), np.empty(o.OUTCOME + 1, dtype=np.int32)
-    _keep(world, kept, seen, facts)
+    seen = np.zeros(visible, dtype=SPRITE)
+    _keep(world, kept, seen)
+    head, facing_x, facing_y = world.head, integer(kept[0, w.FACE_X]), integer(kept[0, w.FACE_Y])
     if action >= 0:
-        o.remember(before, seen, facts)
-    return kept, world.head, seen, facts
+        remember(before, seen, head[w.BLOCK], facing_x, facing_y)
+    alive = integer(not kept[0, w.FLAGS] & w.DISABLED)
+    field = head[w.NOW], head[w.BLOCK], head[w.WIDTH], head[w.HEIGHT]
+    return kept, head, seen, (*field, facing_x, facing_y, alive, head[w.RESULT])

@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from battlebayes.support.compiled import helper, inlined, integer
-from learning.yolo.observation import ID, TYPE, X, Y
+from battlebayes.support.splitmix import GOLDEN_GAMMA, mix
 
 MAX_SPRITES = 10_000
 CERTAIN = 1 << 30
 """Probabilities are whole numbers, out of this."""
 
-# Columns of `sprites`, after id, type, x and y. `COUNTER` belongs to the sprite's class, as do `MEMORY` and
-# its first value of -1. The amounts of the game's resources follow `HEALTH`.
-LAST_X, LAST_Y, FACE_X, FACE_Y, RESTED, FLAGS, COUNTER, MEMORY, LIFE, HEALTH = range(4, 14)
+# Columns of `sprites`. `COUNTER` belongs to the sprite's class, as do `MEMORY` and its first value of -1.
+# The amounts of the game's resources follow `HEALTH`.
+ID, TYPE, X, Y, LAST_X, LAST_Y, FACE_X, FACE_Y, RESTED, FLAGS, COUNTER, MEMORY, LIFE, HEALTH = range(14)
 # Bits of `FLAGS`. A killed avatar is only `DISABLED`: it stays, and goes on colliding.
 KILLED, DISABLED, STARTED, PULLED = 1, 2, 4, 8
 
@@ -68,12 +68,9 @@ def switch(functions: Sequence[Callable[..., Any]], start: int = 0) -> Callable[
 
 @helper
 def draw(head: np.ndarray, choices: int) -> int:
-    """One of `choices` whole numbers, from SplitMix64."""
-    head[RANDOM] += np.int64(-0x61C8864680B583EB)
-    mixed = np.uint64(head[RANDOM])
-    mixed = (mixed ^ mixed >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ mixed >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return integer(mixed >> np.uint64(34)) * choices >> 30
+    """One of `choices` whole numbers."""
+    head[RANDOM] += integer(GOLDEN_GAMMA)
+    return integer(mix(np.uint64(head[RANDOM])) >> np.uint64(34)) * choices >> 30
 
 
 @inlined

@@ -14,16 +14,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from learning.yolo.knowledge import tallies as t
-from learning.yolo.knowledge import watching as w
-from learning.yolo.knowledge.credit import blame, share_points
-from learning.yolo.knowledge.pair_rule import BLOCKS, NOTHING, SCORE, Effect, PairRule, amounts_of, gained
-from learning.yolo.knowledge.records import Experience, Record, Vanishing, unpack
-from learning.yolo.knowledge.tables import MOVING
+from battlebayes.belief.rates import rate
+from learning.yolo.knowledge.learn.credit import blame, share_points
+from learning.yolo.knowledge.learn.effects import (
+    BLOCKS,
+    MOVING,
+    NOTHING,
+    SCORE,
+    Effect,
+    Stage,
+    amounts_of,
+    gained,
+)
+from learning.yolo.knowledge.learn.pair_rule import PairRule
+from learning.yolo.knowledge.observe.evidence import Experience
+from learning.yolo.knowledge.observe.records import Death, Move, Record, Touch, Use, Vanishing, unpack
+from learning.yolo.knowledge.observe.tallies import UNIT
 from learning.yolo.observation import Held
 
-TOUCH, BUMP, BLOCK, USING, WAITING, STRIKE = range(6)
-"""`USING` and `WAITING` are what USE and the passing of a tick do. A `STRIKE` is between two others."""
 OLD_AGE = -1
 """In place of the type that removed a sprite."""
 NO_OTHERS: frozenset[int] = frozenset()
@@ -51,14 +59,10 @@ class _Case:
     count: int
     results: list[tuple[str, Any]]
     """Fields of `Effect` that some source must account for."""
-    touches: list[tuple[int, int]] = field(default_factory=list)
-    motion: int = w.STILL
+    touches: list[Touch] = field(default_factory=list)
+    move: int = Move.NONE
     sources: list[Source] = field(default_factory=list)
     effects: dict[Source, Effect] = field(default_factory=dict)
-
-
-REMOVED = 16
-"""One more bit for a touch's detail."""
 
 
 class Collisions:
@@ -89,19 +93,19 @@ class Collisions:
 
     def removal_rate(self, kind: int, cause: int) -> float:
         removed = self.removals[kind, cause]
-        return removed / (removed + self._spared((kind, cause)) + 0.5)
+        return rate(removed, removed + self._spared((kind, cause)), base=0, strength=0.5)
 
     def _spared(self, pair: tuple[int, int]) -> int:
-        return 0 if pair[1] == OLD_AGE else self._pairs.item(*pair, t.MET)
+        return 0 if pair[1] == OLD_AGE else self._pairs["met"].item(*pair)
 
     def _turned_back(self, pair: tuple[int, int]) -> float:
         """The steps of one type onto another that were expected and did not come."""
         if pair[1] == OLD_AGE:
             return 0
-        return (self._pairs.item(*pair, t.FACED) - self._pairs.item(*pair, t.ENTERED)) / t.UNIT
+        return (self._pairs["faced"].item(*pair) - self._pairs["entered"].item(*pair)) / UNIT
 
     def _suspects(self, gone: Vanishing) -> tuple[tuple[int, int], ...]:
-        expired = gone.lifetime == self._kinds.item(gone.kind, t.OLDEST) + 1
+        expired = gone.lifetime == self._kinds["oldest"].item(gone.kind) + 1
         return tuple((gone.kind, cause) for cause in [*gone.causes, *[OLD_AGE] * expired])
 
     def _find_removers(self, cases: list[_Case]) -> None:
@@ -122,23 +126,23 @@ class Collisions:
                     continue
                 self.removals[pair] += case.count
                 if pair[1] == case.record.avatar:
-                    case.touches.append((gone.kind, gone.causes[pair[1]] | REMOVED))
+                    case.touches.append(gone.causes[pair[1]]._replace(removed=True))
                 else:
-                    case.sources.append(Source(STRIKE, *pair))
+                    case.sources.append(Source(Stage.STRIKE, *pair))
 
     def _find_portals(self, cases: list[_Case]) -> None:
         jumps: Counter[tuple[int, ...]] = Counter()
         spared: Counter[int] = Counter()
         for case in cases:
-            if case.motion == w.DISPLACED:
+            if case.move == Move.DISPLACED:
                 jumps[_at_target(case)] += case.count
-            elif case.motion != w.BLOCKED:
+            elif case.move != Move.BLOCKED:
                 spared.update(dict.fromkeys(_at_target(case), case.count))
         blamed = blame(jumps, spared.__getitem__)
         landings: dict[int, Counter[int]] = defaultdict(Counter)
         totals: Counter[int] = Counter()
         for case in cases:
-            if case.motion == w.DISPLACED and (entry := blamed.get(_at_target(case))) is not None:
+            if case.move == Move.DISPLACED and (entry := blamed.get(_at_target(case))) is not None:
                 landings[entry].update(dict.fromkeys(case.record.landing, case.count))
                 totals[entry] += case.count
         for entry, landed in landings.items():
@@ -148,77 +152,93 @@ class Collisions:
             if entry == self._edge:
                 self.exits[entry] = entry
             elif usual:  # The floor is at every landing too, but it is not the rarest thing there.
-                self.exits[entry] = min(usual, key=lambda kind: self._kinds[kind, t.SEEN])
+                self.exits[entry] = min(usual, key=lambda kind: self._kinds["seen"][kind])
         for case in cases:
-            if case.motion == w.BLOCKED and any(
+            if case.move == Move.BLOCKED and any(
                 self.exits.get(kind) in case.record.landing for kind in _at_target(case)
             ):
-                case.motion = w.DISPLACED
+                case.move = Move.DISPLACED
 
     def _learn_blocking(self, cases: list[_Case]) -> None:
+        pushed = {touch.kind for case in cases for touch in case.touches if touch.gave_way}
         tries = [
-            (case, (*case.record.behind, *((case.record.avatar, kind) for kind in _at_target(case))))
+            (
+                case,
+                (
+                    *(pair for pair in case.record.behind if pair[0] in pushed),
+                    *((case.record.avatar, kind) for kind in _at_target(case)),
+                ),
+            )
             for case in cases
-            if case.motion != w.STILL
+            if case.move != Move.NONE
         ]
         spared: Counter[tuple[int, int]] = Counter()
         for case, pairs in tries:
-            for pair in pairs if case.motion != w.BLOCKED else ():
+            for pair in pairs if case.move != Move.BLOCKED else ():
                 spared[pair] += case.count
-                self.rules[BLOCK, *pair].examples[case.held, NO_OTHERS, NOTHING] += case.count
+                self.rules[Stage.BLOCK, *pair].examples[case.held, NO_OTHERS, NOTHING] += case.count
         blocked = []
         suspects: Counter[tuple[tuple[int, int], ...]] = Counter()
         for case, pairs in tries:
-            if case.motion == w.BLOCKED:
+            if case.move == Move.BLOCKED:
                 # A box that has never been pushed into what is behind it now is not itself the obstacle.
-                jammed = {(case.record.avatar, pair[0]) for pair in case.record.behind if not spared[pair]}
+                jammed = {
+                    (case.record.avatar, pair[0]) for pair in pairs if pair[0] in pushed and not spared[pair]
+                }
                 blocked.append((case, tuple(pair for pair in pairs if pair not in jammed)))
                 suspects[blocked[-1][1]] += case.count
         blamed = blame(suspects, spared.__getitem__)
         for case, pairs in blocked:
             if pairs:
-                self.rules[BLOCK, *blamed[pairs]].examples[case.held, NO_OTHERS, BLOCKS] += case.count
+                self.rules[Stage.BLOCK, *blamed[pairs]].examples[case.held, NO_OTHERS, BLOCKS] += case.count
 
     def _sources(self, case: _Case) -> Iterator[Source]:
         avatar, met = case.record.avatar, set()
-        for kind, detail in case.touches:
-            if case.motion == w.BLOCKED:
-                stage = TOUCH if detail & w.AT_ORIGIN else BUMP
-            elif detail & w.AT_TARGET:
-                stage = TOUCH
+        for touch in case.touches:
+            kind = touch.kind
+            if case.move == Move.BLOCKED:
+                stage = Stage.TOUCH if touch.at_origin else Stage.BUMP
+            elif touch.at_target:
+                stage = Stage.TOUCH
             else:
                 continue
             seen = Effect(
-                removes=bool(detail & REMOVED),
-                pushes=bool(detail & w.GAVE_WAY),
-                carries=bool(detail & w.CARRIED) and stage == TOUCH,
-                exit=self.exits.get(kind, -1) if case.motion == w.DISPLACED else -1,
+                removes=touch.removed,
+                pushes=touch.gave_way,
+                carries=touch.carried and stage == Stage.TOUCH,
+                exit=self.exits.get(kind, -1) if case.move == Move.DISPLACED else -1,
             )
             if seen.removes or (stage, kind) not in met:
                 yield Source(stage, avatar, kind, seen)
             met.add((stage, kind))
-        if case.record.used:
-            shot = self._kinds.item(avatar, t.SHOT) - 1
+        if case.record.use:
+            shot = self._kinds["shot"].item(avatar) - 1
             unseen = any(self.removal_rate(shot, kind) > 0.5 for kind in case.record.muzzle)
             struck = any(
                 gone.kind in case.record.muzzle and shot in gone.causes for gone in case.record.vanished
             )
-            fires = case.record.used == w.FIRED or (unseen and struck and not case.record.shots)
+            fires = case.record.use == Use.FIRED or (unseen and struck and not case.record.shot_about)
             if fires or not unseen:
-                yield Source(USING, avatar, -1, Effect(fires=fires))
+                yield Source(Stage.USE, avatar, -1, Effect(fires=fires))
             else:  # Whether a shot was made and spent at once cannot be told.
-                yield Source(USING, avatar, shot)
-        yield Source(WAITING, avatar, -1)
+                yield Source(Stage.USE, avatar, shot)
+        yield Source(Stage.TIME, avatar, -1)
 
     def _company(self, case: _Case) -> set[int]:
         """The types touched together. Those at the target count even if the avatar is then put back."""
-        place = w.AT_ORIGIN if case.motion == w.BLOCKED and self._edge in dict(case.touches) else w.AT_TARGET
-        gone = [(one.kind, one.causes.get(case.record.avatar, 0)) for one in case.record.vanished]
-        return {kind for kind, detail in [*case.touches, *gone] if detail & place}
+        stopped = case.move == Move.BLOCKED and any(touch.kind == self._edge for touch in case.touches)
+        gone = (
+            one.causes[case.record.avatar] for one in case.record.vanished if case.record.avatar in one.causes
+        )
+        return {
+            touch.kind
+            for touch in (*case.touches, *gone)
+            if (touch.at_origin if stopped else touch.at_target)
+        }
 
     def _suspected(self, case: _Case) -> tuple[Source, ...]:
-        touches = [source for source in case.effects if source.stage == TOUCH]
-        if any(self._kinds.item(kind, t.MOVES) for kind in self._company(case)):
+        touches = [source for source in case.effects if source.stage == Stage.TOUCH]
+        if any(self._kinds["moves"].item(kind) for kind in self._company(case)):
             return tuple(case.effects)
         return *case.effects, *(source._replace(alone=True) for source in touches)
 
@@ -241,7 +261,7 @@ class Collisions:
             for case in having:
                 source = blamed[self._suspected(case)]._replace(alone=False)
                 case.effects[source] = case.effects[source].plus(*result)
-                self.unexplained_deaths += case.count * (result[0] == "dies" and source.stage > BUMP)
+                self.unexplained_deaths += case.count * (result[0] == "dies" and source.stage > Stage.BUMP)
 
     def _share_amounts(self, cases: list[_Case]) -> None:
         """Score, health and resources add up over the sources. Any rest becomes an open result."""
@@ -251,7 +271,7 @@ class Collisions:
         for name in sorted({name for case in cases for name in case.amounts}, key=str):
             # A dead avatar's pockets tell nothing.
             telling = [
-                pair for pair in zip(cases, causes, strict=True) if name is SCORE or not pair[0].record.died
+                pair for pair in zip(cases, causes, strict=True) if name is SCORE or not pair[0].record.death
             ]
             sums: Counter[tuple[tuple[Source, ...], float]] = Counter()
             for case, present in telling:
@@ -262,7 +282,7 @@ class Collisions:
                     (cause.subject, cause.other): value
                     for cause, value in values.items()
                     # One that was also blamed for a death or the like is a rare case, not the rule.
-                    if cause.stage == STRIKE and cause.seen == NOTHING
+                    if cause.stage == Stage.STRIKE and cause.seen == NOTHING
                 }
             for case, present in zip(cases, causes, strict=True):
                 rest = case.amounts.get(name, 0)
@@ -275,42 +295,44 @@ class Collisions:
                 if (
                     round(rest, 5)
                     and len(case.sources) == len(case.effects)
-                    and (name is SCORE or not case.record.died)
+                    and (name is SCORE or not case.record.death)
                 ):
                     case.results.append(("amount", (name, round(rest, 5))))
 
     def _learn_effects(self, case: _Case) -> None:
-        touched = self._company(case) | ({MOVING} if case.motion in (w.MOVED, w.BLOCKED) else set())
-        spent = next((effect.gains for source, effect in case.effects.items() if source.stage == USING), ())
+        touched = self._company(case) | ({MOVING} if case.move in (Move.MADE, Move.BLOCKED) else set())
+        spent = next(
+            (effect.gains for source, effect in case.effects.items() if source.stage == Stage.USE), ()
+        )
         reloaded = gained(case.held, spent)  # USE comes before the collisions.
         for (stage, subject, other, *_), effect in case.effects.items():
             # After one thing has killed the avatar, another's harmlessness shows nothing.
             if (
-                stage == STRIKE
-                or (stage == USING and other >= 0)
-                or (case.record.died and stage <= BUMP and not (effect.dies or effect.removes))
+                stage == Stage.STRIKE
+                or (stage == Stage.USE and other >= 0)
+                or (case.record.death and stage <= Stage.BUMP and not (effect.dies or effect.removes))
             ):
                 continue
-            others, held = NO_OTHERS, case.held if stage == USING else reloaded
-            if stage == TOUCH:
+            others, held = NO_OTHERS, case.held if stage == Stage.USE else reloaded
+            if stage == Stage.TOUCH:
                 others = frozenset(touched - {other})
-            elif stage == USING and case.record.shots:
-                others = frozenset([self._kinds.item(subject, t.SHOT) - 1])
+            elif stage == Stage.USE and case.record.shot_about:
+                others = frozenset([self._kinds["shot"].item(subject) - 1])
             self.rules[stage, subject, other].examples[held, others, effect] += case.count
 
 
 def _case(data: bytes, held: Held, then_held: Held, score: float, count: int) -> _Case:
     record = unpack(data)
     results: list[tuple[str, Any]] = []
-    if record.died:
-        results.append(("wins" if record.died == w.WON and not record.vanished else "dies", True))
+    if record.death:
+        results.append(("wins" if record.death == Death.WINNING and not record.vanished else "dies", True))
     elif record.becomes != record.avatar:
         results.append(("becomes", record.becomes))
     amounts = amounts_of(then_held)
     amounts.subtract(amounts_of(held))
     changes = {name: change for name, change in [*amounts.items(), (SCORE, score)] if change}
-    return _Case(record, held, changes, count, results, list(record.touches), record.motion)
+    return _Case(record, held, changes, count, results, list(record.touches), record.move)
 
 
 def _at_target(case: _Case) -> tuple[int, ...]:
-    return tuple(dict.fromkeys(kind for kind, detail in case.touches if detail & w.AT_TARGET))
+    return tuple(dict.fromkeys(touch.kind for touch in case.touches if touch.at_target))

@@ -1,26 +1,18 @@
 """What ends the game: a decision list over how many sprites of each type are left, and a time limit."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from learning.yolo.knowledge.pair_rule import SETTINGS
-from learning.yolo.knowledge.watching import CHANGED
+from battlebayes.belief.rates import rate
+from learning.yolo.knowledge.learn.pair_rule import SETTINGS
+from learning.yolo.knowledge.observe.census import CHANGED, Census
 from learning.yolo.observation import LAST_TICK, LOSS, OUTCOMES, RUNNING
 from learning.yolo.rules.posterior import Leaf, RulePosterior
 from learning.yolo.rules.search import Condition
 
 AVATAR = -1
 """In place of a type: the number of living avatars, of whatever type."""
-
-
-class Census(NamedTuple):
-    counts: bytes
-    alive: int
-    outcome: int
-    tick: int
-    """Of the ending; 0 while the game runs."""
 
 
 class Endings:
@@ -100,7 +92,7 @@ class Endings:
             yield (
                 OUTCOMES[self.timeout[1]],
                 f"at tick {self.timeout[0]}",
-                (self.timeouts + 1) / (self.timeouts + 2),
+                rate(self.timeouts, self.timeouts, base=0.5, strength=2),
                 self.timeouts,
             )
 

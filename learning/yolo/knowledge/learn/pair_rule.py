@@ -5,22 +5,18 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from typing import Any, Final, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from battlebayes.belief import Belief, Counts
-from learning.yolo.knowledge.tables import MOVING
-from learning.yolo.observation import Held, holding
+from learning.yolo.knowledge.learn.effects import HEALTH, MOVING, Effect, amounts_of
+from learning.yolo.observation import Held
 from learning.yolo.rules.posterior import Leaf, RulePosterior
 from learning.yolo.rules.search import STRENGTH, Condition, Settings
 
 SETTINGS = Settings(noise=0.01, effort=2)
 """Games are nearly free of noise, and their rules are short."""
-HEALTH = ""
-"""Health among the names of resources."""
-SCORE: Final = None
-"""The score among those names."""
 LURKING = 0.3
 """The prior probability that a rule starts at an amount of some resource that has not been tried yet."""
 _AS_BEFORE = Belief.from_weights([1 - SETTINGS.noise, SETTINGS.noise])
@@ -29,59 +25,10 @@ Feature = str | int
 """A resource's name, or a type that is touched as well."""
 
 
-def amounts_of(held: Held) -> Counter[str]:
-    return Counter({HEALTH: held[0], **dict(held[1])})
-
-
-@lru_cache(maxsize=4096)
-def gained(held: Held, gains: tuple[tuple[str, int], ...]) -> Held:
-    amounts = amounts_of(held)
-    amounts.update(dict(gains))
-    return holding(max(amounts.pop(HEALTH), 0), +amounts)
-
-
 @lru_cache
 def _news(chance: float) -> float:
     """The bits in seeing whether something new happens."""
     return float(Belief.from_weights([1 - chance, chance]).information_gain(np.eye(2)))
-
-
-class Effect(NamedTuple):
-    """What a collision does. `becomes` is the avatar's new type, and `exit` the type that it is sent to.
-
-    `wins` marks a death that is itself the way to win, as when a racer turns into a trophy.
-    """
-
-    blocks: bool = False
-    dies: bool = False
-    removes: bool = False
-    wins: bool = False
-    pushes: bool = False
-    carries: bool = False
-    fires: bool = False
-    becomes: int = -1
-    exit: int = -1
-    score: float = 0.0
-    gains: tuple[tuple[str, int], ...] = ()
-
-    def amount(self, name: str | None) -> float:
-        return self.score if name is SCORE else dict(self.gains).get(name, 0)
-
-    def plus(self, field: str, value: Any) -> Effect:
-        """With a field set, or for "amount" with a (name, change) added."""
-        if field == "wins":
-            return self._replace(wins=True, dies=True)
-        if field != "amount":
-            return self._replace(**{field: value})
-        name, total = value[0], self.amount(value[0]) + value[1]
-        if name is SCORE:
-            return self._replace(score=round(float(total), 5))
-        gains = {**dict(self.gains), name: round(total)}
-        return self._replace(gains=tuple(sorted(gain for gain in gains.items() if gain[1])))
-
-
-NOTHING = Effect()
-BLOCKS = Effect(blocks=True)
 
 
 class Line(NamedTuple):

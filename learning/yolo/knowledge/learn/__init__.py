@@ -1,0 +1,1 @@
+"""From counts to rules, each with the probability that it is true."""

@@ -1,0 +1,225 @@
+"""Everything learned up to one moment, and the questions that it answers about kinds."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from battlebayes.belief import Belief, Counts
+from learning.yolo.knowledge.learn.collisions import OLD_AGE, Collisions
+from learning.yolo.knowledge.learn.effects import BLOCKS, NOTHING, Effect, Stage, amounts_of
+from learning.yolo.knowledge.learn.endings import Endings
+from learning.yolo.knowledge.learn.motion import learn_gait
+from learning.yolo.knowledge.learn.pair_rule import PairRule
+from learning.yolo.knowledge.learn.spawning import broods_of, replaced_by
+from learning.yolo.knowledge.observe import tallies as t
+from learning.yolo.knowledge.observe.evidence import Evidence
+from learning.yolo.observation import LOSS, WIN, Held, Legend, Row
+
+FIRST_GUESS = {"npc": Effect(dies=True), "resource": Effect(removes=True)}
+"""For a kind never touched. A category can mislead, so one real collision overrules it."""
+GUESS_STRENGTH = 1.5
+SUREST_GUESS = 0.8
+Chances = dict[Effect, float]
+
+
+class Rulebook:
+    def __init__(self, legend: Legend, evidence: Evidence) -> None:
+        self.legend, self.edge, self.steps, self.variety = (
+            legend,
+            len(legend.names),
+            evidence.steps,
+            evidence.variety,
+        )
+        kinds, pairs, choices = evidence.tallies
+        self._kinds, self._pairs = (array.view(int).copy().view(array.dtype) for array in (kinds, pairs))
+        self.collisions = Collisions(evidence.experiences, self._kinds, self._pairs)
+        self.rules = self.collisions.rules
+        becoming = {effect.becomes for rule in self.rules.values() for effect in rule.totals} - {-1}
+        self.avatars = sorted({subject for stage, subject, _ in self.rules if stage == Stage.TIME} | becoming)
+        self.endings = Endings(evidence.censuses, evidence.longest, self.avatars)
+        self.maxima: Counter[str] = Counter()
+        for held in {held for experience in evidence.experiences for held in experience[1:3]}:
+            self.maxima |= amounts_of(held)
+        # A box shoved by another box has moved, but that is too rare to call it a mover.
+        self.moving = (kinds["moves"] > kinds["shoved"])[:-1] & ~self.mask(self.avatars)
+        self.gaits = {
+            kind: learn_gait(kinds[kind], choices[kind]) for kind in np.flatnonzero(self.moving).tolist()
+        }
+        made = {avatar: kinds["shot"].item(avatar) - 1 for avatar in self.avatars}
+        self.shots = {avatar: shot for avatar, shot in made.items() if shot >= 0 and t.is_shot(kinds[shot])}
+        self.lifetimes = {
+            kind: kinds["oldest"].item(kind) + 1
+            for (kind, cause), count in self.collisions.removals.items()
+            if cause == OLD_AGE and count > 1
+        }
+        born = [kind for kind in np.flatnonzero(kinds["born"]).tolist() if kind not in self.shots.values()]
+        self.remains = {
+            pair: kind for kind in born for pair in replaced_by(kind, evidence.tallies, self.collisions)
+        }
+        """What a kind leaves behind, by it and its remover."""
+        spawned = (kind for kind in born if kind not in self.remains.values())
+        self.broods = [
+            brood
+            for kind in spawned
+            for brood in broods_of(kind, evidence.tallies, evidence.ticks, self.avatars)
+        ]
+        self.chances = lru_cache(maxsize=65_536)(self._chances)
+        self.curiosity = lru_cache(maxsize=65_536)(self._curiosity)
+
+    def mask(self, kinds: Iterable[int]) -> np.ndarray:
+        mask = np.zeros(self.edge + 1, dtype=bool)
+        mask[list(kinds)] = True
+        return mask[:-1]
+
+    def rule(self, stage: int, avatar: int, kind: int) -> PairRule | None:
+        """The pair's own classifier, or else that of another kind of avatar."""
+        known = (self.rules.get((stage, subject, kind)) for subject in (avatar, *self.avatars))
+        return next(filter(None, known), None)
+
+    def has_met(self, subject: int, kind: int) -> bool:
+        return any((stage, subject, kind) in self.rules for stage in (Stage.BLOCK, Stage.TOUCH, Stage.BUMP))
+
+    @cached_property
+    def _guesses(self) -> dict[tuple[int, str | None], Chances]:
+        """For kinds never touched: each known kind of the same category has one vote."""
+        votes: dict[tuple[int, str | None], dict[int, Effect]] = defaultdict(dict)
+        for (stage, subject, kind), rule in self.rules.items():
+            if stage in (Stage.BLOCK, Stage.TOUCH) and subject in self.avatars and kind < self.edge:
+                usual = rule.totals.most_common(1)[0][0]
+                votes[stage, self.legend.categories[kind]][kind] = Effect(*usual[:3], score=usual.score)
+        guesses: dict[tuple[int, str | None], Chances] = {}
+        for category in set(self.legend.categories):
+            first = FIRST_GUESS.get(category or "", NOTHING)
+            for stage, *usuals in (
+                (Stage.BLOCK, NOTHING, BLOCKS),
+                (Stage.TOUCH, first, NOTHING, Effect(dies=True)),
+            ):
+                cast = Counter(votes[stage, category].values())
+                effects = list(dict.fromkeys([*usuals, *cast]))
+                counts = Counts(Belief.from_weights([8, *[1] * (len(effects) - 1)]), GUESS_STRENGTH)
+                chances = counts.add([cast[effect] for effect in effects]).predict().probability
+                guesses[stage, category] = dict(
+                    zip(effects, chances.clip(0, SUREST_GUESS).tolist(), strict=True)
+                )
+        return guesses
+
+    def _chances(self, stage: int, avatar: int, kind: int, held: Held, accompanied: bool = False) -> Chances:
+        if rule := self.rule(stage, avatar, kind):
+            return rule.predict(held, accompanied)
+        if stage == Stage.BLOCK and kind == self.edge:
+            return {BLOCKS: SUREST_GUESS}
+        unknown = stage == Stage.BLOCK or (stage == Stage.TOUCH and not self.rule(Stage.BUMP, avatar, kind))
+        if unknown and kind < self.edge and kind not in self.shots.values():
+            return self._guesses[stage, self.legend.categories[kind]]
+        return {NOTHING: 1.0}
+
+    def likeliest(self, stage: int, avatar: int, kind: int, held: Held, accompanied: bool = False) -> Effect:
+        chances = self.chances(stage, avatar, kind, held, accompanied)
+        return max(chances, key=chances.__getitem__)
+
+    def _curiosity(self, avatar: int, kind: int, held: Held) -> float:
+        """The bits expected from touching a kind. For one never met, that is the entropy of the guesses."""
+        stages = (
+            Stage.BLOCK,
+            Stage.BUMP if self.likeliest(Stage.BLOCK, avatar, kind, held).blocks else Stage.TOUCH,
+        )
+        if rules := [rule for stage in stages if (rule := self.rules.get((stage, avatar, kind)))]:
+            return max(rule.information_gain(held) for rule in rules)
+        guesses = (self._guesses[stage, self.legend.categories[kind]] for stage in (Stage.BLOCK, Stage.TOUCH))
+        return sum(float(Belief.from_weights(list(guess.values())).entropy()) for guess in guesses)
+
+    def steers(self, avatar: int) -> bool:
+        tally = self._kinds[avatar]
+        return 10 * tally["obeyed"].sum() + 10 > tally["steered"].sum() and not t.coasts(tally)
+
+    def is_due(self, sprite: Row, tick: int, ahead: int) -> bool:
+        """Whether a sprite may move in the step that ends `ahead` ticks after `tick`."""
+        return bool(
+            self.moving[sprite["kind"]] and t.is_due(sprite, self._kinds[sprite["kind"]], tick, ahead)
+        )
+
+    def greatest_step(self, kind: int) -> tuple[float, float]:
+        return self._kinds["widest_x"].item(kind) / t.UNIT**2, self._kinds["widest_y"].item(kind) / t.UNIT**2
+
+    def muzzle(self, avatar: int) -> list[float]:
+        """Where its shot appears, in cells: ahead of it, and then along x and y."""
+        return [self._kinds[name].item(avatar) / t.UNIT for name in ("shot_ahead", "shot_x", "shot_y")]
+
+    def fleeting(self, ticks: int) -> np.ndarray:
+        """The kinds of which none that appeared during play has grown this old."""
+        return self._kinds["oldest"] < ticks
+
+    def can_jump(self, kind: int) -> bool:
+        return bool(self.collisions.exits or self._kinds["wraps"][kind])
+
+    def lasting_barriers(self, kind: int) -> np.ndarray:
+        """The lasting walls that stand still and have always turned this kind back."""
+        pairs = self._pairs[kind, :-1]
+        return self.lasting_walls & ~self.moving & (pairs["faced"] > t.UNIT) & (pairs["entered"] == 0)
+
+    def _usual(self, stage: int) -> Iterator[tuple[int, Effect]]:
+        """Each kind, with each effect that it has on some kind of avatar under some condition."""
+        for (at, subject, kind), rule in self.rules.items():
+            if at == stage and subject in self.avatars and 0 <= kind < self.edge:
+                yield from ((kind, line.effect) for line in rule.lines)
+
+    @cached_property
+    def walls(self) -> np.ndarray:
+        found = set(self._usual(Stage.BLOCK))
+        return self.mask(kind for kind, _ in found if (kind, NOTHING) not in found)
+
+    @cached_property
+    def lasting_walls(self) -> np.ndarray:
+        return self.walls & ~self.mask(kind for kind, _ in self.collisions.removals)
+
+    @cached_property
+    def touched(self) -> np.ndarray:
+        return self.mask(kind for stage, _, kind in self.rules if stage <= Stage.BLOCK)
+
+    @cached_property
+    def npcs(self) -> np.ndarray:
+        return self.moving & ~self.mask(self.shots.values())
+
+    @cached_property
+    def carriers(self) -> np.ndarray:
+        return self.mask(kind for kind, effect in self._usual(Stage.TOUCH) if effect.carries)
+
+    @cached_property
+    def pushable(self) -> dict[int, list[int]]:
+        """With the kinds that each has been pushed into."""
+        found: dict[int, list[int]] = {
+            kind: [] for kind, effect in sorted(self._usual(Stage.TOUCH)) if effect.pushes
+        }
+        for (stage, kind, into), rule in sorted(self.rules.items()):
+            if stage == Stage.BLOCK and kind in found and rule.totals[NOTHING] > rule.totals[BLOCKS]:
+                found[kind].append(into)
+        return found
+
+    def familiarity(self, avatar: int) -> float:
+        """The share of the other kinds seen that it has met."""
+        others = set(np.flatnonzero(self._kinds["seen"]).tolist()) - {*self.avatars, *self.shots.values()}
+        return sum(self.has_met(avatar, kind) for kind in others) / max(len(others), 1)
+
+    @cached_property
+    def goals(self) -> set[int]:
+        """The kinds whose running out wins."""
+        return self.endings.exhausted(WIN)
+
+    @cached_property
+    def precious(self) -> set[int]:
+        """The kinds whose running out loses."""
+        return self.endings.exhausted(LOSS)
+
+    @cached_property
+    def costly(self) -> set[int]:
+        """The kinds whose removal costs points."""
+        met = (*self._usual(Stage.TOUCH), *self._usual(Stage.BUMP))
+        # A raider that dies on the town that it destroys is no progress, though the last one's end wins.
+        struck = self.collisions.points.items()
+        return {kind for kind, effect in met if effect.removes and effect.score < 0} | {
+            kind for (kind, cause), points in struck if points < 0 and cause not in self.precious
+        }

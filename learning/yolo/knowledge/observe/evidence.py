@@ -1,0 +1,128 @@
+"""All that has been seen, as counts. This is what is saved; the rules are worked out from it."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from battlebayes.support.errors import InputError, whole_number
+from learning.yolo.knowledge.observe.census import Census
+from learning.yolo.knowledge.observe.records import DRAFT, unpack
+from learning.yolo.knowledge.observe.tallies import Tallies
+from learning.yolo.knowledge.observe.watch import watch
+from learning.yolo.observation import LOSS, WIN, Held, Observation, holding
+
+MAX_COUNT = 10**15
+CENSUS_PERIOD = 32
+"""A census in which nothing changed is kept once in this many ticks."""
+TOTALS = ("steps", "longest", "scored_on_the_way")
+SAVED_TALLIES = ("kinds", "pairs", "turns")
+
+Experience = tuple[bytes, Held, Held, float]
+"""A record, what the avatar held before and after, and the change of score."""
+
+
+class Timing(NamedTuple):
+    """Every tick at which an experience came is `first` plus some multiple of `period`."""
+
+    first: int
+    period: int
+
+
+class Evidence:
+    def __init__(self, types: int) -> None:
+        self.tallies = Tallies.blank(types)
+        self.experiences: Counter[Experience] = Counter()
+        self.timings: dict[Experience, Timing] = {}
+        """For the experiences in which the avatar or the score changed."""
+        self.censuses: Counter[Census] = Counter()
+        self.ticks: Counter[int] = Counter()
+        """The steps taken from each tick."""
+        self.steps = 0
+        self.longest = 0
+        """The latest tick at which a game was still running."""
+        self.scored_on_the_way = 0
+        """The steps that gained points and did not win."""
+        self._drafts, self._counts = np.zeros(1, DRAFT), np.zeros(types, dtype=np.uint8)
+
+    def add(self, before: Observation, action: int, after: Observation) -> None:
+        later, tick, score = after.facts, before.facts.tick, after.score - before.score
+        eventful = score < 0 or not later.alive or after.held[0] < before.held[0]
+        frames = (before.sprites, before.facts), (after.sprites, later)
+        watched = later.tick == tick + 1 and watch(
+            *frames, action, eventful, self.tallies, self._drafts, self._counts
+        )
+        if not (watched and watched.length):
+            raise InputError("to learn from a step, give observations of this game at two successive ticks")
+        if watched.census_changed or later.outcome or tick % CENSUS_PERIOD == 0:
+            self.censuses[
+                Census(self._counts.tobytes(), later.alive, later.outcome, later.outcome and later.tick)
+            ] += 1
+        if later.tick > self.longest and not later.outcome:
+            self.longest = later.tick
+        self.steps += 1
+        self.ticks[tick] += 1
+        self.scored_on_the_way += score > 0 and later.outcome != WIN
+        record = self._drafts.tobytes()[: 8 * watched.length]
+        experience = record, before.held, after.held, score and round(score, 6)
+        self.experiences[experience] += 1
+        if score or not later.alive or before.held != after.held or before.avatar_type != after.avatar_type:
+            first, period = self.timings.get(experience, (tick, 0))
+            self.timings[experience] = Timing(first, math.gcd(period, tick - first))
+
+    @property
+    def variety(self) -> int:
+        """It grows whenever something happens for the first time."""
+        return len(self.experiences) + len(self.censuses)
+
+    def _flat_tallies(self) -> dict[str, np.ndarray]:
+        return {
+            name: array.reshape(-1).view(int) for name, array in zip(SAVED_TALLIES, self.tallies, strict=True)
+        }
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            **{name: getattr(self, name) for name in TOTALS},
+            "ticks": list(self.ticks.items()),
+            "experiences": [
+                [np.frombuffer(key[0], dtype=np.int64).tolist(), *key[1:], count, *self.timings.get(key, ())]
+                for key, count in self.experiences.items()
+            ],
+            "censuses": [[list(counts), *rest, count] for (counts, *rest), count in self.censuses.items()],
+            **{
+                name: {"at": np.flatnonzero(array).tolist(), "counts": array[array != 0].tolist()}
+                for name, array in self._flat_tallies().items()
+            },
+        }
+
+    @classmethod
+    def from_json(cls, types: int, body: dict[str, Any]) -> Evidence:
+        """Format 1 differs only in what it lacks: timings, sides, and what lay behind an unmoved thing."""
+        evidence = cls(types)
+        for name in TOTALS:
+            setattr(evidence, name, _count(body[name], 0))
+        evidence.ticks.update({int(tick): _count(count) for tick, count in body["ticks"]})
+        for name, array in evidence._flat_tallies().items():
+            array[body[name]["at"]] = body[name]["counts"]
+        evidence.tallies.check()
+        for values, before, after, score, count, *timing in body["experiences"]:
+            record = np.array(values, dtype=np.int64).tobytes()
+            if not unpack(record).kinds <= set(range(types + 1)) or types in unpack(record)[:2]:
+                raise InputError("a record names a type that the game does not have")
+            held, then_held = (holding(health, dict(resources)) for health, resources in (before, after))
+            evidence.experiences[key := (record, held, then_held, float(score))] = _count(count)
+            if timing:
+                evidence.timings[key] = Timing(*(_count(ticks, 0) for ticks in timing))
+        for counts, alive, outcome, tick, count in body["censuses"]:
+            if len(counts) != types:
+                raise InputError("a census does not match the game's types")
+            outcome = whole_number("an outcome", outcome, 0, LOSS)
+            evidence.censuses[Census(bytes(counts), int(bool(alive)), outcome, int(tick))] = _count(count)
+        return evidence
+
+
+def _count(value: object, least: int = 1) -> int:
+    return whole_number("a count", value, least, MAX_COUNT)

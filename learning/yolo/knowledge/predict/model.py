@@ -1,0 +1,196 @@
+"""The rulebook laid out as tables for the kernels, and the predictions made from them."""
+
+from __future__ import annotations
+
+import zlib
+from functools import lru_cache
+
+import numpy as np
+
+from battlebayes.belief.rates import rate
+from battlebayes.support.errors import InputError
+from learning.yolo.knowledge.learn.collisions import OLD_AGE
+from learning.yolo.knowledge.learn.effects import BLOCKS, NOTHING, Effect, Stage, gained
+from learning.yolo.knowledge.learn.motion import MAX_CYCLE, UNKNOWN_GAIT
+from learning.yolo.knowledge.learn.rulebook import Rulebook
+from learning.yolo.knowledge.observe.evidence import Evidence
+from learning.yolo.knowledge.observe.tallies import BEARINGS, CONTEXTS
+from learning.yolo.knowledge.predict.next_state import MAX_EFFECTS, digest, foresee
+from learning.yolo.knowledge.predict.risks import RISK, STAND, assess
+from learning.yolo.knowledge.predict.tables import ACCOMPANIED, BUMPED, CONTACT, FATE, TOUCHED, Laws
+from learning.yolo.knowledge.predict.weapon import Weapon
+from learning.yolo.observation import NIL, USE, WIN, Facts, Held, Legend, Observation, Row
+
+STOPS_A_BOX = 0.6
+"""Most things do."""
+UNFORESEEN_DEATHS, SAFE_STEPS = 0.005, 100
+"""The probability of a death with no cause in sight, before any steps, and how many steps that is worth."""
+
+
+class Model(Rulebook):
+    def __init__(self, legend: Legend, evidence: Evidence) -> None:
+        super().__init__(legend, evidence)
+        self._rates = np.zeros((self.edge, MAX_CYCLE, CONTEXTS, BEARINGS), dtype=np.float32)
+        for kind in range(self.edge):
+            gait = self.gaits.get(kind, UNKNOWN_GAIT)
+            self._rates[kind, : gait.cycle] = gait.rates
+        self._fates = self._lay_out_fates()
+        self._numbers: dict[Effect, int] = {}
+        self._effects: list[Effect] = []
+        self._first_contacts: dict[int, tuple[np.ndarray, list[int]]] = {}
+        self._killers, self._met = np.zeros(self.edge + 1), np.zeros(MAX_EFFECTS, dtype=np.int64)
+        self._counts = np.zeros((2, self.edge), dtype=np.uint8)
+        self._hashed = {True: np.ones(self.edge, dtype=bool), False: ~self.npcs}
+        self.laws = lru_cache(maxsize=1024)(self._laws)
+        self.weapons = {avatar: Weapon(self, self._fates, avatar) for avatar in self.shots}
+
+    def _lay_out_fates(self) -> np.ndarray:
+        fates = np.zeros((self.edge + 1, self.edge + 1), FATE)
+        fates["stops"], fates["leaves"] = STOPS_A_BOX, -1
+        for (stage, kind, other), rule in self.rules.items():
+            if stage == Stage.BLOCK and kind not in self.avatars:
+                fates["stops"][kind, other] = rate(
+                    rule.totals[BLOCKS], rule.totals.total(), STOPS_A_BOX, 0.01
+                )
+        for pair in self.collisions.removals:
+            if pair[1] != OLD_AGE:
+                fate = fates[pair]
+                fate["vanishes"], fate["points"] = (
+                    self.collisions.removal_rate(*pair),
+                    self.collisions.points.get(pair, 0),
+                )
+                fate["leaves"] = self.remains.get(pair, -1)
+        return fates
+
+    def _laws(self, avatar: int, held: Held) -> Laws:
+        """Only the contacts with several effects depend on what is held."""
+        if not 0 <= avatar < self.edge:
+            raise self._foreign()
+        if avatar not in self._first_contacts:
+            table, kinds = np.zeros(self.edge + 1, CONTACT), range(self.edge + 1)
+            for kind in kinds:
+                self._fill_contact(table[kind], avatar, kind, held)
+            rules = ((kind, self.rule(stage, avatar, kind)) for kind in kinds for stage in list(Stage)[:3])
+            self._first_contacts[avatar] = (
+                table,
+                sorted({kind for kind, rule in rules if rule and len(rule.effects) > 1}),
+            )
+        first, varying = self._first_contacts[avatar]
+        table = first.copy()
+        for kind in varying:
+            self._fill_contact(table[kind], avatar, kind, held)
+        for kind in varying:
+            if (touch := self.rule(Stage.TOUCH, avatar, kind)) and len(touch.companions) > 1:
+                table["stands_for"][touch.companions] = touch.companions[0]
+        for brood in self.broods:
+            spawner, kills = table[brood.spawner], brood.rate * table["kills"][brood.kind, TOUCHED, NIL]
+            spawner["brood_kills"], spawner["brood_period"] = (
+                min(spawner["brood_kills"] + kills, 1),
+                brood.period,
+            )
+        table["brood_kills"][-1] = rate(
+            self.collisions.unexplained_deaths, self.steps, UNFORESEEN_DEATHS, SAFE_STEPS
+        )
+        acts = table["blocks"].any(axis=1) | table["acts"].any(axis=(1, 2)) | (table["brood_kills"] > 0)
+        table["matters"] = acts | (table["stands_for"][:, None] == table["companion"]).any(axis=1)
+        return Laws(self._kinds, self._pairs, self._rates, self._fates, table)
+
+    def _fill_contact(self, contact: Row, avatar: int, kind: int, held: Held) -> None:
+        touch, gait = self.rule(Stage.TOUCH, avatar, kind), self.gaits.get(kind)
+        companion = next(iter(touch.companions if touch else ()), -1)
+        contact["cycle"], contact["random"] = (gait.cycle, gait.random) if gait else (0, False)
+        contact["lifetime"], contact["brood_period"] = self.lifetimes.get(kind, 0), 1
+        contact["companion"], contact["stands_for"] = companion, kind
+        contact["pushable"] = self.likeliest(Stage.TOUCH, avatar, kind, held).pushes
+        contact["blocks"] = self.chances(Stage.BLOCK, avatar, kind, held).get(BLOCKS, 0)
+        for manner in (TOUCHED, BUMPED, ACCOMPANIED):
+            stage = Stage.BUMP if manner == BUMPED else Stage.TOUCH
+            chances = self.chances(stage, avatar, kind, held, manner == ACCOMPANIED and companion >= 0)
+            effect = max(chances, key=chances.__getitem__)
+            if self._numbers.setdefault(effect, len(self._effects)) == len(self._effects):
+                self._effects.append(effect)
+            contact["effect"][manner] = self._numbers[effect]
+            contact["kills"][manner] = sum(chance for one, chance in chances.items() if one.dies)
+            contact["acts"][manner] = sum(chance for one, chance in chances.items() if one != NOTHING)
+            for name in ("dies", "removes", "carries", "exit"):
+                contact[name][manner] = getattr(effect, name)
+
+    def _foreign(self) -> InputError:
+        return InputError(f"the observation has types that {self.legend.game} does not")
+
+    def step_onto(self, contact: Row, side: int = NIL) -> Effect:
+        """The likeliest effect, with `blocks` set if the step is likely blocked."""
+        blocks = contact["blocks"][side] > 0.5
+        effect = self._effects[contact["effect"][BUMPED if blocks else TOUCHED, side]]
+        return effect._replace(blocks=True) if blocks else effect
+
+    def stop_chance(self, box: int, behind: int) -> float:
+        return self._fates["stops"].item(box, behind)
+
+    def sinks(self, box: int) -> np.ndarray:
+        """The kinds that remove a box, or that it removes."""
+        return np.maximum(self._fates["vanishes"][box], self._fates["vanishes"][:, box])[:-1] > 0.5
+
+    def risks(
+        self, state: Observation, actions: tuple[int, int] = (0, STAND), laws: Laws | None = None
+    ) -> np.ndarray:
+        """A `RISK` for each action, of which a range is filled in."""
+        risks, laws = np.empty(STAND, RISK), laws or self.laws(state.avatar_type, state.held)
+        if not assess(state.sprites, state.facts, laws, (0, 0), actions, risks, self._killers):
+            raise self._foreign()
+        return risks
+
+    def risk(self, state: Observation, action: int, laws: Laws | None = None) -> Row:
+        return self.risks(state, (action, action + 1), laws)[action]
+
+    def killers(self, state: Observation, x: float, y: float) -> list[float]:
+        """Each kind's probability of killing an avatar at a cell. The edge's is of an unseen cause."""
+        size, laws = state.facts.cell_size, self.laws(state.avatar_type, state.held)
+        place, risks = (round(x * size), round(y * size)), np.empty(STAND + 1, RISK)
+        if not assess(state.sprites, state.facts, laws, place, (STAND, STAND + 1), risks, self._killers):
+            raise self._foreign()
+        return self._killers.tolist()
+
+    def use_effect(self, state: Observation) -> Effect:
+        shot = self.shots.get(state.avatar_type, -1)
+        return (
+            self.likeliest(Stage.USE, state.avatar_type, -1, state.held, shot in state.kinds)
+            if shot >= 0
+            else NOTHING
+        )
+
+    def predict(self, state: Observation, action: int) -> Observation:
+        return self.foresee(state, action)[0]
+
+    def foresee(self, state: Observation, action: int, laws: Laws | None = None) -> tuple[Observation, float]:
+        """The likeliest next state, and the greatest novelty that `laws` give to anything met on the way."""
+        avatar, facts = state.avatar_type, state.facts
+        use = self.use_effect(state) if action == USE else NOTHING
+        held = gained(state.held, use.gains) if use.gains else state.held
+        seen = foresee(
+            state.sprites, facts, laws or self.laws(avatar, held), action, use.fires, self._met, self._counts
+        )
+        if not len(seen.sprites):
+            raise self._foreign()
+        points, alive, won = seen.points + use.score, seen.alive and state.alive, False
+        met = (self._effects[number] for number in self._met[: seen.effects].tolist())
+        for effect in (self.likeliest(Stage.TIME, avatar, -1, held), *met):
+            if effect != NOTHING:
+                points, alive, won = points + effect.score, alive and not effect.dies, won or effect.wins
+                held = gained(held, effect.gains) if effect.gains else held
+                if effect.becomes >= 0:
+                    seen.sprites["kind"][0] = effect.becomes
+                    self._counts[1, avatar], self._counts[1, effect.becomes] = 0, alive
+        counts, tick = self._counts.tobytes(), facts.tick + 1
+        outcome = WIN if won else self.endings.predict(counts[: self.edge], counts[self.edge :], alive, tick)
+        later = Facts(tick, *facts[1:4], seen.facing_x, seen.facing_y, int(alive), outcome)
+        return Observation(seen.sprites, later, held, state.score + points), seen.novelty
+
+    def hash(self, state: Observation, npcs: bool) -> int:
+        return digest(state.sprites, self._hashed[npcs]) ^ _text_hash(state.held, state.facing, state.alive)
+
+
+@lru_cache(maxsize=4096)
+def _text_hash(*parts: object) -> int:
+    """Python's own hash of text differs from one process to the next."""
+    return zlib.crc32(repr(parts).encode()) << 16

@@ -83,25 +83,32 @@ def html(grid: pd.DataFrame, moves: Sequence[Move], title: str) -> str:
 def plot(grid: pd.DataFrame, moves: Sequence[Move], title: str, ax: Axes | None = None) -> Axes:
     from matplotlib import pyplot
     from matplotlib.cm import ScalarMappable
-    from matplotlib.colors import Normalize, to_rgba_array
+    from matplotlib.colors import Normalize
     from matplotlib.ticker import PercentFormatter
 
     rows, cols = grid.shape
-    large = max(rows, cols) > MOST_LABELLED
     if ax is None:
         inches = min(0.48, 9 / max(rows, cols))
         size = (max(cols * inches + 1.8, 5.5), max(rows * inches + 1.1, 2.5))
         ax = pyplot.figure(figsize=size, layout="constrained").add_subplot()
+    draw_board(grid, moves, title, ax)
+    scale = ScalarMappable(Normalize(0, hottest(grid, moves)), COLOUR_MAP)
+    ax.figure.colorbar(scale, ax=ax, format=PercentFormatter(1), shrink=0.8)
+    return ax
+
+
+def draw_board(grid: pd.DataFrame, moves: Sequence[Move], title: str, ax: Axes) -> None:
+    from matplotlib.colors import to_rgba_array
+
+    rows, cols = grid.shape
+    large = max(rows, cols) > MOST_LABELLED
     paper, ink = colours(grid, moves)
     ax.imshow(to_rgba_array(paper.ravel()).reshape(rows, cols, 4))
     for (row, col), label in np.ndenumerate(labels(grid, moves)):
         if not large or label in MARKS.values():
             ax.text(col, row, label, color=ink[row, col], ha="center", va="center", size=6 if large else 9)
     ax.set_xticks(range(cols), [str(col) for col in grid.columns])
-    ax.set_yticks(range(rows), list(grid.index))
+    ax.set_yticks(range(rows), [str(row) for row in grid.index])
     ax.tick_params(length=0, labeltop=True, labelbottom=False, labelsize=6 if large else 10)
     ax.set_title(title, size=11, parse_math=False)
     ax.set_xlabel(legend(moves), size=9)
-    scale = ScalarMappable(Normalize(0, hottest(grid, moves)), COLOUR_MAP)
-    ax.figure.colorbar(scale, ax=ax, format=PercentFormatter(1), shrink=0.8)
-    return ax

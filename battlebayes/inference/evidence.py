@@ -124,6 +124,11 @@ class Evidence:
         return cases
 
     @property
+    def wounded(self) -> np.ndarray:
+        """The placements that have been shot at."""
+        return self.intact < self.board.lengths[:, None]
+
+    @property
     def afloat(self) -> int:
         """How many ships have not been reported sunk."""
         return len(self.intact) - sum(move.result == "sunk" for move in self.moves)

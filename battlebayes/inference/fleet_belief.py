@@ -18,6 +18,7 @@ from battlebayes.game.csv_files import read_moves
 from battlebayes.game.move import PEEK
 from battlebayes.inference import display, reasons, solving
 from battlebayes.inference.copied import Located, Wreckage, as_played
+from battlebayes.inference.entropy import entropy_of
 from battlebayes.inference.evidence import Evidence, impossible
 from battlebayes.inference.habit import Habit
 from battlebayes.inference.mixture import MixedPosterior, Mixture
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-ENTROPY_DRAWS = 2000
+ENTROPY_DRAWS = 1000
 TIE_DIGITS = 12
 """Probabilities that agree this far differ only by rounding."""
 Cells = str | Iterable[str]
@@ -315,23 +316,13 @@ class FleetBelief:
             }
         )
 
-    def entropy(self) -> float:
+    def entropy(self, draws: int = ENTROPY_DRAWS) -> float:
         """The bits of uncertainty left about the whole layout.
 
-        Exact for an exact belief under one set of placement weights; estimated from draws otherwise.
+        Exact for an exact belief under one set of placement weights. Otherwise a part of it is estimated
+        from about `draws` layouts.
         """
-        habit, part = self.prior.habits[0], self.posterior.parts[0]
-        if len(self.prior.habits) == 1 and isinstance(habit, Habit) and habit.log_pairs is None:
-            log_weights = self.evidence.placements.log_weights + (
-                0 if habit.log_weights is None else habit.log_weights
-            )
-            nats = part.log_total - self.placements.expect(log_weights).sum()
-        else:
-            draws = self.draw(ENTROPY_DRAWS, np.random.default_rng(self.seed))
-            nats = (
-                self.log_evidence
-                - (self.prior.log_probability(draws) + self.evidence.log_likelihood(draws)).mean()
-            )
+        nats = entropy_of(self.prior, self.evidence, self.posterior, draws, self.seed)
         return float(np.maximum(nats, 0) / np.log(2))
 
     @property

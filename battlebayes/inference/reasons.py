@@ -16,7 +16,7 @@ def why(evidence: Evidence, marginals: np.ndarray, cell: int) -> str:
     chance = marginals[ship, placement]
     if not chance.any():
         return "no ship can lie there"
-    wounded = chance * (evidence.intact[ship, placement] < board.lengths[ship])
+    wounded = chance * evidence.wounded[ship, placement]
     if wounded.sum() > chance.sum() / 2:
         likeliest = board.cells(ship[wounded.argmax()], placement[wounded.argmax()])
         hits = [board.rules.cell_names[own] for own in likeliest if evidence.hits[own] and own != cell]

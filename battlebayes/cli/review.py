@@ -1,0 +1,62 @@
+"""`review`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from battlebayes.cli import output
+from battlebayes.cli.options import Csv, Force, Jobs, PriorName, StatedRules
+from battlebayes.support import outputs
+
+HEADER = "match,game,turn,player,cell,result,probability,best_cell,best_probability,entropy,*"
+
+
+def review(
+    source: Annotated[
+        Path, Argument(metavar="RUN_OR_MOVES", help="A run folder, or a CSV file of cell,result,ship.")
+    ],
+    player: Annotated[str | None, Option(metavar="NAME", help="Only this player's shots.")] = None,
+    match: Annotated[str | None, Option(metavar="N", help="Only this match.")] = None,
+    game: Annotated[str | None, Option(metavar="N", help="Only this game of each match.")] = None,
+    rules: StatedRules = None,
+    prior: PriorName = None,
+    plot: Annotated[Path | None, Option(metavar="FILE", help="Animate the first game (.gif).")] = None,
+    jobs: Jobs = None,
+    csv: Csv = None,
+    force: Force = False,
+) -> None:
+    """Go through games of Battleship shot by shot, and say where they went wrong."""
+    from battlebayes.contests.review import summary_text
+    from battlebayes.contests.review.reviewing import review_sides
+    from battlebayes.contests.review.sources import find_sides
+    from battlebayes.inference.display import per_cent
+
+    outputs.check_outputs(
+        outputs.table(csv, HEADER), outputs.animation(plot), inputs=[source, rules, prior], force=force
+    )
+    with output.progress("Reviewing") as progress:
+        sides = find_sides(source, player, match, game, rules)
+        table = review_sides(sides, prior, jobs, progress)
+    if len(sides) == 1:
+        output.show_table(
+            {
+                "turn": table.turn,
+                "cell": table.cell,
+                "result": table.result,
+                "chance": table.probability.map(per_cent) + "%",
+                "best": table.best_cell + " " + table.best_probability.map(per_cent).str.rjust(3) + "%",
+                "bits left": table.entropy.round(1),
+                "mistake": table.mistake,
+            }
+        )
+        output.say()
+    output.say(summary_text(table))
+    output.save_table(table, csv)
+    if plot:
+        from battlebayes.contests.review.film import write_film
+
+        with output.progress("Drawing") as progress:
+            write_film(first := sides[0], plot, prior, progress)
+        which = f": {first.player or 'the shots'} in match {first.match}, game {first.game}"
+        output.say(f"Wrote {plot}{which * (len(sides) > 1)}")

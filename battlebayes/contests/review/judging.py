@@ -1,0 +1,144 @@
+"""Each shot beside the best one on offer."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
+from math import factorial, log2
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from battlebayes.contests.review.replay import Side, Volley, log_of_moves, volleys
+from battlebayes.game import Move, Rules
+from battlebayes.game.rules import SALVO
+from battlebayes.game.shared_board import Entry
+from battlebayes.inference import FleetBelief, Mixture
+from battlebayes.inference.fleet_belief import TIE_DIGITS
+from battlebayes.players.aiming import aim
+from battlebayes.players.battleship471.buffer import SURE
+from battlebayes.players.bayes import advise
+from battlebayes.players.salvo import choose_salvo
+from battlebayes.priors import FleetPrior
+from battlebayes.support.files import PathLike
+
+IMPOSSIBLE = "fired at a cell that could hold no ship"
+LEFT_WOUNDED = "left a wounded ship"
+LONG_SHOT = "took a long shot"
+POOR_SHARE = 0.5
+"""A shot with less than this share of the best chance is a mistake, unless `bayes` would do no better."""
+NEARLY = 0.75
+"""`bayes` breaks ties at random, so a shot with this share of the chance of its choice is as good."""
+ENTROPY_DRAWS = 6
+"""Under a mixture of habits. They give the entropy to about a tenth of a bit."""
+
+
+class Shot(NamedTuple):
+    """A row of the review."""
+
+    match: int | str
+    game: int | str
+    turn: int
+    player: str
+    cell: str
+    result: str
+    probability: float
+    best_cell: str
+    best_probability: float
+    entropy: float
+    shot: int
+    mistake: str
+
+
+def review_game(
+    rules: Rules | PathLike,
+    moves: Sequence[Move] | Sequence[Entry],
+    *,
+    seat: int = 0,
+    prior: FleetPrior | PathLike | None = None,
+    by_bayes: bool = False,
+) -> pd.DataFrame:
+    """The table of `run_review` for one player's game, from answers that a referee gave.
+
+    `moves` are that player's, or a log of both seats such as `SavedGame.log()`. If `by_bayes`, none of the
+    shots is a mistake: `bayes` fired them, on whatever it had learned.
+    """
+    rules = Rules.load(rules)
+    log = [own for own in moves if isinstance(own, Entry)] or log_of_moves(
+        rules, [own for own in moves if isinstance(own, Move)]
+    )
+    return table_of(judge(Side(rules, log, seat, by_bayes), mixture_of(prior, rules)))
+
+
+def mixture_of(prior: FleetPrior | PathLike | None, rules: Rules) -> Mixture | None:
+    return None if prior is None else FleetPrior.load(prior).mixture(rules)
+
+
+def table_of(shots: Iterable[Shot]) -> pd.DataFrame:
+    return pd.DataFrame(list(shots), columns=list(Shot._fields))
+
+
+def judge(side: Side, prior: Mixture | None) -> Iterator[Shot]:
+    names, swaps, number = side.rules.cell_names, _bits_of_swaps(side.rules), 0
+    for volley in volleys(side, prior):
+        chances = volley.before.probabilities()
+        bayes_chance = cache(partial(_bayes_chance, volley))
+        for move, best, after in zip(volley.moves, _best_cells(volley, chances), volley.after, strict=True):
+            chance, number = float(chances[move.cell]), number + 1
+            poor = chance < POOR_SHARE * chances[best] and not side.by_bayes
+            mistaken = poor and (not chance or chance < NEARLY * bayes_chance())
+            yield Shot(
+                side.match,
+                side.game,
+                volley.turn,
+                side.player,
+                names[move.cell],
+                move.result,
+                chance,
+                names[best],
+                float(chances[best]),
+                max(round(after.entropy(ENTROPY_DRAWS) - swaps, TIE_DIGITS), 0.0),
+                number,
+                _mistake(volley.before, move.cell, best) if mistaken else "",
+            )
+
+
+def _best_cells(volley: Volley, chances: np.ndarray) -> list[int]:
+    """For each shot, its own cell if that is among the likeliest, or else one of those that was passed over."""
+    fired = [move.cell for move in volley.moves]
+    scores = np.where(volley.open_cells, chances.round(TIE_DIGITS), -1)
+    scores[fired] += 0.1**TIE_DIGITS / 2  # They win ties.
+    best = (-scores).argsort(kind="stable")[: len(fired)].tolist()
+    passed_over = (cell for cell in best if cell not in fired)
+    return [cell if cell in best else next(passed_over) for cell in fired]
+
+
+def _bayes_chance(volley: Volley) -> float:
+    """The lowest chance that `bayes` would have settled for."""
+    belief, cells, rng = volley.before, volley.open_cells, np.random.default_rng(0)
+    chances = belief.posterior.cells
+    if belief.rules.turn == SALVO:
+        return float(chances[choose_salvo(belief, cells, len(volley.moves), rng)].min())
+    if not belief.rules.points:
+        return float(chances[advise(belief, cells, np.arange(len(cells)), rng)])
+    # Under 471 it may keep a sure hit in reserve, and hunt on.
+    unsure = cells & (chances > 0) & (chances <= SURE)
+    return float(chances[np.where(unsure, aim(belief, unsure).scores, -1).argmax()]) if unsure.any() else 1.0
+
+
+def _mistake(belief: FleetBelief, cell: int, best: int) -> str:
+    chances, evidence = belief.posterior.cells, belief.evidence
+    if not chances[cell] and belief.exact:
+        return IMPOSSIBLE
+    wounded = evidence.board.per_cell(belief.posterior.placements * evidence.wounded)
+    chasing = wounded > chances / 2
+    return LEFT_WOUNDED if chasing[best] and not chasing[cell] else LONG_SHOT
+
+
+def _bits_of_swaps(rules: Rules) -> float:
+    """Where no answer names a ship, which of two equal ships is which can never be learned, nor matters."""
+    if rules.feedback in ("sunk", "named"):
+        return 0.0
+    return sum(log2(factorial(equal)) for equal in Counter(rules.lengths).values())

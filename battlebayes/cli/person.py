@@ -16,10 +16,12 @@ from battlebayes.contests.challenge import (
     PointsChallenge,
 )
 from battlebayes.contests.marks import LEGEND
+from battlebayes.contests.review import review_game, summary_text
 from battlebayes.contests.typed_moves import completed, typed_cells, words_of
 from battlebayes.game import Rules
 from battlebayes.game.board import DIRECTIONS
 from battlebayes.game.move import ACTIONS, PEEK
+from battlebayes.game.saved_games import SavedGame
 from battlebayes.game.shared_board import Entry
 from battlebayes.support.errors import InputError
 
@@ -140,6 +142,11 @@ def _show_result(match: Challenge) -> None:
     _show_boards(match.rules, {"The ships were": view["marks"]})
     scores = f": you {view['score']}, {OPPONENT} {view['opponent_score']}" if match.rules.points else ""
     output.say(f"{RESULTS[view['result']]}{scores}.")
+    log = SavedGame(match.rules, str(match.folder), match.records[-1]).log()
+    if any(seat == match.seat and move.fired for _, seat, move in log):
+        with output.progress("Reviewing"):
+            review = review_game(match.rules, log, seat=match.seat)
+        output.say(summary_text(review))
 
 
 def _show_boards(rules: Rules, boards: Mapping[str, str]) -> None:

@@ -39,7 +39,8 @@ def stated_rules(table: Table) -> Rules | None:
         if text := values.get("rules"):
             with located(where):
                 return Rules.from_line(text)
-    return None
+    # A run's frames carry their rules, and pandas hands that on to their slices.
+    return Rules.from_line(text) if (text := getattr(table, "attrs", {}).get("rules")) else None
 
 
 def rules_for(table: Table | None, given: Rules | PathLike | None = None) -> Rules:
@@ -67,7 +68,7 @@ def read_rows(table: Table, rules: Rules, forms: Sequence[str] = tuple(COLUMNS))
     return form, rows
 
 
-def read_moves(path: PathLike, rules: Rules) -> Iterator[tuple[str, Move]]:
+def read_moves(path: Table, rules: Rules) -> Iterator[tuple[str, Move]]:
     """One game's moves, each with its file and line."""
     games = moves_by_game(read_rows(path, rules, ["moves"])[1], rules)
     if len(games) > 1:
@@ -98,23 +99,23 @@ def read_layouts(path: PathLike, rules: Rules) -> list[tuple[str, Fleet]]:
 
 
 def by_game(rows: Iterable[Row], player: str | None = None) -> list[list[Row]]:
-    """Group rows by `game` and `player`, and keep one player's if the file names players.
+    """Group rows by `match`, `game` and `player`, and keep one player's if the file names players.
 
     An empty `game` continues the game above, and its player, as merged cells in a spreadsheet do.
     """
-    games: dict[tuple[str, str], list[Row]] = {}
-    game = name = ""
+    games: dict[tuple[str, str, str], list[Row]] = {}
+    match = game = name = ""
     players: dict[str, str] = {}
     for row in rows:
         given = row.values.get("game", "").casefold()
         name = row.values.get("player", "") or (name if given in ("", game) else "")
-        game = given or game
+        match, game = row.values.get("match", "").casefold() or match, given or game
         players.setdefault(name.casefold(), name)
-        games.setdefault((game, name.casefold()), []).append(row)
+        games.setdefault((match, game, name.casefold()), []).append(row)
     if player is None or not any(players):
         return list(games.values())
     chosen = one_of("player", player, filter(None, players.values())).casefold()
-    return [own for (_, key), own in games.items() if key == chosen]
+    return [own for (*_, key), own in games.items() if key == chosen]
 
 
 def moves_by_game(rows: Iterable[Row], rules: Rules, player: str | None = None) -> list[list[Row]]:
@@ -170,15 +171,12 @@ def parse_fleet(rows: list[Row], rules: Rules) -> Fleet:
 
 
 def parse_cell_counts(rows: Iterable[Row], rules: Rules) -> np.ndarray:
-    """A count for each cell. Cells that are not listed count 0."""
-    counts: dict[int, int] = {}
+    """A count for each cell. Cells that are not listed count 0, and a cell's repeated counts add up."""
+    counts = np.zeros(rules.cells)
     for where, values in rows:
         with located(where):
-            cell, count = rules.cell(values["cell"]), _count(values["count"])
-            if cell in counts:
-                raise InputError(f"{rules.cell_names[cell]} is counted twice")
-            counts[cell] = count
-    return np.array([counts.get(cell, 0) for cell in range(rules.cells)], dtype=float)
+            counts[rules.cell(values["cell"])] += _count(values["count"])
+    return counts
 
 
 def _count(text: str) -> int:

@@ -23,7 +23,7 @@ def entropy_of(prior: Mixture, evidence: Evidence, posterior: MixedPosterior, dr
     """In nats."""
     shares = posterior.habits.probability if len(prior.habits) > 1 else np.ones(1)
     mixed, total = len(shares) > 1 and posterior.habits.entropy() > NEGLIGIBLE_BITS, 0.0
-    for index in np.flatnonzero(shares):
+    for index in np.flatnonzero(shares).tolist():
         habit, part = prior.habits[index], posterior.parts[index]
         closed = isinstance(habit, Habit) and habit.log_pairs is None
         nats = 0.0

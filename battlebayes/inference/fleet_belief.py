@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -103,7 +103,11 @@ class FleetBelief:
                 raise
         return self._checked_in_turn(played)
 
-    def _checked_in_turn(self, entries: Iterable[Located]) -> FleetBelief:
+    def _checked_in_turn(self, entries: Sequence[Located]) -> FleetBelief:
+        with suppress(Contradiction):  # One search at the end is enough, unless a line is at fault.
+            belief = reduce(FleetBelief._taken, (move for _, move in entries), self)
+            if belief is self or belief._is_possible():
+                return belief
         belief = self
         for where, move in entries:
             with located(where):
@@ -112,9 +116,16 @@ class FleetBelief:
 
     def checked(self, move: Move) -> FleetBelief:
         """Add a move that may be wrong. A sinking that shows its ship implies hits on the other cells."""
-        implied = set(move.hull) - {move.cell, *(shot.cell for shot in self.shots)}
+        belief = self._taken(move)
+        if belief is not self and not belief._is_possible():
+            raise impossible(self.rules, move)
+        return belief
+
+    def _taken(self, move: Move) -> FleetBelief:
+        """With every check but the search for a fleet. A repeated move changes nothing."""
+        implied = [cell for cell in move.hull if cell != move.cell and self.unshot[cell]]
         if implied and not isinstance(move, Wreckage):
-            return self.checked(Move(min(implied), "hit")).checked(move)
+            return self._taken(Move(implied[0], "hit"))._taken(move)
         for earlier in self.shots if move.fired else ():
             if move in (earlier, earlier.unseen()):
                 return self
@@ -122,10 +133,7 @@ class FleetBelief:
                 raise Contradiction(
                     f"that cell was shot before, with the answer '{earlier.text(self.rules)}'"
                 )
-        belief = self.after(move)
-        if not belief._is_possible():
-            raise impossible(self.rules, move)
-        return belief
+        return self.after(move)
 
     def _is_possible(self) -> bool:
         rng = np.random.default_rng(self.seed)

@@ -1,5 +1,7 @@
 """What is known of earlier fleets: whole layouts, the shots at them, or counts by cell."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import reduce
@@ -18,7 +20,7 @@ from battlebayes.inference.evidence import Evidence
 from battlebayes.priors.conduct import Conduct, Tallies
 from battlebayes.support.errors import InputError, located, one_of
 from battlebayes.support.files import PathLike
-from battlebayes.support.tables import Row, read_table
+from battlebayes.support.tables import Row, Table, is_file, name_of, read_table
 
 
 @dataclass(frozen=True)
@@ -75,37 +77,47 @@ History = list[Record]
 
 
 def load_history(
-    *sources: PathLike | Run,
+    *sources: Table | Run,
     player: str | None = None,
     rules: Rules | PathLike | None = None,
     as_seen: bool = False,
 ) -> History:
-    """Read run folders and CSV files of layouts, moves or cell counts, in order.
+    """Read runs, and tables of layouts, moves or cell counts, in order.
+
+    A table is a CSV file, a workbook or a DataFrame, such as a slice of `run.fleets` or `run.moves`.
 
     `player` keeps the fleets that one player hid, in the sources that name players; under 471,
     the games that it played, with its conduct alone. `rules` defaults to
     those of the first source that states any, or else to classic. With `as_seen`, a run gives only what each
     opponent saw of a fleet, not where it truly lay.
     """
-    paths = [source.path if isinstance(source, Run) else source for source in sources]
-    runs = {source: SavedRun(source) for source in paths if Path(source).is_dir()}
-    if player is not None and not runs and not any(map(_names_players, paths)):
+    opened = [_opened(source) for source in sources]
+    if player is not None and not any(isinstance(own, SavedRun) or _names_players(own) for own in opened):
         raise InputError(f"cannot pick out {player!r}: no file has a player column")
-    files = [] if rules else [path for path in paths if path not in runs]
-    stated = {path: run.rules for path, run in runs.items()}
-    stated |= {path: own for path in files if (own := csv_files.stated_rules(path))}
-    rules = Rules.load(rules or next((stated[path] for path in paths if path in stated), "classic"))
+    stated = [
+        own.rules if isinstance(own, SavedRun) else None if rules else csv_files.stated_rules(own)
+        for own in opened
+    ]
+    rules = Rules.load(rules or next(filter(None, stated), "classic"))
     history: History = []
-    for source in paths:
-        if not (own := stated.get(source, rules)).hides_like(rules):
-            raise InputError(f"{source}: played under other rules ({own}) than the prior's ({rules})")
-        found = (
-            _from_run(runs[source], player, as_seen) if source in runs else _from_file(source, own, player)
-        )
+    for source, own in zip(opened, stated, strict=True):
+        name = source.path if isinstance(source, SavedRun) else name_of(source)
+        if own and not own.hides_like(rules):
+            raise InputError(f"{name}: played under other rules ({own}) than the prior's ({rules})")
+        if isinstance(source, SavedRun):
+            found = _from_run(source, player, as_seen)
+        else:
+            found = _from_table(source, own or rules, player)
         if not found:
-            raise InputError(f"{source}: holds no games")
+            raise InputError(f"{name}: holds no games")
         history += found
     return history
+
+
+def _opened(source: Table | Run) -> Table | SavedRun:
+    if isinstance(source, Run):
+        return SavedRun(source.path)
+    return SavedRun(source) if is_file(source) and Path(source).is_dir() else source
 
 
 def _from_run(run: SavedRun, player: str | None, as_seen: bool) -> History:
@@ -148,15 +160,15 @@ def _watched(rules: Rules, log: list[Entry], watched: int) -> Conduct:
     return conduct
 
 
-def _names_players(path: PathLike) -> bool:
-    return any(row.values.get("player") for row in read_table(path, csv_files.COLUMNS)[1])
+def _names_players(table: Table) -> bool:
+    return any(row.values.get("player") for row in read_table(table, csv_files.COLUMNS)[1])
 
 
-def _from_file(path: PathLike, rules: Rules, player: str | None) -> History:
-    form, rows = csv_files.read_rows(path, rules)
+def _from_table(table: Table, rules: Rules, player: str | None) -> History:
+    form, rows = csv_files.read_rows(table, rules)
     if form == "cell counts":
         counts = csv_files.parse_cell_counts(rows, rules)
-        with located(path):
+        with located(name_of(table)):
             return [CellCounts(rules, counts)]
     if form == "layouts":
         return [csv_files.parse_fleet(game, rules) for game in csv_files.by_game(rows, player)]
@@ -164,8 +176,4 @@ def _from_file(path: PathLike, rules: Rules, player: str | None) -> History:
 
 
 def _sighting(rows: list[Row], rules: Rules) -> Sighting:
-    belief = FleetBelief(rules)
-    for where, move in csv_files.parse_moves(rows, rules):
-        with located(where):
-            belief = belief.checked(move)
-    return Sighting(rules, belief.moves)
+    return Sighting(rules, FleetBelief(rules).checked_all(csv_files.parse_moves(rows, rules)).moves)

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from battlebayes.game import Rules
+from battlebayes.arena import Run
+from battlebayes.game import Rules, csv_files
 from battlebayes.inference import FleetBelief, Mixture, display
 from battlebayes.priors import model as models
-from battlebayes.priors.history import CellCounts, Record, SharedGame
+from battlebayes.priors.history import CellCounts, Record, SharedGame, load_history
 from battlebayes.priors.learning import Finding
 from battlebayes.priors.model import Model
 from battlebayes.priors.opponent import OpponentModel
@@ -22,32 +25,34 @@ from battlebayes.priors.storage import fingerprint, load_model, save_model
 from battlebayes.support.errors import InputError
 from battlebayes.support.files import PathLike
 from battlebayes.support.progress import Progress
+from battlebayes.support.tables import Table, is_file
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+Games: TypeAlias = "Iterable[Record] | Table | Run"
+UNIFORM = "uniform"
 BUILT_IN = {"human": Path(__file__).with_name("human.json")}
 
 
 class FleetPrior(BaseEstimator):
     """A hider's habits, as a Bayesian mixture that includes having none.
 
-    A history is a list of fleets, sightings and cell counts, as `load_history` returns. `rules` defaults
-    to the history's own. `seed` drives the folds, and the draws that complete unfinished games.
+    A history is a list of fleets, sightings and cell counts, as `load_history` returns, or a DataFrame,
+    run or file that it reads. `rules` defaults to the history's own.
+    `seed` drives the folds, and the draws that complete unfinished games.
     """
 
     def __init__(self, rules: Rules | PathLike | None = None, seed: int = 0) -> None:
         self.rules = rules
         self.seed = seed
 
-    def fit(
-        self, history: Iterable[Record], y: None = None, *, progress: Progress | None = None
-    ) -> FleetPrior:
+    def fit(self, history: Games, y: None = None, *, progress: Progress | None = None) -> FleetPrior:
         """Learn from games in no particular order. `progress` is told the rounds done and due.
 
         Sets `held_out_gain_`: for cross-validated games, the log-likelihood over uniform, in nats.
         """
-        records = _records(history)
+        records = as_records(history, self.rules)
         model = self._new_model(records)
         games = _take(model, records)
         self.held_out_gain_ = (
@@ -58,34 +63,45 @@ class FleetPrior(BaseEstimator):
         self.model_, self.credit_ = model, ""
         return self
 
-    def partial_fit(self, history: Iterable[Record], y: None = None) -> FleetPrior:
+    def partial_fit(self, history: Games, y: None = None) -> FleetPrior:
         """Learn from further games in the order played, following any change of habit."""
-        records = _records(history)
-        if not hasattr(self, "model_"):
+        fitted = hasattr(self, "model_") and not self.is_uniform
+        records = as_records(history, self.rules, self.model_.rules if fitted else None)
+        if not fitted and (records or not self.is_uniform):
             self.model_, self.credit_ = self._new_model(records), ""
         for game in _take(self.model_, records):
             self.model_.update(game, np.random.default_rng([self.seed, len(self.model_.layouts)]))
         return self
 
-    def score_samples(self, history: Iterable[Record]) -> np.ndarray:
+    def score_samples(self, history: Games) -> np.ndarray:
         """The log-likelihood of each fleet, or of the answers in each sighting, in nats."""
         check_is_fitted(self)
-        mixture, records = self.model_.mixture(), _records(history)
+        records = as_records(history, None, None if self.is_uniform else self.model_.rules)
+        model = Model.empty(records[0].rules) if self.is_uniform and records else self.model_
+        mixture = self.mixture(model.rules)
         if any(isinstance(record, CellCounts) for record in records):
             raise InputError("cell counts hold no single games to score")
-        games = _games(self.model_, records)
+        games = _games(model, records)
         by_habit = [[models.log_likelihood(habit, game) for game in games] for habit in mixture.habits]
         return np.logaddexp.reduce(by_habit + mixture.shares.log_probability[:, None], axis=0)
 
-    def score(self, history: Iterable[Record], y: None = None) -> float:
+    def score(self, history: Games, y: None = None) -> float:
         """The mean log-likelihood of a game. Higher is better."""
         return float(self.score_samples(history).mean())
 
     def mixture(self, rules: Rules) -> Mixture:
+        """The habits with their shares, for a belief under these rules."""
         check_is_fitted(self)
+        if self.is_uniform:
+            return Mixture.uniform(rules)
         if not rules.hides_like(self.model_.rules):
             raise InputError(_other_rules("the prior", self.model_.rules, rules))
         return self.model_.mixture()
+
+    @property
+    def is_uniform(self) -> bool:
+        """Whether it is `FleetPrior.load("uniform")`, which has learned nothing and suits any rules."""
+        return hasattr(self, "model_") and self.model_.shares[0] == 1 and not len(self.model_.layouts)
 
     def belief(self) -> FleetBelief:
         """The belief before the first shot."""
@@ -143,9 +159,16 @@ class FleetPrior(BaseEstimator):
 
     @classmethod
     def load(cls, source: FleetPrior | PathLike) -> FleetPrior:
-        """A saved prior, or `"human"`: one fitted to 56,837 classic fleets that people placed."""
+        """A saved prior, `"uniform"`, or `"human"`: fitted to 56,837 classic fleets that people placed."""
         if isinstance(source, FleetPrior):
             return source
+        if isinstance(source, str) and source.casefold() == UNIFORM:
+            prior = cls()
+            prior.model_, prior.credit_ = (
+                replace(Model.empty(Rules()), shares=np.eye(len(models.NAMES))[0]),
+                "",
+            )
+            return prior
         model, credit = load_model(
             BUILT_IN.get(source.casefold(), source) if isinstance(source, str) else source
         )
@@ -165,13 +188,20 @@ class FleetPrior(BaseEstimator):
     def _new_model(self, records: list[Record]) -> Model:
         if self.rules is None and not records:
             raise InputError("the history is empty, and no rules were given")
-        return Model.empty(Rules.load(self.rules or _checked(records[0]).rules))
+        return Model.empty(Rules.load(self.rules or records[0].rules))
 
 
-def _records(history: Iterable[Record]) -> list[Record]:
-    if isinstance(history, str) or not isinstance(history, Iterable):
-        raise InputError(f"a history is a list of games; pass load_history({history!r})")
-    return list(history)
+def as_records(
+    history: Games, rules: Rules | PathLike | None = None, fitted: Rules | None = None
+) -> list[Record]:
+    """A table that states no rules is read under `rules`, or else under those of a `fitted` prior."""
+    if isinstance(history, Run) or (isinstance(history, str | os.PathLike) and Path(history).is_dir()):
+        return load_history(history)
+    if isinstance(history, pd.DataFrame) or is_file(history):
+        return load_history(history, rules=csv_files.stated_rules(history) or rules or fitted)
+    if not isinstance(history, Iterable):
+        raise InputError(f"a history is a list of games, a table or a run, not {history!r}")
+    return [_checked(record) for record in history]
 
 
 def _take(model: Model, records: list[Record]) -> list[models.Game]:
@@ -187,7 +217,7 @@ def _take(model: Model, records: list[Record]) -> list[models.Game]:
 
 def _games(model: Model, records: list[Record]) -> list[models.Game]:
     for record in records:
-        if not _checked(record).rules.hides_like(model.rules):
+        if not record.rules.hides_like(model.rules):
             raise InputError(_other_rules("the history", record.rules, model.rules))
     boards = [record.board if isinstance(record, SharedGame) else record for record in records]
     return [models.as_game(board) for board in boards if not isinstance(board, CellCounts)]

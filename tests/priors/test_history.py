@@ -41,7 +41,6 @@ def test_counts_with_thousands_separators(write):
         (LAYOUTS.replace("tug,C5", "ferry,B5"), "line 3: ferry is placed twice"),
         (LAYOUTS.replace("down", "sideways"), "line 3: unknown direction"),
         ("cell,count\nA1,1.234\n", "line 2: a count is a whole number"),
-        ("cell,count\nA1,3\nA1,4\n", "line 3: A1 is counted twice"),
         ("cell,count\nA1,30\nA2,4\n", "add up to only"),
         ("game,ship,cell,direction\n", "holds no games"),
         ("cell,result,ship name\nA1,miss,\n", "line 2: name the column 'ship_name' just 'ship'"),

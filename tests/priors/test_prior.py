@@ -5,6 +5,7 @@ from pathlib import Path
 
 import brute_force
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -13,7 +14,7 @@ from sklearn.model_selection import cross_val_score
 from battlebayes import Fleet, FleetBelief, FleetPrior, InputError, Referee, Rules, load_history
 from battlebayes.game.board import board_of
 from battlebayes.players import make_hider
-from battlebayes.priors import CellCounts, Sighting
+from battlebayes.priors import CellCounts, Sighting, compare_priors
 
 RULES = Rules(rows=7, cols=8, ships={"barge": 4, "ferry": 3, "tug": 2})
 BOARD = board_of(RULES)
@@ -212,3 +213,27 @@ def test_barely_begun_games_do_not_confirm_a_chance_trait(seed):
     prior = FleetPrior().fit(history)
     assert shares(prior)["no habit"] > 0.9
     assert prior.findings().empty
+
+
+def test_priors_are_compared_on_held_out_games_with_uniform_among_them():
+    rules, rng = Rules(rows=5, cols=5, ships={"ferry": 3, "tug": 2}), np.random.default_rng(0)
+    hider = make_hider("edges", rules)
+    rows = [
+        (game, ship, *place.split())
+        for game in range(60)
+        for ship, place in hider.hide(rng).to_dict().items()
+    ]
+    fleets = pd.DataFrame(rows, columns=["game", "ship", "cell", "direction"])
+    prior, held_out = FleetPrior(rules).fit(fleets.query("game < 40")), fleets.query("game >= 40")
+    table = compare_priors({"rim": prior}, held_out).set_index("prior")
+    assert list(table.index) == ["rim", "uniform"]
+    assert table.log_likelihood.tolist() == pytest.approx(
+        [prior.score(held_out), -np.log(FleetBelief(rules).layouts)]
+    )
+    assert 0 == table.gain["uniform"] < table.low["rim"]
+    assert FleetBelief(rules, FleetPrior.load("uniform")).grid().equals(FleetBelief(rules).grid())
+
+
+def test_repeated_cells_add_up():
+    counts = pd.DataFrame({"cell": list(Rules().cell_names) * 2, "count": [3] * 100 + [4] * 100})
+    assert (load_history(counts)[0].counts == 7).all()

@@ -1,7 +1,8 @@
 """Going through a game shot by shot, as a chess engine goes through its moves.
 
 `replay` rebuilds what the player could know before each shot, `judging` compares each shot with the best
-one, `summary` sums that up for each player, `sources` finds the games in runs and tables, and `film` draws one.
+one, and `summary` sums that up for each player. `sources` finds the games in runs and tables, `reviewing`
+goes through many, and `film` draws one.
 """
 
 from battlebayes.contests.review.judging import review_game

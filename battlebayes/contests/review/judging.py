@@ -106,7 +106,7 @@ def judge(side: Side, prior: Mixture | None) -> Iterator[Shot]:
 
 
 def _best_cells(volley: Volley, chances: np.ndarray) -> list[int]:
-    """For each shot, its own cell if that is among the likeliest, or else one of those that was passed over."""
+    """For each shot, its own cell if that is among the likeliest, or else one that was passed over."""
     fired = [move.cell for move in volley.moves]
     scores = np.where(volley.open_cells, chances.round(TIE_DIGITS), -1)
     scores[fired] += 0.1**TIE_DIGITS / 2  # They win ties.

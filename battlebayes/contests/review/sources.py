@@ -29,7 +29,7 @@ def find_sides(
 ) -> list[Side]:
     """Each player's part in each of the chosen games. None chooses all."""
     if isinstance(source, Run) or (is_file(source) and Path(source).is_dir()):
-        run = source if isinstance(source, SavedRun) else SavedRun(getattr(source, "path", source))
+        run = SavedRun(source.path if isinstance(source, Run) else source)
         if rules is not None and Rules.load(rules) != run.rules:
             raise InputError(f"{run.path} was played under other rules ({run.rules}); leave the rules out")
         name, player = str(run.path), player and one_of("player", player, run.players)
@@ -46,7 +46,12 @@ def find_sides(
     if not sides:
         chosen = {"of player": player, "in match": match, "in game": game}
         raise InputError(
-            " ".join([f"{name}: holds no shots", *(f"{key} {own}" for key, own in chosen.items() if own is not None)])
+            " ".join(
+                [
+                    f"{name}: holds no shots",
+                    *(f"{key} {own}" for key, own in chosen.items() if own is not None),
+                ]
+            )
         )
     return sides
 
@@ -117,11 +122,16 @@ def _shared_log(rows: list[Row], rules: Rules) -> tuple[list[str], list[Entry]]:
     if len(names) > 2:
         raise InputError(f"{rows[0].where}: a game of 471 has two players, not {', '.join(names.values())}")
     seats = [
-        list(names).index(row.values.get("player", "").casefold()) if len(names) > 1 else int(move.result == UNSEEN)
+        list(names).index(row.values.get("player", "").casefold())
+        if len(names) > 1
+        else int(move.result == UNSEEN)
         for row, (_, move) in zip(rows, entries, strict=True)
     ]
     log = log_of_moves(rules, [move for _, move in entries], seats)
     if turns := _written_turns(rows):
         log = [entry._replace(round=turn) for entry, turn in zip(log, turns, strict=True)]
-    first_times = {(entry.move.cell if entry.move.fired else ~index): index for index, entry in reversed([*enumerate(log)])}
+    first_times = {
+        (entry.move.cell if entry.move.fired else ~index): index
+        for index, entry in reversed([*enumerate(log)])
+    }
     return list(names.values()), [log[index] for index in sorted(first_times.values())]

@@ -29,9 +29,11 @@ def summarise(review: pd.DataFrame) -> pd.DataFrame:
 
 
 def worst_mistakes(review: pd.DataFrame, count: int = WORST_SHOWN) -> list[str]:
-    """The mistakes that gave up most chance of a hit, in words. Each kind gets its turn before any repeats."""
+    """The mistakes that gave up most chance of a hit, in words. Each kind comes before any repeats."""
     mistakes = review[review.mistake.fillna("") != ""]
-    mistakes = mistakes.iloc[np.argsort((mistakes.probability - mistakes.best_probability).to_numpy(), kind="stable")]
+    mistakes = mistakes.iloc[
+        np.argsort((mistakes.probability - mistakes.best_probability).to_numpy(), kind="stable")
+    ]
     mistakes = mistakes.iloc[np.argsort(mistakes.groupby("mistake").cumcount().to_numpy(), kind="stable")]
     several = len(review[GAME].drop_duplicates()) > 1
     return [
@@ -46,10 +48,9 @@ def summary_text(review: pd.DataFrame) -> str:
     """Each player's accuracy, luck and worst mistakes."""
     lines = []
     for row in summarise(review).itertuples():
-        each = " a game" * (row.games > 1)
-        lines.append(
-            f"{row.player + ': a' if row.player else 'A'}ccuracy {row.accuracy:.0%}, luck {row.luck:+.1f} hits, "
-            f"{round(row.mistakes, 1):g} mistake{'s' * (row.mistakes != 1)} in {round(row.shots, 1):g} shots{each}."
-        )
+        start = f"{row.player}: accuracy" if row.player else "Accuracy"
+        mistakes = f"{round(row.mistakes, 1):g} mistake{'s' * (row.mistakes != 1)}"
+        shots = f"{round(row.shots, 1):g} shot{'s' * (row.shots != 1)}{' a game' * (row.games > 1)}"
+        lines.append(f"{start} {row.accuracy:.0%}, luck {row.luck:+.1f} hits, {mistakes} in {shots}.")
         lines += [f"  {words}" for words in worst_mistakes(review[review.player.fillna("") == row.player])]
     return "\n".join(lines)

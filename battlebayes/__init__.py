@@ -8,7 +8,9 @@ if TYPE_CHECKING:
     from battlebayes.arena import Run, load_run, write_report
     from battlebayes.belief import Belief, Counts, Particles, Regime
     from battlebayes.contests.checks import run_check
+    from battlebayes.contests.comparison import run_compare
     from battlebayes.contests.solo import run_solo
+    from battlebayes.contests.starter import new_bot
     from battlebayes.contests.tournaments import run_tournament
     from battlebayes.game import Fleet, Referee, Rules
     from battlebayes.inference import FleetBelief
@@ -30,7 +32,9 @@ __all__ = [
     "Run",
     "load_history",
     "load_run",
+    "new_bot",
     "run_check",
+    "run_compare",
     "run_solo",
     "run_tournament",
     "write_report",
@@ -50,6 +54,8 @@ __getattr__ = lazy_names(
         "contests.solo",
         "contests.tournaments",
         "contests.checks",
+        "contests.comparison",
+        "contests.starter",
     ),
 )
 

@@ -12,8 +12,10 @@ from battlebayes.support.errors import InputError
 COMMANDS = (
     tournament.tournament,
     tournament.report,
+    check.new,
     check.check,
     solo.solo,
+    solo.compare,
     beliefs.fit,
     beliefs.belief,
     interactive.advise,

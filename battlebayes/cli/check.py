@@ -1,6 +1,8 @@
-"""`check`."""
+"""`check` and `new`."""
 
+import shlex
 from contextlib import nullcontext
+from pathlib import Path
 from textwrap import indent
 from typing import Annotated
 
@@ -8,6 +10,7 @@ from typer import Argument, Exit, Option
 
 from battlebayes.cli import output
 from battlebayes.cli.options import BOTS, Csv, Force, FreshSeed, MemoryLimit, RulesName, TimeLimit
+from battlebayes.support import outputs
 
 
 def check(
@@ -26,7 +29,6 @@ def check(
 ) -> None:
     """Try a bot as a tournament would, and say what is wrong with it."""
     from battlebayes.contests.checks import run_check
-    from battlebayes.support import outputs
 
     outputs.check_outputs(outputs.table(csv, "player,games,wins,fault,reason*"), force=force)
     with nullcontext() if show_output or foreground else output.progress("Checking") as progress:
@@ -41,7 +43,7 @@ def check(
             seed=seed,
             progress=progress,
         )
-    limits = table.attrs["limits"]
+    limits = table.attrs
     for row in table.itertuples():
         if row.fault:
             output.say(f"FAILED {row.player}: {row.fault} in trial game {row.games}: {row.reason}")
@@ -50,8 +52,8 @@ def check(
         else:
             output.say(
                 f"ok {row.player}: won {row.wins} of {row.games} against {table.attrs['opponent']}; "
-                f"slowest answer {1000 * row.slowest_seconds:.0f} ms of {1000 * limits.seconds:.0f}, "
-                f"memory {row.megabytes} MB of {limits.megabytes}"
+                f"slowest answer {1000 * row.slowest_seconds:.0f} ms of {1000 * limits['seconds']:.0f}, "
+                f"memory {row.megabytes} MB of {limits['megabytes']}"
             )
         if row.warnings:
             output.say(indent(row.warnings, "  "))
@@ -60,3 +62,16 @@ def check(
     output.save_table(table, csv)
     if table.fault.any():
         raise Exit(1)
+
+
+def new(
+    folder: Annotated[Path, Argument(help="Where to write it.")],
+    language: Annotated[str, Option(metavar="NAME", help="python, javascript or java.")] = "python",
+    force: Force = False,
+) -> None:
+    """Write a starter kit: a working bot, and the commands to check, measure and enter it."""
+    from battlebayes.contests.starter import new_bot
+
+    commands = new_bot(folder, language, force=force)
+    output.say(f"Wrote a starter kit to {folder}. To check, measure and enter its bot:")
+    output.say(indent("\n".join([f"cd {shlex.quote(str(folder))}", *commands]), "    "))

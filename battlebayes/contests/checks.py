@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 from battlebayes.arena.bots.checking import Verdict, check_bot
@@ -38,7 +38,7 @@ def run_check(
 
     The table has a row for each: `player, games, wins`; the `fault` with its `reason`, one-line `summary` and
     the bot's last `output`; `launch_seconds, mean_seconds, slowest_seconds` of processor time; `megabytes`;
-    `warnings`, one a line; and the `seed`. Its `attrs` name the `opponent` and the `limits`.
+    `warnings`, one a line; and the `seed`. Its `attrs` hold the `opponent` and the limits.
 
     `show_output` passes on what a bot prints. In the `foreground` it also has the terminal, and no limits.
     """
@@ -58,7 +58,7 @@ def run_check(
         if progress:
             progress(len(rows), len(entries))
     table = pd.DataFrame(rows).assign(seed=str(seed))
-    table.attrs = {"opponent": game.sparring_partner, "limits": limits}
+    table.attrs = {"opponent": game.sparring_partner, **asdict(limits)}
     return table
 
 

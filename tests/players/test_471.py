@@ -55,7 +55,9 @@ def test_a_player_is_shown_neither_the_generator_nor_the_opponents_results():
 
 
 def test_peeking_by_value_beats_shooting_only():
-    bayes, greedy = (run_solo(name, 40, rules=RULES, learn=False, jobs=1) for name in ("bayes", "greedy"))
+    bayes, greedy = (
+        run_solo(name, 40, rules=RULES, learn=False, seed=0, jobs=1) for name in ("bayes", "greedy")
+    )
     assert bayes.columns.tolist() == ["game", "shots", "score"]
     assert (greedy.score == 9 * 40 - 10 * greedy.shots).all()
     assert bayes.score.mean() > greedy.score.mean() + 30
@@ -65,7 +67,7 @@ def test_peeking_by_value_beats_shooting_only():
     "points", [{"hit_reward": 5, "sinking_reward": 0}, {"hit_reward": 11, "sinking_reward": 0}]
 )
 def test_bayes_stops_when_nothing_pays(points):
-    assert not run_solo("bayes", 3, rules=replace(RULES, points=points), jobs=1).score.any()
+    assert not run_solo("bayes", 3, rules=replace(RULES, points=points), seed=0, jobs=1).score.any()
 
 
 def test_bayes_blocks_in_every_turn_that_it_can():

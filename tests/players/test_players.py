@@ -121,7 +121,8 @@ def test_players_that_cannot_be(spec, rules, message):
 
 def test_bayes_learns_a_habit_in_play():
     learning, fixed = (
-        run_solo("bayes", 25, hider="edges", learn=learn, jobs=1).shots[5:].mean() for learn in (True, False)
+        run_solo("bayes", 25, hider="edges", learn=learn, seed=0, jobs=1).shots[5:].mean()
+        for learn in (True, False)
     )
     assert learning < 27 < 35 < fixed
 

@@ -5,12 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from contextlib import closing
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from battlebayes.arena.bots.spec import Limits
-from battlebayes.arena.field import Field
 from battlebayes.arena.workers import job_count
 from battlebayes.belief.intervals import Estimate, anytime_interval
 from battlebayes.contests.series import Results, Series, enter, play
@@ -64,7 +63,7 @@ def run_compare(
         None if prior is None else FleetPrior.load(prior),
         Limits().changed(time_limit, memory_limit),
     )
-    entrants = enter(series, cast(Field, [first, second]), start, learn, limits)
+    entrants = enter(series, [first, second], start, learn, limits)
     if len(entrants) != 2:
         raise InputError(f"compare takes two shooters, not {len(entrants)}; solo takes a players file")
 

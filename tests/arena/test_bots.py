@@ -14,8 +14,9 @@ import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from markupsafe import escape
 
-from battlebayes import InputError, Rules, load_history, run_tournament
+from battlebayes import InputError, Rules, load_history, run_check, run_compare, run_solo, run_tournament
 from battlebayes.arena import Fault
 from battlebayes.arena.bots import clock, process
 from battlebayes.arena.bots.reaper import MARK
@@ -272,6 +273,55 @@ def test_the_global_generators_are_seeded_and_a_resumed_bot_remembers(duel):
         duel(source + "# mended", 9, out="run", resume=True)
     with pytest.raises(InputError, match="starts no code"):
         run_tournament(out="run", resume=True)
+
+
+def test_resuming_refuses_an_edited_module_but_not_the_bots_own_data(duel):
+    source = """
+        class Bot:
+            def start(self, game):
+                self.game = game
+                open("memory.txt", "a").write("one more")
+            def shoot(self):
+                from aim import WHICH
+                return self.game.unshot[WHICH]
+        """
+    Path("aim.py").write_text("WHICH = 0")
+    for resume in (False, True):
+        assert duel(source, 1, out="run", resume=resume).faults.empty
+    Path("aim.py").write_text("WHICH = -1")
+    with pytest.raises(InputError, match=r"aim\.py"):
+        duel(source, 1, out="run", resume=True)
+
+
+def test_each_distinct_error_is_shown_with_its_count(command):
+    Path("bot.py").write_text(
+        "class Bot:\n"
+        "    def start(self, game): self.game = game\n"
+        "    def shoot(self): return [][3] if self.game.first else {}['<b>']\n"
+    )
+    printed = command("tournament --players bot.py:Bot,random --games 4 --jobs 1 --out run")
+    page = Path("run/report.html").read_text()
+    for error in ("IndexError: list index out of range", "KeyError: '<b>'"):
+        assert f"crash in 2 of its games: {error} (bot.py, line 3)" in printed
+        assert str(escape(f"{error} (bot.py, line 3)")) in page
+
+
+def test_a_class_goes_wherever_its_name_does(duel):
+    wanted = "A1"
+
+    class Notebook:
+        def start(self, game):
+            self.game = game
+
+        def shoot(self):
+            return wanted if wanted in self.game.unshot else self.game.unshot[-1]
+
+    run = run_tournament([Notebook, "random"], 2, rules=RULES, jobs=1, report=False)
+    assert list(run.moves.query("player == 'Notebook' and turn == 1").cell) == ["A1", "A1"]
+    assert not run_solo(Notebook, 1, rules=RULES).fault.any()
+    assert run_compare(Notebook, Notebook, 2, rules=RULES).difference[0] == 0
+    Notebook.shoot = lambda self: 1 / 0
+    assert "lambda self: 1 / 0" in run_check(Notebook, 1, rules=RULES).output[0]
 
 
 @pytest.mark.parametrize(

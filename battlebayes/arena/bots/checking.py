@@ -70,14 +70,15 @@ def check_bot(game: Any, entry: Entry, games: int, limits: Limits, seed: int) ->
 
 def _spar(game: Any, entry: Entry, games: int, limits: Limits, seed: int, verdict: Verdict) -> list[Record]:
     """Play until the first fault, and fill in the verdict."""
-    first, second = number_repeats([entry, Entry(game.sparring_partner, game.sparring_partner)])
+    partners = [Entry(game.sparring_partner, game.sparring_partner)] * (getattr(game, "seats", 2) - 1)
+    table = tuple(number_repeats([entry, *partners]))
     records: list[Record] = []
-    with seated(game, Match(0, (first, second), seed), limits) as sitting:
+    with seated(game, Match(0, table, seed), limits) as sitting:
         process = sitting.processes[0]
         assert process
         while len(records) < games and process.fault is None:
             records.append(record := sitting.play(len(records)))
-            verdict.wins += record["winner"] is not None and record["players"][record["winner"]] == first.name
+            verdict.wins += record["winner"] is not None and record["players"][record["winner"]] == entry.name
     verdict.games, verdict.usage = len(records), process.usage
     verdict.fault = process.fault.to_dict() if process.fault else None
     return records

@@ -1,6 +1,8 @@
 """Sending a class that has no file, as in a notebook, to a bot's process."""
 
+import io
 import linecache
+import marshal
 import pickle
 import sys
 from collections.abc import Iterator
@@ -29,13 +31,20 @@ def pickle_class(bot: type) -> Pickled:
     import cloudpickle
     import joblib
 
+    class Pickler(cloudpickle.Pickler):
+        def reducer_override(self, value: object) -> Any:
+            """cloudpickle drops the name of the code's file, which a traceback needs."""
+            if isinstance(value, CodeType):
+                return marshal.loads, (marshal.dumps(value),)
+            return super().reducer_override(value)
+
     home = sys.modules.get(bot.__module__)
     # The process could import a file's class, but the file may have changed since, or lie off the path.
     by_value = home is not None and not is_installed(getattr(home, "__file__", None) or "")
     try:
         if by_value:
             cloudpickle.register_pickle_by_value(home)
-        contents = cloudpickle.dumps(bot)
+        Pickler(contents := io.BytesIO()).dump(bot)
     except (pickle.PicklingError, TypeError) as error:
         raise InputError(
             f"{bot.__name__} cannot be sent to a process of its own ({error}); make that in its __init__"
@@ -51,7 +60,7 @@ def pickle_class(bot: type) -> Pickled:
     source = {own.co_filename: linecache.getlines(own.co_filename) for own in code}
     return Pickled(
         bot.__name__,
-        pickle.dumps((sys.path, source, contents)),
+        pickle.dumps((sys.path, source, contents.getvalue())),
         joblib.hash([_plain(part) for part in parts], "sha1"),
         tuple(sorted(file for file in files if not is_installed(file) and "/battlebayes/" not in file)),
     )

@@ -27,6 +27,17 @@ played, memory = time.process_time(), resource.getrusage(resource.RUSAGE_SELF).r
 load_run(sys.argv[2]).standings
 print(json.dumps([played - start, memory, time.process_time() - played]))
 """
+READING = """
+import json, resource, sys, time
+from battlebayes import load_run
+run, times = load_run(sys.argv[1]), [time.process_time()]
+for read in (lambda: run.record(434, run.games_a_match - 1), lambda: run.record(7, 1), lambda: run.moves):
+    read()
+    times.append(time.process_time())
+first, next, moves = (after - before for before, after in zip(times, times[1:]))
+memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+print(json.dumps([len(run.moves) / 1e6, moves, memory, 1000 * first, 1000 * next]))
+"""
 
 
 def games_a_second(games: int, jobs: int) -> float:
@@ -71,6 +82,24 @@ def scaling() -> None:
     show(["games among 30 players", "seconds", "peak MB", "seconds to load the standings"], rows)
 
 
+def reading() -> None:
+    games = scaled(230)
+    with tempfile.TemporaryDirectory() as folder:
+        run_tournament(["random"] * 30, games, out=folder, report=False)
+        output = subprocess.check_output([sys.executable, "-c", READING, folder])
+    show(
+        [
+            "games",
+            "million moves",
+            "seconds for run.moves",
+            "peak MB",
+            "ms for the last game",
+            "ms for another",
+        ],
+        [[f"{435 * games:,}", *(f"{value:.1f}" for value in json.loads(output))]],
+    )
+
+
 def kills() -> None:
     """Runs are killed and resumed until they finish, and new ones started until there are enough kills."""
     rng, killed, same = np.random.default_rng(0), 0, []
@@ -90,9 +119,9 @@ def play_and_kill(folder: Path, delay: float | None, how: int) -> bool:
     """Kill the tournament `delay` seconds after it has saved something new. Say whether it was unfinished."""
     games = folder / "games.jsonl"
     before = games.stat().st_size if games.exists() else 0
-    arguments = "-m battlebayes tournament --players bayes,hunt+edges,parity --games 150 --resume --out"
+    arguments = "-m battlebayes tournament --players bayes,hunt+edges,parity --games 150 --seed 1 --resume"
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "start_new_session": True}
-    with subprocess.Popen([sys.executable, *arguments.split(), folder], **quiet) as runner:
+    with subprocess.Popen([sys.executable, *arguments.split(), "--out", folder], **quiet) as runner:
         while runner.poll() is None and (not games.exists() or games.stat().st_size <= before):
             time.sleep(0.02)
         if delay is not None and runner.poll() is None:
@@ -128,5 +157,5 @@ def in_openspiel() -> None:
 
 
 if __name__ == "__main__":
-    for part in (speed, scaling, kills, in_openspiel):
+    for part in (speed, scaling, reading, kills, in_openspiel):
         part()

@@ -1,4 +1,4 @@
-"""How often the 95% rating intervals hold a simulated player's true rating."""
+"""How often the 95% intervals of the standings hold a simulated player's true rating or mean payoff."""
 
 from itertools import combinations
 
@@ -8,6 +8,7 @@ from numpy.polynomial.hermite_e import hermegauss
 from scipy import special
 from scipy.optimize import brentq
 
+from battlebayes.arena.payoffs import mean_scores
 from battlebayes.arena.ratings import ELO, rate
 from battlebayes.arena.tally import MatchTally, Outcome, Tally
 from battlebayes.belief.intervals import mean_interval
@@ -16,66 +17,126 @@ NODES, WEIGHTS = hermegauss(21)
 WORLDS = {
     "independent games": {},
     "moving first is worth 350 Elo": {"first": 2.0},
-    "the two games of a pair share their luck": {"pair": 2.0},
+    "the two games of a round share their luck": {"round": 2.0},
     "each game is replayed ten times": {"replays": 10},
     "learners that only might learn": {"learns": True},
     "learners that gain 170 Elo in a match": {"learns": True, "trend": 1.0},
     "learners whose form wanders": {"learns": True, "wander": 0.7},
     "learners with luck for a whole match": {"learns": True, "match": 0.5},
 }
-FIELDS = [(2, 200), (6, 100), (20, 40)]
-"""Players, and games a pair."""
+FIELDS = [(2, 1, 200), (2, 4, 50), (3, 1, 100), (6, 1, 100), (20, 1, 40)]
+"""Players, matches a pair, and games a match."""
+PAYOFF_WORLDS = {
+    "independent games": {},
+    "the same deals in every seat": {"deal": 3.0},
+    "learners whose form wanders": {"learns": True, "wander": 0.5},
+    "luck of 15% of a learner's lead, for a match": {"learns": True, "share": 0.15},
+    "luck of a quarter of a game's deviation, for a match": {"learns": True, "match": 0.25},
+}
+TABLES = [(1, 3, 1, 40), (2, 2, 1, 200), (2, 2, 4, 50), (3, 4, 1, 60)]
+"""Seats, players, matches a table, and games a match."""
+PLAYERS_A_FIGURE = 2000
+
+
+def wandering(rng: np.random.Generator, games: int) -> np.ndarray:
+    """Unit variance, with a memory of ten games."""
+    form = [rng.normal()]
+    for shock in rng.normal(size=games - 1):
+        form.append(0.9 * form[-1] + 0.19**0.5 * shock)
+    return np.array(form)
 
 
 def winners(rng: np.random.Generator, lead: float, games: int, world: dict) -> np.ndarray:
     """The second player's wins, with a mean chance of `expit(-lead)` whatever the world adds."""
     fixed = world.get("first", 0) * (-1) ** np.arange(games)
     fixed = fixed + world.get("trend", 0) * rng.choice([-1, 1]) * np.linspace(-0.5, 0.5, games)
-    pair, wander, match = (world.get(key, 0) for key in ("pair", "wander", "match"))
-    form = [rng.normal()]
-    for shock in rng.normal(size=games - 1):
-        form.append(0.9 * form[-1] + 0.19**0.5 * shock)
-    luck = pair * rng.normal(size=games // 2).repeat(2) + wander * np.array(form) + match * rng.normal()
-    spread = np.linalg.norm([pair, wander, match]) * NODES[:, None]
-    centre = brentq(
-        lambda own: (
-            np.average(special.expit(own + fixed + spread).mean(axis=1), weights=WEIGHTS)
-            - special.expit(lead)
-        ),
-        -40,
-        40,
+    shared, wander, match = (world.get(key, 0) for key in ("round", "wander", "match"))
+    luck = (
+        shared * rng.normal(size=games // 2).repeat(2) + wander * wandering(rng, games) + match * rng.normal()
     )
+    spread = np.linalg.norm([shared, wander, match]) * NODES[:, None]
+
+    def miss(centre: float) -> float:
+        return special.expit(centre + fixed + spread).mean(axis=1) @ WEIGHTS / WEIGHTS.sum() - special.expit(
+            lead
+        )
+
+    centre = brentq(miss, -40, 40, xtol=1e-4) if fixed.any() or spread.any() else lead
     return (rng.random(games) > special.expit(centre + fixed + luck)).astype(int)
 
 
-def coverage(world: dict, players: int, games: int) -> str:
-    """For our intervals, and for those that take every game as independent."""
-    rng, covered = np.random.default_rng(players), []
-    cycle = games // world.get("replays", 1)
-    for _ in range(scaled(4000 // players)):
-        strengths = rng.normal(size=players) * 0.6
-        ours, plain = Tally(range(players), games), Tally(range(players), games)
-        for pair in combinations(range(players), 2):
-            results = winners(rng, strengths[pair[0]] - strengths[pair[1]], cycle, world).tolist()
-            for game in range(games):
-                ours.add(Outcome(game, pair, results[game % cycle], digest=(game % cycle).to_bytes(2)))
-            plain.matches[pair] = MatchTally(*pair, games, ours.matches[pair].points)
-        truth = ELO * (strengths - strengths.mean())
-        intervals = [
-            rate(tally, np.full(players, learns)).interval()
-            for tally, learns in ((ours, world.get("learns", False)), (plain, False))
-        ]
-        covered.append([100 * np.mean((low < truth) & (truth < high)) for low, high in intervals])
-    ours, plain = map(mean_interval, np.transpose(covered))
+def summary(covered: list[list[float]]) -> str:
+    ours, plain = map(mean_interval, 100 * np.transpose(covered))
     return f"{ours.mean:.1f} ± {ours.margin:.1f} ({plain.mean:.0f})"
 
 
+def rating_coverage(world: dict, players: int, matches: int, games: int) -> str:
+    """For our intervals, and for those that take every game as independent."""
+    rng, covered = np.random.default_rng([players, matches]), []
+    cycle = max(games // world.get("replays", 1) // 2 * 2, 2)
+    for _ in range(scaled(PLAYERS_A_FIGURE // players)):
+        strengths = rng.normal(size=players) * 0.6
+        ours, plain = Tally(range(players), games), Tally(range(players), games)
+        for match, pair in enumerate(list(combinations(range(players), 2)) * matches):
+            results = winners(rng, strengths[pair[0]] - strengths[pair[1]], cycle, world).tolist()
+            for game in range(games):
+                digest = game % cycle if "replays" in world else None
+                ours.add(Outcome(match, game, pair, results[game % cycle], digest=digest))
+            plain.matches[match] = MatchTally(list(pair), ours.matches[match].points, games)
+        truth = ELO * (strengths - strengths.mean())
+        intervals = [
+            rate(tally, np.full(players, learns)).elo.interval()
+            for tally, learns in ((ours, world.get("learns", False)), (plain, False))
+        ]
+        covered.append([np.mean((low < truth) & (truth < high)) for low, high in intervals])
+    return summary(covered)
+
+
+def payoff_coverage(world: dict, seats: int, players: int, matches: int, games: int) -> str:
+    """A game pays a player its skill and unit noise, less the table's mean if it has company."""
+    rng, covered = np.random.default_rng([seats, players, matches]), []
+    for _ in range(scaled(PLAYERS_A_FIGURE // players)):
+        skills, tally = rng.normal(size=players), Tally(range(players), games, payoffs=True)
+        scores, truths = [[] for _ in skills], [[] for _ in skills]
+        for match, table in enumerate(list(combinations(range(players), seats)) * matches):
+            lead = skills[list(table)] - (skills[list(table)] if seats > 1 else skills).mean()
+            deals = rng.normal(size=(games // seats, seats))
+            dealt = np.stack([np.roll(deals, shift, axis=1) for shift in range(seats)], 1).reshape(
+                games, seats
+            )
+            luck = rng.normal(size=(games, seats)) + world.get("deal", 0) * dealt
+            luck += world.get("wander", 0) * np.transpose([wandering(rng, games) for _ in table])
+            luck += (
+                world.get("match", 0) * rng.normal(size=seats) + world.get("share", 0) * rng.normal() * lead
+            )
+            paid = lead + luck - (luck.mean(axis=1, keepdims=True) if seats > 1 else 0)
+            for game, score in enumerate(paid.tolist()):
+                tally.add(Outcome(match, game, table, None, score))
+            for place, player in enumerate(table):
+                scores[player] += list(paid[:, place])
+                truths[player].append(lead[place])
+        truth = np.mean(truths, axis=1)
+        low, high = mean_scores(tally, np.full(players, world.get("learns", False))).interval()
+        mean, margin = np.transpose([mean_interval(own) for own in scores])
+        covered.append([np.mean((low < truth) & (truth < high)), np.mean(abs(mean - truth) < margin)])
+    return summary(covered)
+
+
 if __name__ == "__main__":
-    header = ["per cent covered", *(f"{players} players, {games} games a pair" for players, games in FIELDS)]
     show(
-        header,
+        [
+            "ratings covered, %",
+            *(f"{players} players, {count} x {games} games" for players, count, games in FIELDS),
+        ],
         (
-            [name, *on_all_cores(coverage, [(world, *own) for own in FIELDS])]
+            [name, *on_all_cores(rating_coverage, [(world, *own) for own in FIELDS])]
             for name, world in WORLDS.items()
+        ),
+    )
+    show(
+        ["mean payoffs covered, %", *("{} seats, {} players, {} x {} games".format(*own) for own in TABLES)],
+        (
+            [name, *on_all_cores(payoff_coverage, [(world, *own) for own in TABLES])]
+            for name, world in PAYOFF_WORLDS.items()
         ),
     )

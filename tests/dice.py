@@ -36,3 +36,30 @@ class Dice:
 class Fatal(Dice):
     def play(self, players, seed):
         os.kill(os.getpid(), signal.SIGKILL)
+
+
+class Cards:
+    """Each seat is dealt a card, and is paid it and its player's number, less the mean if not alone."""
+
+    same_deals = True
+
+    def __init__(self, seats=2):
+        self.seats = seats
+
+    def settings(self):
+        return {"game": "cards"}
+
+    def player(self, spec):
+        return float(spec)
+
+    def learns(self, player):
+        return False
+
+    def prepare(self, players):
+        pass
+
+    def play(self, players, seed):
+        cards = np.random.default_rng(seed).integers(100, size=self.seats)
+        worth = cards + players
+        score = worth - worth.mean() * (self.seats > 1)
+        return {"score": score, "card": cards, "moves": [[card] for card in cards]}

@@ -69,8 +69,8 @@ def _covariance(scores: ScoreTally, spread: float, learning: bool) -> np.ndarray
         surplus = np.array(scores.stage_totals) - stages * np.array(scores.totals) / scores.games
         surplus /= np.sqrt(np.maximum(stages, 1))
         by_stage = surplus.T @ surplus * scores.games / freedom
-        if np.trace(by_stage) > np.trace(covariance):
-            return by_stage
+        if (excess := np.trace(by_stage) - np.trace(covariance)) > 0:  # It is itself uncertain.
+            return by_stage * (np.trace(covariance) + excess * student(freedom)) / np.trace(by_stage)
     return covariance
 
 

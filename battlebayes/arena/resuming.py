@@ -50,8 +50,11 @@ def continued(folder: Path, saved: Settings, asked: Settings, extend: bool) -> S
 
 def _alterations(saved: Settings, asked: Settings, before: Schedule, now: Schedule) -> Iterator[str]:
     for key in {**asked, **saved}:
-        if key not in _FREE + _GROWING:
+        if key not in _FREE + _GROWING + ("rules_file",):
             yield from _difference(key, saved.get(key), asked.get(key))
+    if "rules_file" in saved and saved["rules_file"] != (file := asked.get("rules_file", {})):
+        name = saved["rules_file"]["name"]
+        yield f"another version of {name}" if file.get("name") == name else f"--rules {name}"
     if any(asked["players"].get(name) != spec for name, spec in saved["players"].items()):
         (change,) = _difference("players", saved["players"], asked["players"])
         yield f"{change}; name all of those, and any new ones"

@@ -50,7 +50,7 @@ def round_robin(
     extend: bool = False,
     limits: Limits | None = None,
     scheduler: str | None = None,
-    rules_file: dict[str, str] | None = None,
+    rules_file: dict[str, Any] | None = None,
     progress: Progress | None = None,
 ) -> Run:
     """Play any game's round robin, and save it in the new folder `out`.

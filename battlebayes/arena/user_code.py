@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import inspect
+import os
 import re
 import sys
 import traceback
@@ -12,6 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from battlebayes.arena.bots.sources import digest, source_files
 from battlebayes.support.errors import InputError
 
 _SPEC = re.compile(r"\s*(.+\.py)\s*(?::\s*(\w*)\s*(\(.*\))?)?\s*", re.IGNORECASE | re.DOTALL)
@@ -56,12 +58,15 @@ def load(spec: str) -> Any:
         return found(*values, **named)
 
 
-def fingerprint(spec: str) -> dict[str, str]:
+def fingerprint(spec: str) -> dict[str, Any]:
     """What keeps a resumed run from mixing two versions of a game, wherever its file has moved."""
     file, name, arguments = _parts(spec)
+    path = file.resolve()
+    modules = sorted(source_files([path.name], path.parent) - {path})
     return {
         "name": f"{file.name}:{name}{''.join(arguments.split()).removesuffix('()')}",
-        "sha256": hashlib.sha256(file.read_bytes()).hexdigest(),
+        "sha256": digest(path),
+        "modules": {os.path.relpath(own, path.parent): digest(own) for own in modules},
     }
 
 

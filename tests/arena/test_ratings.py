@@ -88,3 +88,30 @@ def test_any_results_give_a_consistent_ranking(winners, learns):
     assert ratings.elo.mean.sum() == pytest.approx(0, abs=1e-6)
     assert better + better.T == pytest.approx(1)
     assert (np.diag(ratings.elo.covariance) > 0).all()
+
+
+def test_equal_games_are_replays_only_if_they_keep_their_order():
+    winners = np.random.default_rng(3).integers(2, size=400).tolist()
+    by_chance = rated({("a", "b"): winners}, digest=lambda game: winners[game] + 2 * (game % 2))
+    assert by_chance.effective_games == pytest.approx(rated({("a", "b"): winners}).effective_games)
+    cycle = [0, 0, 0, 0, 0, 1]  # With a forfeit in the middle, which has no digest.
+    fixed = rated({("a", "b"): cycle * 60}, digest=lambda game: None if game == 181 else cycle[game % 6])
+    assert fixed.effective_games[0] < 12
+
+
+def test_luck_that_lasts_a_match_is_allowed_for_and_more_matches_narrow_it():
+    """A player settles for one of two tactics, which win 28% and 52% of their games."""
+    rng, widths = np.random.default_rng(4), []
+    truth = ELO * np.log(0.4 / 0.6) / 2
+    for matches in (1, 3, 8):
+        intervals = []
+        for _ in range(30):
+            tally = Tally("ab", 60)
+            for match in range(matches):
+                for game, lost in enumerate(rng.random(60) > rng.choice([0.28, 0.52])):
+                    tally.add(Outcome(match, game, "ab", int(lost)))
+            intervals.append([end[0] for end in rate(tally, np.array([True, False])).elo.interval()])
+        low, high = np.transpose(intervals)
+        assert np.mean((low < truth) & (truth < high)) >= 0.9
+        widths.append(np.mean(high - low))
+    assert widths[0] > 1.5 * widths[1] > 2 * widths[2]

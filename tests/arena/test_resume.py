@@ -119,3 +119,15 @@ def test_a_killed_worker_is_a_plain_error_that_says_how_to_go_on(tmp_path):
     with pytest.raises(ChildProcessError, match="worker was killed") as stop:
         round_robin(Fatal(), ["2", "3", "4"], 2, tmp_path, jobs=2)
     assert "--resume" in stop.value.__notes__[0]
+
+
+def test_a_run_of_format_2_with_a_bot_resumes_and_extends(tmp_path, monkeypatch):
+    monkeypatch.chdir(copytree(Path(__file__).parents[1] / "runs_format2_bot", tmp_path / "run"))
+    whole, field = Path(store.GAMES).read_bytes(), "bot.py:Bot,random,random,random"
+    Path(store.GAMES).write_bytes(whole[: len(whole) // 3])
+    run_tournament(field, out=".", resume=True, jobs=1, report=False)
+    assert Path(store.GAMES).read_bytes() == whole
+    run = run_tournament(f"hunt,{field}", out=".", extend=True, jobs=1, report=False)
+    assert Path(store.GAMES).read_bytes().startswith(whole)
+    assert load_run(".").games.groupby("match").size().tolist() == [3] * 10
+    assert (run.standings.games == 12).all()

@@ -18,7 +18,7 @@ from battlebayes.contests.series import BATCH, Entrant, Results, Series, play
 from battlebayes.game import Move
 from battlebayes.players import Shooter, make_player
 
-SEED = 471
+SEED = 2027
 SERIES = 100
 """The games that `solo` plays by default."""
 CRASH_RATE = 0.005
@@ -58,10 +58,11 @@ def some(results: Results, games: np.ndarray) -> Results:
     return Results([results.rows[game] for game in games], [results.controls[0][games]])
 
 
-def population(results: Results, games: int) -> Results:
-    """The first games as a world of their own, whose true mean is known. Its controls must average zero."""
-    controls = results.controls[0][:games]
-    return Results(results.rows[:games], [controls - controls.mean(axis=0)])
+def population(results: Results, games: int, measure: str = "shots") -> Results:
+    """The first games as a world of their own, whose true mean is known. In it luck must average zero."""
+    own = some(results, np.arange(games))
+    shots = own.values(measure) + own.luck(measure).mean()
+    return Results([{measure: value} for value in shots], [own.controls[0] - own.controls[0].mean(axis=0)])
 
 
 def share(successes: list[bool]) -> str:
@@ -77,10 +78,10 @@ def savings(name: str, results: Results, measure: str = "shots") -> list[object]
     in_short = np.concatenate([own.values(measure) + own.luck(measure) for own in short])
     draws = rng.integers(len(in_short), size=(300, len(in_short)))
     ratios = [own[draws].var(axis=1) / values[draws].var(axis=1) for own in (adjusted, in_short)]
-    world, covered = population(results, len(values)), []
+    world, covered = population(results, len(values), measure), []
     for games in rng.integers(len(values), size=(scaled(1000), SERIES)):
         mean, width = mean_interval((own := some(world, games)).values(measure) + own.luck(measure))
-        covered.append(abs(mean - values.mean()) <= width)
+        covered.append(abs(mean - adjusted.mean()) <= width)
     needed = [f"{own.mean():.3f} ± {1.96 * own.std():.3f}" for own in ratios]
     return [name, len(values), mean_interval(values), mean_interval(adjusted), *needed, share(covered)]
 
@@ -142,7 +143,7 @@ def verdicts(first: Results, second: Results, luck: bool) -> list[object]:
 
 
 if __name__ == "__main__":
-    sizes = {"bayes": 2400, "greedy": 4000, "density": 4000, "parity": 4000, "hunt": 4000, "random": 4000}
+    sizes = {"bayes": 2000, "greedy": 4000, "density": 4000, "parity": 4000, "hunt": 4000, "random": 4000}
     pools = {name: pool(name, scaled(games)) for name, games in sizes.items()}
     rows = [savings(name, own) for name, own in pools.items()]
     for rules, measure in (("sea8", "shots"), ("russian", "shots"), ("salvo", "turns")):

@@ -57,7 +57,8 @@ def _worths_of_a_hit(games: _Games) -> Iterator[np.ndarray]:
     yield from (by_room, by_room * lengths / 3, by_root, by_root * games.chance, by_root * last)
     yield _shortening(unfound * unshot / 2, 3)
     yield from (last * unshot / np.sqrt(lengths), unfound * unshot * lengths / 30)
-    yield ~unfound / (1 + others_unfound)  # A miss beside a wounded ship also hunts the others.
+    # A miss beside a wounded ship is wasted, unless it also hunts the others.
+    yield from (~unfound, ~unfound / (1 + others_unfound))
 
 
 def _shortening(hunts: np.ndarray, power: int) -> np.ndarray:

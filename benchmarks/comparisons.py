@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
-from common import scaled, show
+from common import PICTURES, scaled, show
+from matplotlib.figure import Figure
 
 from battlebayes import Rules
 from battlebayes.arena.bots.spec import Limits
@@ -17,11 +18,13 @@ from battlebayes.contests.comparison import MARGINS, MOST_GAMES, Comparison
 from battlebayes.contests.series import BATCH, Entrant, Results, Series, play
 from battlebayes.game import Move
 from battlebayes.players import Shooter, make_player
+from battlebayes.support.pictures import write_picture
 
 SEED = 2027
 SERIES = 100
 """The games that `solo` plays by default."""
 CRASH_RATE = 0.005
+DRAWN_GAMES = 400
 
 
 class Twin(Shooter):
@@ -142,6 +145,29 @@ def verdicts(first: Results, second: Results, luck: bool) -> list[object]:
     ]
 
 
+def draw(first: Results, second: Results) -> None:
+    figure = Figure(figsize=(7, 3.2), layout="constrained")
+    axes, lengths = figure.subplots(), range(2 * BATCH, min(len(first.rows), DRAWN_GAMES) + 1, BATCH)
+    for luck, label, colour in ((False, "plain means", "0.75"), (True, "luck taken out", "tab:blue")):
+        estimates = []
+        for games in lengths:
+            comparison, parts = (
+                Comparison("shots", 0),
+                [some(own, np.arange(games)) for own in (first, second)],
+            )
+            comparison.follow([parts if luck else [Results(own.rows) for own in parts]])
+            estimates.append(comparison.estimate)
+        mean, width = np.array(estimates).T
+        axes.fill_between(
+            lengths, mean - width, mean + width, color=colour, alpha=0.6, linewidth=0, label=label
+        )
+    axes.axhline(0, color="black", linewidth=0.8)
+    axes.set(xlabel="games", ylabel="shots of bayes less density", title="The 95% interval of compare")
+    axes.margins(x=0)
+    axes.legend(frameon=False)
+    write_picture(figure, PICTURES / "compare.png")
+
+
 if __name__ == "__main__":
     sizes = {"bayes": 2000, "greedy": 4000, "density": 4000, "parity": 4000, "hunt": 4000, "random": 4000}
     pools = {name: pool(name, scaled(games)) for name, games in sizes.items()}
@@ -166,3 +192,4 @@ if __name__ == "__main__":
     )
     rows = [verdicts(pools["bayes"], pools["density"], luck) for luck in (True, False)]
     show(["bayes against density", "verdicts for bayes", "of", "games that each took"], rows)
+    draw(pools["bayes"], pools["density"])

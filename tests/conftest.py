@@ -6,6 +6,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from browsing import Page, start_chromium
 from hypothesis import HealthCheck, settings
 
 from battlebayes.cli import main
@@ -75,6 +76,19 @@ def command(tmp_path, monkeypatch, capsys):
         return printed.out + printed.err * bool(status)
 
     return command
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    with start_chromium() as driver:
+        yield driver
+
+
+@pytest.fixture(params=["phone", "laptop"])
+def browser(chromium, request):
+    """At each of two sizes. The page must raise no error."""
+    yield (page := Page(chromium, request.param))
+    assert page.errors() == []
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from importlib.metadata import entry_points
 
 import typer
 
-from battlebayes.cli import beliefs, check, interactive, output, solo, tournament
+from battlebayes.cli import beliefs, check, interactive, output, serve, solo, tournament
 from battlebayes.support.errors import InputError
 
 COMMANDS = (
@@ -20,6 +20,7 @@ COMMANDS = (
     beliefs.belief,
     interactive.advise,
     interactive.play,
+    serve.serve,
 )
 
 

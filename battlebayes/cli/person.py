@@ -15,7 +15,7 @@ from battlebayes.contests.challenge import (
     FleetChallenge,
     PointsChallenge,
 )
-from battlebayes.contests.marks import LEGEND
+from battlebayes.contests.marks import COLOURS
 from battlebayes.contests.review import review_game, summary_text
 from battlebayes.contests.typed_moves import completed, typed_cells, words_of
 from battlebayes.game import Rules
@@ -159,7 +159,7 @@ def _show_boards(rules: Rules, boards: Mapping[str, str]) -> None:
             line.append(f"{rules.row_labels[row]:<2}")
             for mark in marks[row * rules.cols : (row + 1) * rules.cols]:
                 ink = "black" if mark in "os" else "white"
-                line.append(*((" . ",) if mark == " " else (f" {mark} ", f"{ink} on {LEGEND[mark].colour}")))
+                line.append(*((" . ",) if mark == " " else (f" {mark} ", f"{ink} on {COLOURS[mark]}")))
             line.append("    ")
     for line in lines:
         line.rstrip()

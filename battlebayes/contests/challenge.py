@@ -154,7 +154,7 @@ class Challenge(ABC):
         return self._saved().fleet(1 - self.seat) if self.phase == OVER else None
 
     def view(self) -> dict[str, Any]:
-        """All that the person may know, as JSON. `marks` has a key of `marks.LEGEND` for each cell."""
+        """All that the person may know, as JSON. `marks` has a key of `marks.COLOURS` for each cell."""
         hidden = self.hidden_fleet()
         moves = [
             {"round": turn, "yours": seat == self.seat, "cell": self.rules.cell_names[move.cell]}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,8 +13,6 @@ import numpy as np
 from battlebayes.arena.bots.process import BotProcess
 from battlebayes.arena.bots.spec import Fault
 from battlebayes.arena.game import Record
-from battlebayes.arena.report.exhibits import Exhibits
-from battlebayes.contests.exhibits import exhibits
 from battlebayes.game import Duel, Fleet, Move, Rules
 from battlebayes.game.move import INVALID, SHOOT
 from battlebayes.game.saved_games import SavedGame, game_record, run_settings, shared_record
@@ -50,9 +48,6 @@ class _Variant:
 
     def prepare_for_bots(self) -> None:
         compile_kernels()  # A bot that uses FleetBelief would run out of time doing this.
-
-    def exhibits(self, records: Iterable[tuple[str, Record]], ranking: Sequence[str]) -> Exhibits:
-        return exhibits([SavedGame(self.rules, *own) for own in records], ranking)
 
 
 class Battleship(_Variant):

@@ -1,4 +1,4 @@
-"""A board as one character for each cell, which the terminal, the report and the browser all draw."""
+"""A board as one character for each cell, which the terminal and the browser both draw."""
 
 import math
 from collections import defaultdict
@@ -6,23 +6,19 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from battlebayes.arena.report.exhibits import Mark
 from battlebayes.game import Move, Rules
 from battlebayes.inference import FleetBelief
 from battlebayes.inference.display import MARKS, SHOT_COLOURS
 
 SURE = 1e-9
 SHIP = "s"
-LEGEND = {
-    SHIP: Mark("", "ship", "#8a97a5"),
-    **{mark: Mark(mark, result or "shot unseen", SHOT_COLOURS[result]) for result, mark in MARKS.items()},
-}
+COLOURS = {SHIP: "#8a97a5", **{mark: SHOT_COLOURS[result] for result, mark in MARKS.items()}}
 
 
 def board_marks(
     rules: Rules, shots: Iterable[Move], ships: Iterable[int] = (), wrecks: Iterable[int] = ()
 ) -> str:
-    """A key of LEGEND, or a space, for each cell. `wrecks` are the cells of ships known to be sunk."""
+    """A key of COLOURS, or a space, for each cell. `wrecks` are the cells of ships known to be sunk."""
     marks = dict.fromkeys(ships, SHIP)
     marks |= {move.cell: MARKS[move.result] for move in shots}
     marks |= dict.fromkeys(wrecks, MARKS["sunk"])

@@ -2,25 +2,31 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from sys import intern
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from battlebayes.game.saved_games import SavedRun
+from battlebayes.game.saved_games import SavedGame, SavedRun
 from battlebayes.support.files import parsing
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from battlebayes.arena.game import Record
+    from battlebayes.arena.report.exhibits import Exhibits
+
 
 class BattleshipRun(SavedRun):
     """What `load_run` and `run_tournament` return for Battleship. `rules` are those that it was played by."""
 
-    @cached_property
-    def game(self) -> Any:
-        from battlebayes.contests.loading import load_game
+    def exhibits(self, records: Iterable[tuple[str, Record]], ranking: Sequence[str]) -> Exhibits:
+        """Battleship's part of the report."""
+        from battlebayes.contests.exhibits import exhibits
 
-        return load_game(self.rules)
+        return exhibits(
+            self.rules, [SavedGame(self.rules, *own) for own in records], self.settings["players"]
+        )
 
     @cached_property
     def fleets(self) -> pd.DataFrame:

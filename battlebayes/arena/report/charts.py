@@ -16,6 +16,8 @@ from battlebayes.arena.tally import Tally, stage_of
 from battlebayes.belief.intervals import mean_interval, rate_interval
 
 BINS = 24
+FEWEST_STAGES = 3
+"""A shorter match has no curve to show."""
 HEAT = colormaps["YlOrRd"]
 Chart = dict[str, Any]
 
@@ -33,23 +35,24 @@ def histograms(measurements: Sequence[Measurement]) -> dict[str, Chart]:
         charts[name] = {
             "bars": counts / counts.max(),
             "low": low,
-            "high": edges[-1],
+            "high": high,
             "note": f"mean {mean_interval(own[:, 1])}",
         }
     return charts
 
 
-def measure_curves(measurements: Sequence[Measurement], games: int) -> dict[str, Chart]:
+def measure_curves(measurements: Sequence[Measurement], games: int, seats: int) -> dict[str, Chart]:
     """The mean in each stage of a match, with its 95% interval."""
     curves = {}
     for name, own in _by_player(measurements).items():
-        stages = np.array([stage_of(int(game), games) for game in own[:, 0]])
+        stages = np.array([stage_of(int(game), games, seats) for game in own[:, 0]])
         mean, margin = np.array([mean_interval(own[stages == stage, 1]) for stage in np.unique(stages)]).T
         curves[name] = (np.unique(stages), mean, mean - margin, mean + margin)
     means = np.concatenate([curve[1] for curve in curves.values()])
     spare = 0.15 * np.ptp(means) or 1
-    least = min(own.value for own in measurements)
-    return _scaled(curves, np.floor(max(means.min() - spare, least)), np.ceil(means.max() + spare))
+    values = [own.value for own in measurements]
+    low, high = max(means.min() - spare, min(values)), min(means.max() + spare, max(values))
+    return _scaled(curves, np.floor(low), np.ceil(high)) if low < high else {}
 
 
 def win_curves(tally: Tally) -> dict[str, Chart]:
@@ -94,10 +97,11 @@ def _scaled(curves: Mapping[str, tuple[np.ndarray, ...]], low: float, high: floa
     last = max([1, *(curve[0].max() for curve in curves.values())])
     return {
         name: {
-            "line": " ".join(points(stages, mean) * (1 + (len(stages) == 1))),
+            "line": " ".join(points(stages, mean)),
             "band": " ".join(points(stages, lower) + points(stages, upper)[::-1]),
             "low": low,
             "high": high,
         }
         for name, (stages, mean, lower, upper) in curves.items()
+        if len(stages) >= FEWEST_STAGES
     }

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -40,42 +41,44 @@ print(json.dumps([len(run.moves) / 1e6, moves, memory, 1000 * first, 1000 * next
 """
 
 
-def games_a_second(games: int, jobs: int) -> float:
+def games_a_second(games: int, jobs: int, clock: Callable[[], float] = time.perf_counter) -> float:
     with tempfile.TemporaryDirectory() as folder:
-        start = time.perf_counter()
+        start = clock()
         run_tournament("random,random", games, jobs=jobs, out=folder, report=False)
-        return games / (time.perf_counter() - start)
+        return games / (clock() - start)
 
 
 def bare_games_a_second(games: int) -> float:
     """The same games with no arena: nothing scheduled, encoded, counted or saved."""
     game = Battleship(Rules.load("classic"))
-    players, start = [game.player("random"), game.player("random")], time.perf_counter()
+    players, start = [game.player("random"), game.player("random")], time.process_time()
     for number in range(games):
         game.play(players, np.random.SeedSequence(number))
-    return games / (time.perf_counter() - start)
+    return games / (time.process_time() - start)
 
 
 def speed() -> None:
     games = scaled(10_000)
-    games_a_second(1000, 1), games_a_second(1000, 2)
-    rounds = np.array(
-        [
-            [bare_games_a_second(games), games_a_second(games, 1), games_a_second(2 * games, 2)]
-            for _ in range(REPEATS)
-        ]
-    )
-    names = ["the games alone, unsaved", "a tournament, one core", "two cores"]
-    rows = [[name, mean_interval(own)] for name, own in zip(names, rounds.T, strict=True)]
-    show(
-        ["random against random", "games a second"],
-        [*rows, ["ratio", mean_interval(rounds[:, 2] / rounds[:, 1])]],
-    )
+    games_a_second(100, 1)
+    rounds = [
+        [bare_games_a_second(games), games_a_second(games, 1, time.process_time)] for _ in range(REPEATS)
+    ]
+    names, means = ["the games alone, unsaved", "a tournament"], map(mean_interval, np.transpose(rounds))
+    rows = [[name, f"{mean:,.0f} ± {margin:.0f}"] for name, (mean, margin) in zip(names, means, strict=True)]
+    show(["random against random", "games a second"], rows)
+
+
+def two_cores() -> None:
+    """By the clock on the wall, so on an idle machine."""
+    games = scaled(10_000)
+    games_a_second(1000, 2)
+    ratios = [games_a_second(2 * games, 2) / games_a_second(games, 1) for _ in range(REPEATS)]
+    show(["random against random", "speed"], [["two cores over one", mean_interval(ratios)]])
 
 
 def scaling() -> None:
     rows = []
-    for games in (scaled(230), scaled(2300)):
+    for games in (scaled(23), scaled(230)):
         with tempfile.TemporaryDirectory() as folder:
             output = subprocess.check_output([sys.executable, "-c", SCALING, str(games), f"{folder}/run"])
         rows.append([f"{435 * games:,}", *(f"{value:.1f}" for value in json.loads(output))])
@@ -157,5 +160,5 @@ def in_openspiel() -> None:
 
 
 if __name__ == "__main__":
-    for part in (speed, scaling, reading, kills, in_openspiel):
+    for part in (speed, two_cores, scaling, reading, kills, in_openspiel):
         part()

@@ -3,7 +3,7 @@
 from itertools import combinations
 
 import numpy as np
-from common import on_all_cores, scaled, show
+from common import PICTURES, on_all_cores, scaled, show
 from numpy.polynomial.hermite_e import hermegauss
 from scipy import special
 from scipy.optimize import brentq
@@ -122,7 +122,33 @@ def payoff_coverage(world: dict, seats: int, players: int, matches: int, games: 
     return summary(covered)
 
 
+def picture() -> None:
+    """Twenty runs of 400 games, in which a learner settles on a tactic that wins 28% or 52% of its games."""
+    from matplotlib import pyplot
+
+    rng, (figure, axes) = np.random.default_rng(0), pyplot.subplots(1, 3, figsize=(9, 2.8), sharey=True)
+    panels = [("1 match, taken as independent games", 1, False), ("1 match", 1, True), ("8 matches", 8, True)]
+    truth = ELO * special.logit(0.4) / 2
+    for ax, (title, matches, learns) in zip(axes, panels, strict=True):
+        for run in range(20):
+            tally = Tally("ab", games := 400 // matches)
+            for match in range(matches):
+                for game, lost in enumerate(rng.random(games) > rng.choice([0.28, 0.52])):
+                    tally.add(Outcome(match, game, "ab", int(lost)))
+            elo = rate(tally, np.array([learns, False])).elo
+            low, high = (end[0] for end in elo.interval())
+            colour = "tab:blue" if low < truth < high else "tab:red"
+            ax.errorbar(run + 1, elo.mean[0], (high - low) / 2, fmt="o", markersize=3, color=colour)
+        ax.axhline(truth, color="black", linewidth=0.8)
+        ax.set(xlabel="run", xticks=[1, 10, 20])
+        ax.set_title(title, fontsize=10)
+    axes[0].set_ylabel("the learner's Elo")
+    figure.tight_layout()
+    figure.savefig(PICTURES / "standings.png", dpi=100)
+
+
 if __name__ == "__main__":
+    picture()
     show(
         [
             "ratings covered, %",

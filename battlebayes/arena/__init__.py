@@ -1,8 +1,9 @@
-"""Round robins of any two-player game. The arena knows a game only through the protocols in `game`.
+"""Round robins of any game of one to six seats. The arena knows a game only through the protocols in `game`.
 
 entry    a player as the standings name it: built into the game, or an outside bot
-match    all the games between two entries
-pair     two games running, with the first move swapped
+table    a set of entries that fills the game's seats
+match    games at one table, through which the players keep what they learn
+round    as many games running as there are seats, in which each entry has each seat once
 batch    the games of a match that one worker plays at one go
 fault    a bot's failure, which costs it the game
 """

@@ -1,11 +1,12 @@
 """Tasks on a Dask cluster. joblib's backend is not used: it waits for ever for a task that Dask gave up."""
 
+import logging
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from typing import Any
 
@@ -32,12 +33,23 @@ def connected(scheduler: str | None) -> Iterator[Any]:
         client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {scheduler}: {error}") from None
-    with client:
+    with ExitStack() as stack:
+        stack.callback(_close_quietly, client)
         try:
             client.wait_for_workers(1, timeout=CONNECT_SECONDS)
         except TimeoutError:
             raise InputError(f"the Dask scheduler at {scheduler} has no workers") from None
         yield client
+
+
+def _close_quietly(client: Any) -> None:
+    """A client that has lost its scheduler logs a traceback as it closes."""
+    logger = logging.getLogger("distributed.client")
+    before, logger.disabled = logger.disabled, True
+    try:
+        client.close()
+    finally:
+        logger.disabled = before
 
 
 def results(

@@ -4,6 +4,7 @@ import re
 import threading
 from array import array
 from collections import defaultdict
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -11,19 +12,21 @@ from battlebayes.arena import store
 from battlebayes.arena.game import Record
 
 _NUMBERS = re.compile(rb'\{"match":(\d+),"game":(\d+),')
+_reading = threading.Lock()
+"""A server's threads share an index. The lock is not the index's own, so that a run can be pickled."""
 
 
 class GameIndex:
     """Reads only as far as it must, and no line twice. It keeps 24 bytes a game."""
 
     def __init__(self, path: Path) -> None:
-        self._path, self._size, self._lines, self._lock = path, 0, 0, threading.Lock()
-        self._places: dict[int, array[int]] = defaultdict(lambda: array("q"))
+        self._path, self._size, self._lines = path, 0, 0
+        self._places: dict[int, array[int]] = defaultdict(partial(array, "q"))
         """By match: the number, offset and line of one game after another."""
 
     def find(self, match: int, game: int) -> tuple[str, Record] | None:
         """The game, with its file and line."""
-        with self._lock:
+        with _reading:
             place = self._known(match, game) or self._read_on(match, game)
         if place is None:
             return None

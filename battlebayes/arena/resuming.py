@@ -36,9 +36,9 @@ def continued(folder: Path, saved: Settings, asked: Settings, extend: bool) -> S
             )
     if not extend and len(before.enrolments) == 1 and list(saved["players"]) != list(asked["players"]):
         raise InputError(f"cannot resume {folder}: it was started with other players (their order changed)")
-    standings = store.standings_settings(saved) | {
-        key: value for key, value in asked["standings"].items() if key != "ranked_by" and value
-    }
+    standings = store.standings_settings(saved)
+    standings["anchor"] = asked["standings"]["anchor"] or standings["anchor"]
+    standings["details"] = standings["details"] | asked["standings"]["details"]
     if not additions and standings == store.standings_settings(saved):
         return saved
     if now.enrolments[0] != before.enrolments[-1]._replace(by_number=False):
@@ -50,8 +50,10 @@ def continued(folder: Path, saved: Settings, asked: Settings, extend: bool) -> S
 
 def _alterations(saved: Settings, asked: Settings, before: Schedule, now: Schedule) -> Iterator[str]:
     for key in {**asked, **saved}:
-        if key not in _FREE + _GROWING + ("rules_file",):
+        if key not in (*_FREE, *_GROWING, "rules_file", "prior"):
             yield from _difference(key, saved.get(key), asked.get(key))
+    if saved.get("prior") != asked.get("prior"):
+        yield "another prior; name that file again with --prior" if saved.get("prior") else "no prior"
     if "rules_file" in saved and saved["rules_file"] != (file := asked.get("rules_file", {})):
         name = saved["rules_file"]["name"]
         yield f"another version of {name}" if file.get("name") == name else f"--rules {name}"

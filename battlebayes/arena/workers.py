@@ -15,7 +15,7 @@ from joblib.externals.loky.process_executor import TerminatedWorkerError
 from threadpoolctl import ThreadpoolController
 
 from battlebayes.arena import cluster, user_code
-from battlebayes.support.errors import whole_number
+from battlebayes.support.errors import InputError, whole_number
 
 Result = TypeVar("Result")
 MAX_JOBS = 256
@@ -73,7 +73,7 @@ def _on_cores(parcels: Iterable[bytes], jobs: int, ordered: bool) -> Generator[b
 
 def _pack(work: Callable[..., Any], arguments: tuple[Any, ...]) -> bytes:
     """With the user's files that it refers to, which a worker must import before it can read the task."""
-    task = cloudpickle.dumps((work, arguments))
+    task = _pickled((work, arguments))
     files = {name: path for name, path in user_code.IMPORTED.items() if name.encode() in task}
     return pickle.dumps((files, task))
 
@@ -82,7 +82,14 @@ def _do_packed(parcel: bytes) -> bytes:
     files, task = pickle.loads(parcel)
     with _one_task:
         user_code.import_again(files)
-        return bytes(cloudpickle.dumps(_alone(*pickle.loads(task))))
+        return _pickled(_alone(*pickle.loads(task)))
+
+
+def _pickled(value: object) -> bytes:
+    try:
+        return bytes(cloudpickle.dumps(value))
+    except (TypeError, pickle.PicklingError) as error:
+        raise InputError(f"the game or a player cannot be sent to a worker ({error}); use --jobs 1") from None
 
 
 def _alone(work: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:

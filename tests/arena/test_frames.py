@@ -1,5 +1,6 @@
 """Reading a run: its frames, one game, and a run that is still being played."""
 
+import pickle
 import tracemalloc
 from dataclasses import replace
 
@@ -61,4 +62,4 @@ def test_a_run_is_read_while_it_is_played(tmp_path):
     round_robin(Dice(), ["grower", "3", "4", "5"], 25, tmp_path, extend=True, jobs=1)
     assert run.refresh()
     assert "5" in run.record(5, 24)["players"]
-    assert len(run.standings) == 4
+    assert len(pickle.loads(pickle.dumps(run)).standings) == 4

@@ -105,8 +105,17 @@ def test_a_result_that_could_not_be_read_back_is_not_saved(tmp_path, result, mes
     game = Dice()
     game.play = lambda players, seed: result
     with pytest.raises(InputError, match=message):
-        round_robin(game, ["2", "3"], 2, tmp_path, jobs=1)
-    assert load_run(tmp_path).games.empty
+        round_robin(game, ["2", "3"], 2, tmp_path / "run", jobs=1)
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_game_that_does_not_pickle_is_told_so_and_may_have_any_settings(tmp_path):
+    game = Cards(3)
+    game.deck, game.settings = (card for card in "JQK"), lambda: {"game": "cards", "version": 1}
+    with pytest.raises(InputError, match="cannot be sent to a worker"):
+        round_robin(game, list("1234"), 3, tmp_path / "run", jobs=2)
+    run = round_robin(game, list("1234"), 3, tmp_path / "run", jobs=1)
+    assert (run.seats, run.settings["game_version"]) == (3, 1)
 
 
 def test_a_game_in_a_file_plays_on_workers_and_resumes(command, write):

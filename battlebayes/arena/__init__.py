@@ -14,11 +14,11 @@ from battlebayes.support.lazy import lazy_names
 
 if TYPE_CHECKING:
     from battlebayes.arena.bots.spec import Fault, Limits
-    from battlebayes.arena.game import Game
+    from battlebayes.arena.game import Game, GameOptions
     from battlebayes.arena.report.writing import write_report
     from battlebayes.arena.run import Run, load_run
     from battlebayes.arena.runner import round_robin
 
-__all__ = ["Fault", "Game", "Limits", "Run", "load_run", "round_robin", "write_report"]
+__all__ = ["Fault", "Game", "GameOptions", "Limits", "Run", "load_run", "round_robin", "write_report"]
 
 __getattr__ = lazy_names(__name__, __all__, ("bots.spec", "game", "run", "runner", "report.writing"))

@@ -161,7 +161,7 @@ def compare(
     output.say(f"{row.first}: {row.first_mean:.2f}, {row.second}: {row.second_mean:.2f} {unit} a game")
     output.say(
         f"difference {row.difference:+.2f}, 95% interval {row.low:+.2f} to {row.high:+.2f}, "
-        f"in {row.games:,} games"
+        f"in {row.games:,} game{'s' * (row.games != 1)}"
     )
     _finish(table, seed, csv)
     if row.games in (row.first_faults, row.second_faults):

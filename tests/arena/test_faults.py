@@ -45,6 +45,7 @@ def crash(output, reason="exited with status 1 before it answered 'shoot'"):
             "thread 'main' panicked at src/main.rs:2:5:\nno target\nnote: run with `RUST_BACKTRACE=1`",
             "thread 'main' panicked at src/main.rs:2:5: no target",
         ),
+        ('File "/ann/bot.py", line 2\n    def f(:\nSyntaxError: bad', "SyntaxError: bad (bot.py, line 2)"),
         ("thinking\nI give up", "I give up"),
     ],
 )

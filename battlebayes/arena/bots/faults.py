@@ -13,7 +13,7 @@ LONGEST_MESSAGE = 200
 MOST_ERRORS = 20
 """Told apart for one bot. Any more are counted together."""
 
-_PYTHON_FRAME = re.compile(r'^ +File "(.+)", line (\d+)(?:,? in (.+))?$', re.MULTILINE)
+_PYTHON_FRAME = re.compile(r'^ *File "(.+)", line (\d+)(?:,? in (.+))?$', re.MULTILINE)
 _UNINDENTED = re.compile(r"^\S.*", re.MULTILINE)
 _ERROR = re.compile(
     r"^(?![ \t]+at ).*(?:Error\b|Exception\b|\bpanic|\b[Ff]atal\b|what\(\)|Assertion ).*(?:(?<=:)\n.*)?",

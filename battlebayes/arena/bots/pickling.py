@@ -40,7 +40,7 @@ def pickle_class(bot: type) -> Pickled:
 
     home = sys.modules.get(bot.__module__)
     # The process could import a file's class, but the file may have changed since, or lie off the path.
-    by_value = home is not None and not is_installed(getattr(home, "__file__", None) or "")
+    by_value = bool(file := getattr(home, "__file__", "")) and not is_installed(file)
     try:
         if by_value:
             cloudpickle.register_pickle_by_value(home)
@@ -56,7 +56,7 @@ def pickle_class(bot: type) -> Pickled:
     code = [part for part in parts if isinstance(part, CodeType)]
     modules = [part for part in parts if ismodule(part)]
     modules += [sys.modules[name] for own in code for name in own.co_names if name in sys.modules]
-    files = {file for module in modules if (file := getattr(module, "__file__", None))}
+    files = {own for module in modules if (own := getattr(module, "__file__", None))}
     source = {own.co_filename: linecache.getlines(own.co_filename) for own in code}
     return Pickled(
         bot.__name__,
@@ -68,7 +68,7 @@ def pickle_class(bot: type) -> Pickled:
 
 def _parts(value: Any, home: str, seen: dict[int, object]) -> Iterator[Any]:
     """The code, modules and values that `value` is made of. `home` is the module that travels with it."""
-    if isinstance(value, type | FunctionType) and value.__module__ != home:
+    if isinstance(value, type | FunctionType) and value.__module__ not in (home, "__main__", None):
         yield from (sys.modules.get(value.__module__), value.__qualname__)
     elif (inside := _inside(value, home)) is None:
         yield value

@@ -20,7 +20,7 @@ from battlebayes.web.shelf import ADVICE, PEOPLE, PLAY, Shelf
 
 Json = dict[str, Any]
 STEPS = {
-    ADVICE: ("record", "correct", "undo", "set_salvo", "enter"),
+    ADVICE: ("record", "correct", "undo", "enter"),
     PLAY: ("place", "lift", "place_rest", "begin", "fire", "act", "end_turn", "resign", "next_game"),
 }
 """The methods that a request may call."""

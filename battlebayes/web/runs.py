@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -41,12 +42,18 @@ class Runs:
         return self._reports[name]
 
 
+@lru_cache(maxsize=8)
+def _page(report: Report, api: str) -> str:
+    """Its reviews take seconds. A run that has changed has a new Report."""
+    return report.page(api)
+
+
 def runs_pages(runs: Runs) -> Blueprint:
     pages = Blueprint("runs", __name__)
 
     @pages.get("/runs/<name>")
     def page(name: str) -> str:
-        return runs.report(name).page(api=url_for(".standings", name=name))
+        return _page(runs.report(name), url_for(".standings", name=name))
 
     @pages.get("/runs/<name>/tables")
     def tables(name: str) -> str:

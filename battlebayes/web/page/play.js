@@ -106,7 +106,7 @@ function placing(session, take) {
 function battle(session, take) {
   const { grid, rules } = session.view;
   const actions = rules.points ? [["shoot"], ...rules.points.peek_costs.map((cost) => ["peek", String(cost)]), ["block"]] : [];
-  let [aimed, action, heard] = [[], actions[0], 0];
+  let [aimed, action, heard] = [[], actions[0], -2];
 
   async function send(...step) {
     const before = session.view.moves.length;
@@ -127,6 +127,11 @@ function battle(session, take) {
   const peek = el("input", { id: "peek", type: "checkbox", onchange: () => draw() });
   const told = (move) => `${move.yours ? "You" : "bayes"} ${move.text}.`;
 
+  function summary(moves) {
+    const part = (yours) => moves.filter((move) => move.yours === yours).map((move) => move.text.replace(/^shoots? |:/g, ""));
+    return [["You", part(true)], ["bayes", part(false)]].map(([who, texts]) => (texts.length ? `${who}: ${texts.join(", ")}. ` : "")).join("");
+  }
+
   function buttons() {
     if (rules.turn === "salvo") {
       const fire = () => send("fire", ...aimed.map((cell) => session.name(cell)));
@@ -142,14 +147,14 @@ function battle(session, take) {
 
   function draw() {
     const view = session.view;
-    const news = view.moves.slice(heard).slice(-2 * rules.fleet.length);
+    const news = view.moves.slice(heard);
     const cells = (yours) => news.filter((move) => move.yours === yours).map((move) => session.cell(move.cell));
     const title = rules.points
       ? `Round ${view.round}: you have ${view.score} points`
       : rules.turn === "salvo"
         ? `Aim your salvo: ${aimed.length} of ${view.shots_due}`
         : "Your shot";
-    top.replaceChildren(...headline(title, news.map(told).join(" ") || "Tap a cell of the hidden fleet.").children);
+    top.replaceChildren(...headline(title, summary(news) || "Tap a cell of the hidden fleet.").children);
     target.draw({ marks: marksOf(view.marks), advised: aimed, pointed: cells(true) });
     const heat = peek.checked ? view.opponent_belief : undefined;
     if (view.fleet) own.draw({ marks: marksOf(view.own_marks), ships: endsOf(session, view.fleet), heat, pointed: cells(false) });
@@ -175,8 +180,9 @@ function review(session, take) {
   const again = () => (game + 1 < games ? take("next_game") : startGame("play", { rules: rules_name, opponent }));
   const watch = el("div", {}, chips(button("Play again", again, { className: "primary" })));
   const player = new ReplayPlayer(watch);
-  player.load(review.game, review.setting);
+  const players = review.game.players.map((name) => (name === "you" ? (opponent ?? "the challenger") : name));
+  player.load({ ...review.game, players }, review.setting);
   player.show(player.last);
   const title = { win: "You won", loss: "bayes won", draw: "A draw" }[result];
-  return [[headline(title, `Step back through the game, or read its review below. It is saved in ${file}.`), watch], () => {}];
+  return [[headline(title, `${review.game.replay.reviews[review.game.players.indexOf("you")][0] ?? ""} The game is in ${file}.`), watch], () => {}];
 }

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import cache, cached_property
 from pathlib import Path
 from textwrap import dedent
 
@@ -307,14 +308,20 @@ def test_each_distinct_error_is_shown_with_its_count(command):
 
 
 def test_a_class_goes_wherever_its_name_does(duel):
-    wanted = "A1"
+    @cache
+    def wanted(depth):
+        return wanted(depth - 1) if depth else "A1"
 
     class Notebook:
+        @cached_property
+        def opening(self):
+            return wanted(3)
+
         def start(self, game):
             self.game = game
 
         def shoot(self):
-            return wanted if wanted in self.game.unshot else self.game.unshot[-1]
+            return self.opening if self.opening in self.game.unshot else self.game.unshot[-1]
 
     run = run_tournament([Notebook, "random"], 2, rules=RULES, jobs=1, report=False)
     assert list(run.moves.query("player == 'Notebook' and turn == 1").cell) == ["A1", "A1"]

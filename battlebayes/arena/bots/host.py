@@ -16,7 +16,7 @@ import signal
 import sys
 import traceback
 from base64 import b64decode
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -75,6 +75,11 @@ def _list_writes(listing: str) -> None:
             os.write(descriptor, os.fsencode(Path(os.fsdecode(path)).absolute()) + b"\0")
 
     sys.addaudithook(audit)
+
+
+def cached(function: Any, parameters: dict[str, Any]) -> Any:
+    """How a function under `lru_cache` is unpickled."""
+    return lru_cache(**parameters)(function)
 
 
 def _unpickle(text: str) -> Any:

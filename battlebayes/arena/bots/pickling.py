@@ -7,12 +7,16 @@ import pickle
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache, cached_property
 from inspect import ismodule
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
+from battlebayes.arena.bots.host import cached
 from battlebayes.arena.bots.sources import is_installed
 from battlebayes.support.errors import InputError
+
+_CACHED: Any = type(cache(print))
 
 
 class Pickled(NamedTuple):
@@ -32,10 +36,14 @@ def pickle_class(bot: type) -> Pickled:
     import joblib
 
     class Pickler(cloudpickle.Pickler):
-        def reducer_override(self, value: object) -> Any:
-            """cloudpickle drops the name of the code's file, which a traceback needs."""
+        def reducer_override(self, value: Any) -> Any:
+            """cloudpickle drops the file name that a traceback needs, and cannot send what is cached."""
             if isinstance(value, CodeType):
                 return marshal.loads, (marshal.dumps(value),)
+            if isinstance(value, _CACHED) and value.__module__ in (bot.__module__, "__main__"):
+                return cached, (value.__wrapped__, value.cache_parameters())
+            if isinstance(value, cached_property):
+                return cached_property, (value.func,), {"attrname": value.attrname}
             return super().reducer_override(value)
 
     home = sys.modules.get(bot.__module__)
@@ -97,6 +105,8 @@ def _inside(value: Any, home: str) -> list[Any] | None:
         return list(value)
     if isinstance(value, property):
         return [value.fget, value.fset]
+    if isinstance(value, cached_property):
+        return [value.func]
     if hasattr(value, "__wrapped__"):  # A static method, or one that is cached or compiled.
         return [value.__wrapped__]
     return [type(value), getattr(value, "__dict__", None)] if type(value).__module__ == home else None

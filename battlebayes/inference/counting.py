@@ -14,6 +14,8 @@ arithmetic. The total is linear in each item's weight, so running the same terms
 marginals of d and e. A ship that is absent stands in as one placement that clashes with nothing.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
@@ -24,10 +26,48 @@ A, B, C, D, E = range(5)
 ONE = np.uint64(1)
 LINKS = np.array([(A, B), (A, C), (B, C), (A, D), (A, E), (B, D), (B, E), (D, C), (E, C), (D, E)])
 A_TO_B, A_TO_C, B_TO_C, A_TO_D, A_TO_E, B_TO_D, B_TO_E, D_TO_C, E_TO_C, D_TO_E = range(len(LINKS))
-Items = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, int, int, int]
-"""Weights; lists of the tally entries that c takes each from; each pair's d; the first e; the first pair;
-the number of c's placements. A pair lists only what its d does not, and pairs with one d are added together.
-"""
+
+
+class Roles(NamedTuple):
+    """The placements alive for each of a to e, numbered from 0."""
+
+    size: np.ndarray
+    weight: np.ndarray
+
+
+class Links(NamedTuple):
+    """For placement `i` of `LINKS[k][0]`, the placements of `LINKS[k][1]` that clash with it.
+
+    They stand in `near`, from `start[rows[k] + i]` up to the next start.
+    """
+
+    rows: np.ndarray
+    start: np.ndarray
+    near: np.ndarray
+
+
+class Items(NamedTuple):
+    """The placements of d, then those of e, then the clashing pairs in the order of their d."""
+
+    weight: np.ndarray
+    start: np.ndarray
+    near: np.ndarray
+    """From each item's start, the tally entries that c takes it from. A pair omits those of its d."""
+    d: np.ndarray
+    """Of each pair."""
+    first_e: int
+    first_pair: int
+    n_c: int
+
+
+class Sums(NamedTuple):
+    tallies: np.ndarray
+    """A row for each placement of a, then of b, then one for all items."""
+    slopes: np.ndarray
+    """The derivative of the total in each entry of those."""
+    item_slope: np.ndarray
+    share: np.ndarray
+    """For each role and placement, the weight of the layouts that use it."""
 
 
 @kernel
@@ -49,10 +89,10 @@ def count_five(
     placement = np.empty((5, slots), np.int64)
     index = np.empty((5, slots), np.int64)
     weight = np.empty((5, slots))
-    _list_placements(weights, alive, ships, size, placement, index, weight)
+    roles = Roles(size, weight)
+    _list_placements(weights, alive, ships, roles, placement, index)
     n_a, n_b, n_c, n_d, n_e = size[A], size[B], size[C], size[D], size[E]
 
-    # near[rows[k] + i] lists the placements of LINKS[k][1] that clash with placement i of LINKS[k][0].
     rows = np.zeros(len(LINKS) + 1, np.int64)
     room = 0
     for link in range(len(LINKS)):
@@ -60,8 +100,8 @@ def count_five(
         rows[link + 1] = rows[link] + size[source]
         room += size[source] * _most_clashes(boxes, ships[source], ships[target], size[target])
     start = np.zeros(rows[-1] + 1, np.uint32)
-    near = np.empty(room + 1, np.uint32)
-    _link(shape, boxes, ships, size, placement, index, rows, start, near)
+    links = Links(rows, start, np.empty(room + 1, np.uint32))
+    _link(shape, boxes, ships, size, placement, index, links)
 
     n_pairs = integer(start[rows[D_TO_E + 1]]) - integer(start[rows[D_TO_E]])
     n_items = n_d + n_e + n_pairs
@@ -72,21 +112,19 @@ def count_five(
     words = (n_items + 63) // 64
     containing = np.zeros((n_d + n_e, words), np.uint64)
     seen = np.zeros(n_c, np.int64)
-    items = (item_weight, item_start, item_near, np.empty(n_items, np.int32), n_d, n_d + n_e, n_c)
-    _list_items(weight, rows, start, near, items, containing, seen)
+    items = Items(item_weight, item_start, item_near, np.empty(n_items, np.int64), n_d, n_d + n_e, n_c)
+    _list_items(weight, links, items, containing, seen)
 
     # One row for each placement of a, then of b, then one for all items.
     hit_by = np.zeros((n_a + n_b + 1, words), np.uint64)
-    _mark_items(rows, start, near, size, n_items, containing, hit_by)
+    _mark_items(links, size, n_items, containing, hit_by)
     tallies = np.zeros((n_a + n_b + 1, 3 * n_c + 3))
     slopes = np.zeros((n_a + n_b + 1, 3 * n_c + 3))
     item_slope = np.zeros(n_items)
     share = np.zeros((5, slots))
     scratch = np.zeros((5, max(3 * n_c + 3, n_b)))
-    total = _sweep(
-        size, weight, rows, start, near, items, hit_by, tallies, slopes, item_slope, share, scratch
-    )
-    _share_out(size, rows, start, near, items, item_slope, share)
+    total = _sum_over_a_and_b(roles, links, items, hit_by, Sums(tallies, slopes, item_slope, share), scratch)
+    _share_out(size, links, items, item_slope, share)
     for role in range(5):
         for slot in range(slots):
             marginals[role, slot] = 0.0
@@ -100,11 +138,11 @@ def _list_placements(
     weights: np.ndarray,
     alive: np.ndarray,
     ships: np.ndarray,
-    size: np.ndarray,
+    roles: Roles,
     placement: np.ndarray,
     index: np.ndarray,
-    weight: np.ndarray,
 ) -> None:
+    size, weight = roles
     for role in range(5):
         ship = ships[role]
         if ship < 0:
@@ -134,10 +172,9 @@ def _link(
     size: np.ndarray,
     placement: np.ndarray,
     index: np.ndarray,
-    rows: np.ndarray,
-    start: np.ndarray,
-    near: np.ndarray,
+    links: Links,
 ) -> None:
+    rows, start, near = links
     end = integer(0)
     for link in range(len(LINKS)):
         source, target = LINKS[link, 0], LINKS[link, 1]
@@ -151,15 +188,10 @@ def _link(
 
 @helper
 def _list_items(
-    weight: np.ndarray,
-    rows: np.ndarray,
-    start: np.ndarray,
-    near: np.ndarray,
-    items: Items,
-    containing: np.ndarray,
-    seen: np.ndarray,
+    weight: np.ndarray, links: Links, items: Items, containing: np.ndarray, seen: np.ndarray
 ) -> None:
     """Fill in the items, and for each placement of d and e the set of items that contain it."""
+    rows, start, near = links
     item_weight, item_start, item_near, item_d, n_d, singles, n_c = items
     end = 0
     for item in range(singles):
@@ -190,14 +222,9 @@ def _list_items(
 
 @helper
 def _mark_items(
-    rows: np.ndarray,
-    start: np.ndarray,
-    near: np.ndarray,
-    size: np.ndarray,
-    n_items: int,
-    containing: np.ndarray,
-    hit_by: np.ndarray,
+    links: Links, size: np.ndarray, n_items: int, containing: np.ndarray, hit_by: np.ndarray
 ) -> None:
+    rows, start, near = links
     for link in range(A_TO_D, B_TO_E + 1):
         first_row = size[A] if LINKS[link, 0] == B else 0
         first_single = size[D] if LINKS[link, 1] == E else 0
@@ -235,15 +262,15 @@ def _tally(items: Items, first: np.ndarray, second: np.ndarray, sign: float, tal
 @inlined
 def _add_along(items: Items, item: int, added: float, tally: np.ndarray) -> None:
     if item >= 0:
-        for entry in range(items[1][item], items[1][item + 1]):
-            tally[items[2][entry]] += added
+        for entry in range(items.start[item], items.start[item + 1]):
+            tally[items.near[entry]] += added
 
 
 @inlined
 def _sum_along(items: Items, item: int, slope: np.ndarray) -> float:
     total = 0.0
-    for entry in range(items[1][item], items[1][item + 1]):
-        total += slope[items[2][entry]]
+    for entry in range(items.start[item], items.start[item + 1]):
+        total += slope[items.near[entry]]
     return total
 
 
@@ -273,21 +300,11 @@ def _untally(
 
 
 @helper
-def _sweep(
-    size: np.ndarray,
-    weight: np.ndarray,
-    rows: np.ndarray,
-    start: np.ndarray,
-    near: np.ndarray,
-    items: Items,
-    hit_by: np.ndarray,
-    tallies: np.ndarray,
-    slopes: np.ndarray,
-    item_slope: np.ndarray,
-    share: np.ndarray,
-    scratch: np.ndarray,
+def _sum_over_a_and_b(
+    roles: Roles, links: Links, items: Items, hit_by: np.ndarray, sums: Sums, scratch: np.ndarray
 ) -> float:
     """Loop over a and b. Fills the shares of a, b and c, and the items' slopes."""
+    (size, weight), (rows, start, near), (tallies, slopes, item_slope, share) = roles, links, sums
     n_a, n_b, n_c = size[A], size[B], size[C]
     width = 3 * n_c + 3
     free_b, clear_of_a, free_c, tally, slope = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
@@ -356,16 +373,11 @@ def _sum_over_c(
 
 @helper
 def _share_out(
-    size: np.ndarray,
-    rows: np.ndarray,
-    start: np.ndarray,
-    near: np.ndarray,
-    items: Items,
-    item_slope: np.ndarray,
-    share: np.ndarray,
+    size: np.ndarray, links: Links, items: Items, item_slope: np.ndarray, share: np.ndarray
 ) -> None:
     """Credit each item's part of the total to the placements of d and e in it."""
-    item_weight, _, _, _, n_d, item, _ = items
+    rows, start, near = links
+    item_weight, n_d, item = items.weight, items.first_e, items.first_pair
     for e in range(size[E]):
         share[E, e] = item_weight[n_d + e] * item_slope[n_d + e]
     for d in range(n_d):

@@ -6,6 +6,8 @@ branches further, on one ship's every placement, if more than five ships are uns
 would lose precision: the count subtracts, and extreme weights can leave little but rounding error.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from battlebayes.inference.counting import count_five
@@ -19,8 +21,26 @@ LEAST_LEGAL_SHARE = 1e-5
 ROUNDING = 1e-14
 CONTACT_COST = (1.0, 5.0, 8.0)
 """How much more a count costs under each touching rule."""
-Node = tuple[np.ndarray, np.ndarray, np.ndarray]
-"""The placements alive, each ship's status, and the hits that no ship has claimed."""
+BRANCH = np.dtype([(name, np.int64) for name in ("level", "ship", "slot", "status", "copies")])
+"""A node to visit: the ship that it settles, where and how, and how many twins could have done so."""
+
+
+class Node(NamedTuple):
+    alive: np.ndarray
+    """For each ship, the placements that are left."""
+    status: np.ndarray
+    unexplained: np.ndarray
+    """The hits that no ship has claimed."""
+
+
+class Grid(NamedTuple):
+    shape: tuple[int, int, int]
+    boxes: np.ndarray
+    hits: np.ndarray
+    every: np.ndarray
+    """All placements in order, for `clashing`."""
+    found: np.ndarray
+    """Room for what it lists."""
 
 
 @kernel
@@ -47,37 +67,36 @@ def solve(
     twin = np.empty(n_ships, np.int64)
     size = np.empty(n_ships, np.int64)
     order = np.empty(n_ships + 5, np.int64)
-    every = np.arange(slots)
-    found = np.empty(slots + 1, np.uint32)
-    # Each row is a branch to visit: its depth, ship, placement, new status and number of copies.
-    stack = np.empty((n_ships * (slots + 2 * n_ships * max(shape[0], shape[1])), 5), np.int64)
+    grid = Grid(shape, boxes, hits, np.arange(slots), np.empty(slots + 1, np.uint32))
+    stack = np.empty(n_ships * (slots + 2 * n_ships * max(shape[0], shape[1])), BRANCH)
     marginals = np.zeros((n_ships, slots))
     counted = np.empty((5, slots))
-    _start(boxes, weights, hits, len(listing) == 0, alive[0], unexplained[0], twin)
+    _start(grid, weights, len(listing) == 0, Node(alive[0], status[0], unexplained[0]), twin)
     copies[0] = 1.0
     top = _push(stack, integer(0), (1, -1, 0, OPEN, 1))
-    total, least_total, listed = 0.0, 0.0, 0
+    total, least_total, listed = 0.0, 0.0, integer(0)
     while top:
         top -= 1
-        level, ship, slot, change = stack[top, 0], stack[top, 1], stack[top, 2], stack[top, 3]
-        copies[level] = copies[level - 1] * stack[top, 4]
+        branch = stack[top]
+        level = branch["level"]
+        copies[level] = copies[level - 1] * branch["copies"]
         _descend(alive, status, unexplained, level)
-        node = (alive[level], status[level], unexplained[level])
+        node = Node(alive[level], status[level], unexplained[level])
         budget -= n_ships * slots
         if budget < 0:
             return OVER_BUDGET, marginals, listed
-        if ship >= 0:
-            _settle(shape, boxes, hits, node, ship, slot, change, every, found)
-        if not _propagate(shape, boxes, hits, node, size, every, found):
+        if branch["ship"] >= 0:
+            _settle(grid, node, branch["ship"], branch["slot"], branch["status"])
+        if not _propagate(grid, node, size):
             continue
         cell = _hardest_hit(shape, boxes, node)
         if cell >= 0:
-            top = _push_claims(shape, boxes, hits, node, twin, cell, stack, top, level + 1)
+            top = _push_claims(grid, node, twin, cell, stack, top, level + 1)
             continue
-        unsettled = _by_size(node[1], size, order)
+        unsettled = _by_size(node.status, size, order)
         if len(listing):
             if unsettled <= 1:
-                listed = _list(node[0], order[-1], listing, listed)
+                listed = _list(node.alive, order[-1], listing, listed)
                 if listed > len(listing):
                     return OVER_BUDGET, marginals, len(listing)
                 continue
@@ -91,7 +110,7 @@ def solve(
                 scale = copies[level] * settled
                 legal = 1.0
                 if unsettled:
-                    legal = count_five(shape, boxes, weights, node[0], order[-5:], scale, counted)
+                    legal = count_five(shape, boxes, weights, node.alive, order[-5:], scale, counted)
                 noise = ROUNDING * scale * ceiling
                 least_total = max(least_total, total + scale * legal - noise)
                 if least_total >= LEAST_LEGAL_SHARE * scale * ceiling:
@@ -101,23 +120,16 @@ def solve(
                     continue
         ship = order[len(order) - unsettled]
         for slot in range(slots):
-            if node[0][ship, slot]:
+            if node.alive[ship, slot]:
                 top = _push(stack, top, (level + 1, ship, slot, FIXED, 1))
     _average_twins(twin, marginals)
     return total, marginals, listed
 
 
 @helper
-def _start(
-    boxes: np.ndarray,
-    weights: np.ndarray,
-    hits: np.ndarray,
-    use_twins: bool,
-    alive: np.ndarray,
-    unexplained: np.ndarray,
-    twin: np.ndarray,
-) -> None:
+def _start(grid: Grid, weights: np.ndarray, use_twins: bool, root: Node, twin: np.ndarray) -> None:
     """Fill the root. Twins are ships of equal length and weights: one claims a hit on behalf of all."""
+    boxes, hits, alive, unexplained = grid.boxes, grid.hits, root.alive, root.unexplained
     for cell in range(len(hits)):
         unexplained[cell] = hits[cell] > 0
     for ship in range(len(weights)):
@@ -135,8 +147,8 @@ def _start(
 
 @helper
 def _push(stack: np.ndarray, top: int, branch: tuple[int, int, int, int, int]) -> int:
-    for field in range(5):
-        stack[top, field] = branch[field]
+    own = stack[top]
+    own["level"], own["ship"], own["slot"], own["status"], own["copies"] = branch
     return top + 1
 
 
@@ -162,19 +174,10 @@ def _hit_span(cols: int, box: np.ndarray, hits: np.ndarray) -> tuple[int, int]:
 
 
 @helper
-def _settle(
-    shape: tuple[int, int, int],
-    boxes: np.ndarray,
-    hits: np.ndarray,
-    node: Node,
-    ship: int,
-    chosen: int,
-    change: int,
-    every: np.ndarray,
-    found: np.ndarray,
-) -> None:
+def _settle(grid: Grid, node: Node, ship: int, chosen: int, change: int) -> None:
     """Fix a ship on a placement, or let it claim that placement's hits. The others must keep clear."""
     alive, status, unexplained = node
+    shape, boxes, hits, every, found = grid
     cols, box = shape[1], boxes[ship, chosen]
     first, last = _hit_span(cols, box, hits)
     for slot in range(alive.shape[1]):
@@ -197,15 +200,7 @@ def _settle(
 
 
 @helper
-def _propagate(
-    shape: tuple[int, int, int],
-    boxes: np.ndarray,
-    hits: np.ndarray,
-    node: Node,
-    size: np.ndarray,
-    every: np.ndarray,
-    found: np.ndarray,
-) -> bool:
+def _propagate(grid: Grid, node: Node, size: np.ndarray) -> bool:
     """Fix each ship that has one placement left, and count the others'. False if one has none."""
     alive, status, _ = node
     changed = True
@@ -222,7 +217,7 @@ def _propagate(
             if count == 0:
                 return False
             if count == 1:
-                _settle(shape, boxes, hits, node, ship, integer(last), integer(FIXED), every, found)
+                _settle(grid, node, ship, integer(last), integer(FIXED))
                 changed = True
     return True
 
@@ -247,18 +242,11 @@ def _hardest_hit(shape: tuple[int, int, int], boxes: np.ndarray, node: Node) -> 
 
 @helper
 def _push_claims(
-    shape: tuple[int, int, int],
-    boxes: np.ndarray,
-    hits: np.ndarray,
-    node: Node,
-    twin: np.ndarray,
-    cell: int,
-    stack: np.ndarray,
-    top: int,
-    level: int,
+    grid: Grid, node: Node, twin: np.ndarray, cell: int, stack: np.ndarray, top: int, level: int
 ) -> int:
     """One branch for each open ship and each set of hits that it can cover along with `cell`."""
     alive, status, _ = node
+    shape, boxes, hits = grid.shape, grid.boxes, grid.hits
     for ship in range(len(alive)):
         twins = earlier_twins = 0
         for other in range(len(alive)):
@@ -273,7 +261,7 @@ def _push_claims(
             if slot >= 0 and alive[ship, slot]:
                 span, is_new = _hit_span(shape[1], boxes[ship, slot], hits), True
                 for branch in range(own_branches, top):
-                    is_new &= span != _hit_span(shape[1], boxes[ship, stack[branch, 2]], hits)
+                    is_new &= span != _hit_span(shape[1], boxes[ship, stack[branch]["slot"]], hits)
                 if is_new:
                     top = _push(stack, top, (level, ship, slot, CLAIMED, twins))
     return top

@@ -7,6 +7,8 @@ and rival explanations that no Markov chain could pass between still come out in
 The ships that cover no hit are then added one at a time, longest first, with resampling.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from battlebayes.inference.geometry import covering
@@ -24,6 +26,13 @@ from battlebayes.support.compiled import helper, integer, kernel
 from battlebayes.support.splitmix import below, uniform
 
 TRIES = 4
+CHILD = np.dtype([("parent", np.int32), ("ship", np.int32), ("slot", np.int32)])
+"""A partial layout, as the one before it with the ship that it adds, if any."""
+
+
+class Brood(NamedTuple):
+    children: np.ndarray
+    weights: np.ndarray
 
 
 @kernel
@@ -32,13 +41,13 @@ def grow(tables: Tables, scratch: Scratch, size: int) -> tuple[np.ndarray, np.nd
     ships, room = len(tables.fixed), size * len(scratch.sums) if len(tables.hit_cells) else size
     layouts, parents = np.empty((size, ships), np.int64), np.empty((size, ships), np.int64)
     weights, child_weights = np.empty(size), np.empty(room)
-    children = np.empty((room, 3), np.int32)
+    brood = Brood(np.empty(room, CHILD), child_weights)
     copy(tables.fixed, layouts[0])
     weights[0], count = 1.0, integer(1)
     for cell in tables.hit_cells:
-        count = _branch(tables, scratch, layouts, weights, count, cell, children, child_weights)
+        count = _branch(tables, scratch, layouts, weights, count, cell, brood)
         layouts, parents = parents, layouts
-        count = _thin(scratch, parents, children, child_weights, count, layouts, weights)
+        count = _thin(scratch, parents, brood, count, layouts, weights)
     for row in range(count):
         for ship in tables.movable:
             if layouts[row, ship] != ABSENT:
@@ -100,15 +109,15 @@ def _branch(
     weights: np.ndarray,
     count: int,
     cell: int,
-    children: np.ndarray,
-    child_weights: np.ndarray,
+    brood: Brood,
 ) -> int:
-    """List each child as its parent, the ship that it adds, and where."""
-    born = 0
+    """List the children, and return their number."""
+    (children, child_weights), born = brood, 0
     for parent in range(count):
         layout = layouts[parent]
         if covered(tables, scratch, layout, len(scratch.ships), cell):
-            children[born, 0], children[born, 1], child_weights[born] = parent, ABSENT, weights[parent]
+            child = children[born]
+            child["parent"], child["ship"], child_weights[born] = parent, ABSENT, weights[parent]
             born += 1
             continue
         for ship in tables.movable:
@@ -117,7 +126,8 @@ def _branch(
             for way in range(2 * length * (copies > 0)):
                 slot = covering(tables.shape, cell, length, way)
                 if slot >= 0 and tables.claim[ship, slot] > 0:
-                    children[born, 0], children[born, 1], children[born, 2] = parent, ship, slot
+                    child = children[born]
+                    child["parent"], child["ship"], child["slot"] = parent, ship, slot
                     gain = copies * tables.claim[ship, slot] * beside(tables, layout, ship, slot)
                     child_weights[born] = weights[parent] * gain
                     born += child_weights[born] > 0
@@ -149,18 +159,13 @@ def _shuffle_twins(tables: Tables, scratch: Scratch, layout: np.ndarray) -> None
 
 @helper
 def _thin(
-    scratch: Scratch,
-    parents: np.ndarray,
-    children: np.ndarray,
-    child_weights: np.ndarray,
-    born: int,
-    layouts: np.ndarray,
-    weights: np.ndarray,
+    scratch: Scratch, parents: np.ndarray, brood: Brood, born: int, layouts: np.ndarray, weights: np.ndarray
 ) -> int:
     """Keep each child with probability priority / threshold, at most 1, and return how many are kept.
 
     The priority is the root of the weight, since later hits may yet vindicate a light child.
     """
+    children, child_weights = brood
     for child in range(born):
         child_weights[child] = np.sqrt(child_weights[child])
     threshold = _threshold(child_weights, born, len(layouts))
@@ -173,9 +178,9 @@ def _thin(
                 continue
             due += threshold
         if kept < len(layouts):
-            copy(parents[children[child, 0]], layouts[kept])
-            if children[child, 1] != ABSENT:
-                layouts[kept, children[child, 1]] = children[child, 2]
+            copy(parents[children[child]["parent"]], layouts[kept])
+            if children[child]["ship"] != ABSENT:
+                layouts[kept, children[child]["ship"]] = children[child]["slot"]
             weights[kept] = priority * max(priority, threshold)
             kept += 1
     return kept

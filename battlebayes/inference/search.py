@@ -19,7 +19,10 @@ from battlebayes.support.compiled import helper, inlined, integer, kernel
 
 UNLIMITED = 2**60
 TOTAL_WEIGHT = 2**40
-WIDTH, PLIES, WORK, BEST = range(4)
+LIMITS = np.dtype([(name, np.int64) for name in ("width", "plies", "work", "first")])
+"""`work` is what is left. `first` is the first cell: given, or else -1 until the search finds it."""
+MEMO = np.dtype([("key", np.int64), ("misses", np.int64), ("exact", np.int64)])
+"""A position met before. Its misses are exact or a lower bound."""
 HUNTING = 0.3
 """Preferences apply while no cell is likelier than this."""
 
@@ -49,9 +52,7 @@ class _Tree(NamedTuple):
     keys: np.ndarray
     """A random number for each layout, then for each cell. A position's key is the sum of its own."""
     table: np.ndarray
-    """Rows of key, misses, and whether that figure is exact or a lower bound."""
     limits: np.ndarray
-    """Width, plies, work left, and the best first cell."""
 
 
 def plan(
@@ -64,11 +65,13 @@ def plan(
     plies: int = UNLIMITED,
     work: int = UNLIMITED,
     preference: np.ndarray | None = None,
+    first: int | None = None,
 ) -> Plan | None:
     """The best shot found, or None if `work` runs out: a unit takes about 2 ns.
 
     `unshot` lists the cells that may be shot; of two equal ones the earlier wins. `preference`
-    scales each cell's probability where the search ranks cells while hunting.
+    scales each cell's probability where the search ranks cells while hunting. With `first`, a cell that some
+    layout uses, the plan is the best one that starts there.
     """
     cells, owner, numbering = _unshot_cells(
         board.shape[1], board.boxes, layouts, unshot.copy(), board.rules.cells
@@ -87,13 +90,15 @@ def plan(
         mass=np.empty((depth, size), np.int64),
         ranked=np.empty((depth if plies > 1 else 2, size), np.int64),
         keys=_keys((len(layouts) + size).bit_length()),
-        table=np.zeros((1 if plies == 1 else 1 << min(22, max(work // 200, 1).bit_length()), 3), np.int64),
-        limits=np.array([width, plies, work, 0]),
+        table=np.zeros(1 if plies == 1 else 1 << min(22, max(work // 200, 1).bit_length()), MEMO),
+        limits=np.array(
+            [(width, plies, work, -1 if first is None else numbering.tolist().index(first))], LIMITS
+        ),
     )
     misses = _search(tree)
-    if tree.limits[WORK] < 0:
+    if tree.limits[0]["work"] < 0:
         return None
-    return Plan(int(numbering[tree.limits[BEST]]), cells.shape[1] + misses / weight.sum())
+    return Plan(int(numbering[tree.limits[0]["first"]]), cells.shape[1] + misses / weight.sum())
 
 
 @cache
@@ -165,28 +170,31 @@ def _search(tree: _Tree) -> int:
 @helper
 def _misses(tree: _Tree, first: int, end: int, depth: int, hits_key: int, limit: int, total: int) -> int:
     """The weight times the expected misses of a position, or some lower bound of at least `limit`."""
-    mass, limits = tree.mass[depth], tree.limits
-    limits[WORK] -= 3 * (end - first) + len(mass)
-    if limits[WORK] < 0:
+    mass, limits = tree.mass[depth], tree.limits[0]
+    limits["work"] -= 3 * (end - first) + len(mass)
+    if limits["work"] < 0:
         return 0
-    branching, key, entry = depth < limits[PLIES], hits_key, 0
+    branching, key, entry = depth < limits["plies"], hits_key, 0
     if branching:
         options = _rank(tree, depth, total)
         for position in range(first, end):
             key += tree.keys[tree.order[position]]
         entry = key & (len(tree.table) - 1)
-        if depth and tree.table[entry, 0] == key and (tree.table[entry, 2] or tree.table[entry, 1] >= limit):
-            return tree.table[entry, 1]
+        memo = tree.table[entry]
+        if depth and memo["key"] == key and (memo["exact"] or memo["misses"] >= limit):
+            return memo["misses"]
+        if depth == 0 and limits["first"] >= 0:
+            tree.ranked[0, 0], options = limits["first"], 1
     else:
         options = 1
     best = limit if options else 0
-    for option in range(min(options, limits[WIDTH])):
+    for option in range(min(options, limits["width"])):
         cell = tree.ranked[depth, option] if branching else _likeliest(tree, depth, total)
         if cell < 0:
             return 0
         misses = total - mass[cell]
         if (
-            limits[PLIES] > 1
+            limits["plies"] > 1
             and branching
             and misses + _least_misses(tree, depth, options, cell, misses) >= best
         ):
@@ -206,9 +214,10 @@ def _misses(tree: _Tree, first: int, end: int, depth: int, hits_key: int, limit:
         if misses < best:
             best = misses
             if depth == 0:
-                limits[BEST] = cell
+                limits["first"] = cell
     if branching:
-        tree.table[entry, 0], tree.table[entry, 1], tree.table[entry, 2] = key, best, best < limit
+        memo = tree.table[entry]
+        memo["key"], memo["misses"], memo["exact"] = key, best, best < limit
     return best
 
 
@@ -222,7 +231,7 @@ def _weigh(tree: _Tree, first: int, end: int, depth: int) -> int:
         total += tree.weight[layout]
         for index in range(tree.cells.shape[1]):
             mass[tree.cells[layout, index]] += tree.weight[layout]
-    tree.limits[WORK] -= (end - first) * tree.cells.shape[1]
+    tree.limits[0]["work"] -= (end - first) * tree.cells.shape[1]
     return total
 
 
@@ -246,7 +255,7 @@ def _likeliest(tree: _Tree, depth: int, total: int) -> int:
 def _rank(tree: _Tree, depth: int, total: int) -> int:
     """Sort the cells that may hold a ship, likeliest first, and return their number."""
     mass, ranked, count = tree.mass[depth], tree.ranked[depth], 0
-    favourite = _likeliest(tree, depth, total) if tree.limits[PLIES] == 1 else -1
+    favourite = _likeliest(tree, depth, total) if tree.limits[0]["plies"] == 1 else -1
     hunting = favourite >= 0 and mass[favourite] < HUNTING * total
     for cell in range(len(mass)):
         if mass[cell] and not tree.shot[cell]:
@@ -261,7 +270,7 @@ def _rank(tree: _Tree, depth: int, total: int) -> int:
                 position -= 1
             ranked[position] = cell
             count += 1
-    tree.limits[WORK] -= count * count // 4
+    tree.limits[0]["work"] -= count * count // 4
     return count
 
 

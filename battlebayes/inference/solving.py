@@ -15,6 +15,7 @@ from battlebayes.belief.belief import log_of
 from battlebayes.game import Rules
 from battlebayes.game.board import Board, board_of
 from battlebayes.inference import exact
+from battlebayes.inference.first_use import branching
 from battlebayes.inference.geometry import pair_counts
 from battlebayes.inference.posterior import Effort, Posterior, Problem
 from battlebayes.inference.sampler import Sampler
@@ -177,7 +178,7 @@ def _branch(problem: Problem, budget: float) -> tuple[float, np.ndarray]:
 
 def _solve(problem: Problem, budget: float, listing: np.ndarray) -> tuple[float, np.ndarray, int]:
     board = problem.board
-    return exact.solve(board.shape, board.boxes, problem.weights, problem.hits, float(budget), listing)
+    return branching.get()(board.shape, board.boxes, problem.weights, problem.hits, float(budget), listing)
 
 
 def _draw_ship_by_ship(

@@ -1,0 +1,69 @@
+"""Answering one question before the kernels have ever been compiled.
+
+Nearly all the work of a position is in `count_five`, but half the time to compile goes to the branching
+around it. For a single position it is quicker to run that same branching in the interpreter.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from pathlib import Path
+from types import FunctionType
+from typing import Any
+
+from numba.extending import is_jitted
+
+from battlebayes.inference import exact
+from battlebayes.inference.counting import count_five
+
+MOST_CALLS = 150_000
+"""Of interpreted functions, which is about two seconds. Past that, compiling was the better choice."""
+Solve = Callable[..., tuple[float, Any, int]]
+
+branching: ContextVar[Solve] = ContextVar("branching", default=exact.solve)
+"""The function that stands for `exact.solve`."""
+
+
+class _TooLong(Exception):
+    pass
+
+
+@contextmanager
+def compiling_little() -> Iterator[None]:
+    """For a program that asks about one position and ends. It changes nothing once `solve` is compiled."""
+    compiled: Any = exact.solve
+    cached = any(Path(compiled.stats.cache_path or "").glob("exact.solve-*.nbi"))
+    token = branching.set(compiled if cached else interpreted_solve(MOST_CALLS))
+    try:
+        yield
+    finally:
+        branching.reset(token)
+
+
+def interpreted_solve(calls: int) -> Solve:
+    """`exact.solve` in plain Python, until its functions have been called that often, and then compiled."""
+
+    def in_python(compiled: Any) -> Callable[..., Any]:
+        source = compiled.py_func
+        called = {name: source.__globals__.get(name) for name in source.__code__.co_names}
+        inner = {
+            name: in_python(own) for name, own in called.items() if is_jitted(own) and own is not count_five
+        }
+        function = FunctionType(source.__code__, source.__globals__ | inner)
+
+        def counted(*arguments: Any) -> Any:
+            nonlocal calls
+            if (calls := calls - 1) < 0:
+                raise _TooLong
+            return function(*arguments)
+
+        return counted
+
+    interpreted = in_python(exact.solve)
+
+    def solve(*arguments: Any) -> tuple[float, Any, int]:
+        with suppress(_TooLong):
+            return interpreted(*arguments)
+        return exact.solve(*arguments)
+
+    return solve

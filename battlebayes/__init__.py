@@ -9,12 +9,13 @@ if TYPE_CHECKING:
     from battlebayes.belief import Belief, Counts, Particles, Regime
     from battlebayes.contests.checks import run_check
     from battlebayes.contests.comparison import run_compare
+    from battlebayes.contests.review import run_review
     from battlebayes.contests.solo import run_solo
     from battlebayes.contests.starter import new_bot
     from battlebayes.contests.tournaments import run_tournament
     from battlebayes.game import Fleet, Referee, Rules
     from battlebayes.inference import FleetBelief
-    from battlebayes.priors import FleetPrior, load_history
+    from battlebayes.priors import FleetPrior, compare_priors, load_history
     from battlebayes.support.errors import Contradiction, InputError
 
 __all__ = [
@@ -30,11 +31,13 @@ __all__ = [
     "Regime",
     "Rules",
     "Run",
+    "compare_priors",
     "load_history",
     "load_run",
     "new_bot",
     "run_check",
     "run_compare",
+    "run_review",
     "run_solo",
     "run_tournament",
     "write_report",
@@ -56,6 +59,7 @@ __getattr__ = lazy_names(
         "contests.checks",
         "contests.comparison",
         "contests.starter",
+        "contests.review",
     ),
 )
 

@@ -1,12 +1,13 @@
 """Thin commands over the library. Each imports what it needs when it runs, so that `--help` is quick."""
 
+import gc
 import os
 from collections.abc import Sequence
 from importlib.metadata import entry_points
 
 import typer
 
-from battlebayes.cli import beliefs, check, interactive, output, serve, solo, tournament
+from battlebayes.cli import beliefs, check, interactive, output, review, serve, solo, tournament
 from battlebayes.support.errors import InputError
 
 COMMANDS = (
@@ -18,6 +19,7 @@ COMMANDS = (
     solo.compare,
     beliefs.fit,
     beliefs.belief,
+    review.review,
     interactive.advise,
     interactive.play,
     serve.serve,
@@ -42,6 +44,7 @@ def make_app() -> typer.Typer:
 def main(arguments: Sequence[str] | None = None) -> None:
     os.environ.setdefault("MPLBACKEND", "agg")  # Commands save pictures; they never open a window.
     output.set_up_terminal()
+    gc.set_threshold(50_000)  # Importing and compiling make many objects, and next to no garbage.
     try:
         make_app()(arguments, prog_name="battlebayes")
     except InputError as error:

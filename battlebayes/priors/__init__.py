@@ -2,14 +2,14 @@
 
 from battlebayes.priors.comparison import compare_priors
 from battlebayes.priors.history import CellCounts, History, SharedGame, Sighting, load_history
-from battlebayes.priors.opponent import OpponentModel
+from battlebayes.priors.opponent import ConductModel
 from battlebayes.priors.prior import FleetPrior
 
 __all__ = [
     "CellCounts",
+    "ConductModel",
     "FleetPrior",
     "History",
-    "OpponentModel",
     "SharedGame",
     "Sighting",
     "compare_priors",

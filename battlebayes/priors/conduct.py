@@ -36,7 +36,7 @@ RECENT = 4
 LONG_AGO = -100
 
 
-class Tallies(NamedTuple):
+class ConductCounts(NamedTuple):
     patterns: np.ndarray
     """`[context, content, pattern]`"""
     lures: np.ndarray
@@ -99,9 +99,9 @@ class Conduct:
         ]
         return np.argmax(conditions, axis=0)
 
-    def tallies(self, occupancy: np.ndarray) -> Tallies:
+    def counts(self, occupancy: np.ndarray) -> ConductCounts:
         """The counts that this game adds, given each cell's final chance of holding a ship."""
-        return Tallies(
+        return ConductCounts(
             np.swapaxes(self._met @ contents(occupancy, self.shape), 1, 2), self._lured @ occupancy
         )
 

@@ -17,7 +17,7 @@ from battlebayes.game.saved_games import SavedGame, SavedRun
 from battlebayes.game.shared_board import Entry
 from battlebayes.inference import FleetBelief
 from battlebayes.inference.evidence import Evidence
-from battlebayes.priors.conduct import Conduct, Tallies
+from battlebayes.priors.conduct import Conduct, ConductCounts
 from battlebayes.support.errors import InputError, located, one_of
 from battlebayes.support.files import PathLike
 from battlebayes.support.tables import Row, Table, is_file, name_of, read_table
@@ -42,7 +42,7 @@ class SharedGame:
     """A game of 471: its board, and how each player that was watched behaved."""
 
     board: Fleet | Sighting
-    conduct: dict[str, Tallies]
+    conduct: dict[str, ConductCounts]
 
     @property
     def rules(self) -> Rules:
@@ -139,7 +139,7 @@ def _shared_game(game: SavedGame, seats: list[int], hidden: bool) -> SharedGame:
     for seat in seats:
         occupancy = game.belief(1 - seat) if hidden else fleet.occupancy()
         if occupancy is not None:
-            conduct[game.record["players"][seat]] = _watched(game.rules, log, seat).tallies(occupancy)
+            conduct[game.record["players"][seat]] = _watched(game.rules, log, seat).counts(occupancy)
     if not hidden:
         return SharedGame(fleet, conduct)
     witness = 1 - seats[-1]

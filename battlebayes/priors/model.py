@@ -12,13 +12,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy.special import logsumexp
 
-from battlebayes.belief import Belief
+from battlebayes.belief import Belief, Regime
 from battlebayes.game import Fleet, Rules
 from battlebayes.game.board import board_of
 from battlebayes.inference import Effort, Favourites, FleetBelief, Habit, Mixture
 from battlebayes.inference.evidence import Evidence
 from battlebayes.inference.habit import NO_HABIT
-from battlebayes.priors.conduct import Tallies
+from battlebayes.priors.conduct import ConductCounts
 from battlebayes.priors.fields import match_cell_counts
 from battlebayes.priors.history import CellCounts, Sighting
 from battlebayes.priors.learning import Learned, learn
@@ -39,29 +39,32 @@ FOLDS, EM_ROUNDS = 5, 5
 MOST_SCORED, MOST_FAVOURITES = 2000, 2000
 SCORE_MEMORY, SCORE_DISCOUNT = 100, 0.97
 RECENT_GAMES = 16
-ALARM = 9.0
-"""The hider may have changed once a rival has foreseen the last games better by this many nats."""
+CHANGE_RATE, CHANGE_CONFIDENCE = 0.002, 0.95
+"""The chance that a hider changes habit before a game, and how probable a change must be to be examined."""
+SPLIT_COST = 9.0
+"""In nats: how much better two habits must explain the layouts than one, as the split is chosen to fit."""
+CHANGED = Belief.from_weights([[0, 1], [0, 1]], ("unchanged", "changed"), (NO_HABIT, RECENT))
 CHANGE_LAGS = (0, 5, 10)
 """The recent habit takes some games to catch on, so the change may lie this far before its lead."""
 REFIT_GROWTH = 1.06
 EFFORT = Effort(exact=2e7, moves=20_000)
 
-Game = np.ndarray | Evidence
+Observed = np.ndarray | Evidence
 """A whole layout, or what was seen of one."""
 
 
-def as_game(record: Fleet | Sighting) -> Game:
+def as_observed(record: Fleet | Sighting) -> Observed:
     return np.array(record.layout) if isinstance(record, Fleet) else record.evidence()
 
 
-def log_likelihood(habit: Habit | Favourites, game: Game) -> float:
+def log_likelihood(habit: Habit | Favourites, game: Observed) -> float:
     if isinstance(game, Evidence):
         return habit.posterior(game, EFFORT, (0,)).log_total - habit.log_total[0]
     return float(habit.log_probability(game[None])[0])
 
 
 @dataclass
-class Model:
+class HabitLearner:
     rules: Rules
     layouts: np.ndarray
     """Every fleet met, with unseen ships filled in by a draw from the posterior."""
@@ -75,12 +78,12 @@ class Model:
     """For the latest games and each of NAMES, the log-likelihood less that of no habit."""
     shares: np.ndarray = field(default_factory=lambda: np.array(list(FIRST_SHARES.values())))
     alarms: np.ndarray = field(default_factory=lambda: np.zeros((2, 2)))
-    """For no habit and for the recent one: its lead over the mixture, and for how many games it has led."""
-    opponents: dict[str, Tallies] = field(default_factory=dict)
+    """For a change to no habit and to the recent one: its log odds over CHANGE_RATE, and its age in games."""
+    opponents: dict[str, ConductCounts] = field(default_factory=dict)
     """Under 471, how each named player behaved."""
 
     @classmethod
-    def empty(cls, rules: Rules) -> Model:
+    def empty(cls, rules: Rules) -> HabitLearner:
         return cls(rules, np.empty((0, len(rules.ships)), np.int64))
 
     def add_counts(self, counts: CellCounts) -> None:
@@ -93,10 +96,10 @@ class Model:
         )
         self.shares = self._shares(self.scores, np.ones(len(self.scores)))
 
-    def add_conduct(self, conduct: Mapping[str, Tallies]) -> None:
-        for name, tallies in conduct.items():
+    def add_conduct(self, conduct: Mapping[str, ConductCounts]) -> None:
+        for name, counts in conduct.items():
             earlier = self.opponents.get(name)
-            self.opponents[name] = tallies if earlier is None else Tallies(*map(np.add, earlier, tallies))
+            self.opponents[name] = counts if earlier is None else ConductCounts(*map(np.add, earlier, counts))
 
     def habits(self) -> dict[str, Habit | Favourites]:
         habits: dict[str, Habit | Favourites] = {**stock_habits(self.rules)}
@@ -118,7 +121,7 @@ class Model:
         ]
         return Mixture.of([habits[name] for name in kept], [shares[name] for name in kept])
 
-    def fit(self, games: Sequence[Game], rng: np.random.Generator, progress: Progress) -> np.ndarray:
+    def fit(self, games: Sequence[Observed], rng: np.random.Generator, progress: Progress) -> np.ndarray:
         """Learn from games in no order. Return each held-out game's gain over no habit, in nats."""
         folds, scores = np.array_split(rng.permutation(len(games)), min(FOLDS, len(games))), []
         for done, held_out in enumerate(folds, start=1):
@@ -136,29 +139,37 @@ class Model:
         self.scores = everything[-SCORE_MEMORY:]
         return np.concatenate(gains)
 
-    def update(self, game: Game, rng: np.random.Generator) -> None:
+    def update(self, game: Observed, rng: np.random.Generator) -> None:
         """Learn from the next game, watching for a change of habit."""
         *score, recent = _score(self.habits(), game)
         self.layouts = np.vstack([self.layouts, _complete(self.mixture(), game, rng)])
         self.scores = np.vstack([self.scores, score])[-SCORE_MEMORY:]
 
-        # Page's cumulative sum test, once for each rival.
-        lead = self.alarms[:, 0] + np.array([0, recent]) - logsumexp(score, b=self.shares)
-        self.alarms = np.where(lead[:, None] > 0, np.column_stack([lead, self.alarms[:, 1] + 1]), 0)
+        changed = self._watch(np.array([0, recent]) - logsumexp(score, b=self.shares))
         games = len(self.layouts) - self.start
-        if lead.max() > ALARM:
-            self._consider_change(int(self.alarms[lead.argmax(), 1]))
+        if changed.max() > CHANGE_CONFIDENCE:
+            self._consider_change(round(self.alarms[changed.argmax(), 1]))
         elif games >= (self.fitted - self.start) * REFIT_GROWTH:
             self._refit()
         if games > RECENT_GAMES and games % 3 == 0:
             self.learned[RECENT] = learn(self.rules, self.layouts[-RECENT_GAMES:], RECENT)
         self.shares = self._shares(self.scores, SCORE_DISCOUNT ** np.arange(len(self.scores))[::-1])
 
+    def _watch(self, leads: np.ndarray) -> np.ndarray:
+        """The probability of a change to each rival, after a game that it foresaw this much better."""
+        log_odds, age = self.alarms.T
+        before = Belief(np.outer(log_odds + np.log(CHANGE_RATE), [0, 1]))
+        regime = Regime(CHANGED, CHANGE_RATE, start=before, memory=1).update(np.outer(leads, [0, 1]))
+        unchanged, changed = regime.belief.log_probability.T
+        just_now = regime.onset().probability[:, 1] / np.maximum(np.exp(changed), np.finfo(float).tiny)
+        self.alarms = np.column_stack([changed - unchanged - np.log(CHANGE_RATE), 1 + (1 - just_now) * age])
+        return np.exp(changed)
+
     def support(self, name: str) -> float:
         """The probability that a habit is real, judged by games that it was not fitted to."""
         return support(FIRST_SHARES[name], self.scores[:, NAMES.index(name)])
 
-    def _learn(self, games: Sequence[Game], rng: np.random.Generator) -> None:
+    def _learn(self, games: Sequence[Observed], rng: np.random.Generator) -> None:
         """Stochastic EM: complete the unfinished games under the habit so far, and learn it again."""
         uniform = habit = stock_habits(self.rules)[NO_HABIT]
         for _ in range(EM_ROUNDS if any(isinstance(game, Evidence) for game in games) else 1):
@@ -185,7 +196,7 @@ class Model:
         old, new = splits[change]
         self._refit()
         self.alarms = np.zeros((2, 2))
-        if old.log_odds + new.log_odds > self.learned[LEARNED].log_odds + ALARM:
+        if old.log_odds + new.log_odds > self.learned[LEARNED].log_odds + SPLIT_COST:
             self.learned |= {EARLIER: old, LEARNED: new}
             self.learned.pop(RECENT, None)
             # The old scores are of another hider. The new habit starts with the evidence that proved it.
@@ -199,7 +210,7 @@ class Model:
         return estimate_shares(Belief.from_weights(first, NAMES), scores, weights).probability
 
 
-def _score(habits: dict[str, Habit | Favourites], game: Game) -> np.ndarray:
+def _score(habits: dict[str, Habit | Favourites], game: Observed) -> np.ndarray:
     """For NAMES and then RECENT. An absent habit, or one too hard to score, ties with no habit."""
     uniform = log_likelihood(habits[NO_HABIT], game)
     rivals = [
@@ -210,7 +221,7 @@ def _score(habits: dict[str, Habit | Favourites], game: Game) -> np.ndarray:
     return np.nan_to_num(gains, nan=0.0, neginf=-1000.0, posinf=0.0)
 
 
-def _complete(mixture: Mixture, game: Game, rng: np.random.Generator) -> np.ndarray:
+def _complete(mixture: Mixture, game: Observed, rng: np.random.Generator) -> np.ndarray:
     """Fill in the unseen ships from the final posterior, so that ships found late count as much as any."""
     if isinstance(game, Evidence):
         habit = mixture.habits[mixture.posterior(game, EFFORT, int(rng.integers(2**31))).habits.sample(rng)]

@@ -14,52 +14,50 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from battlebayes.belief import Belief, Counts
+from battlebayes.belief import Belief, Counts, Regime
 from battlebayes.game.board import Board
-from battlebayes.priors.conduct import CONTENTS, CONTEXTS, LURES, PATTERNS, Conduct, Tallies, contents
+from battlebayes.priors.conduct import CONTENTS, CONTEXTS, LURES, PATTERNS, Conduct, ConductCounts, contents
 
 if TYPE_CHECKING:
     import pandas as pd
 
 SILENT, PRESENT = "tells nothing", "this opponent"
 PATTERN_STRENGTH, LURE_STRENGTH = 5.0, 5.0
+"""In observations: one game's actions outweigh the first guess."""
 FORGETTING, DRIFT = 0.005, 0.01
+"""For each game, the share of the counts that fades, and the chance that the opponent's type changes."""
 TEMPERING = 0.5
 """Patterns on neighbouring cells overlap, so each counts for less in judging the type, and as a neighbour."""
 LARGEST_LOG_RATIO = 4.0
-NO_TALLIES = Tallies(np.zeros((len(CONTEXTS), len(CONTENTS), len(PATTERNS))), np.zeros((len(LURES), 2)))
+"""No one action may outweigh a player's own peeks, in case the opponent has begun to bluff."""
+NO_COUNTS = ConductCounts(np.zeros((len(CONTEXTS), len(CONTENTS), len(PATTERNS))), np.zeros((len(LURES), 2)))
 
 
-class OpponentModel:
-    """Immutable: `after_game` returns a new model."""
+class ConductModel:
+    """What each type of opponent does, and which type this one is. `after_game` returns a new model."""
 
     def __init__(
         self,
-        known: Mapping[str, Tallies] | None = None,
-        present: Tallies = NO_TALLIES,
-        types: Belief | None = None,
+        known: Mapping[str, ConductCounts] | None = None,
+        present: ConductCounts = NO_COUNTS,
+        regime: Regime | None = None,
     ) -> None:
         self.known, self.present = dict(known or {}), present
-        self.types = types or Belief.uniform([SILENT, PRESENT, *self.known])
+        self.regime = regime or Regime(Belief.uniform([SILENT, PRESENT, *self.known]), DRIFT, memory=0)
+        self.types = self.regime.predict()
+        """The belief about the opponent's type in the coming game."""
 
-    @cached_property
-    def network(self) -> Any:
-        """The pgmpy network that play reads its likelihoods from."""
+    def to_pgmpy(self) -> Any:
+        """The model as a pgmpy network, with the nodes `type`, `context`, `content` and `pattern`."""
         from battlebayes.inference.network import NetworkBuilder
 
-        tallies = [self.present, self.present, *self.known.values()]
-        tables = np.array([_pattern_counts(own.patterns).predict().probability for own in tallies])
-        tables[0] = _pattern_counts(self.present.patterns).base.probability
-        met = 1 + sum(own.patterns[..., -1] for own in tallies[1:])
+        met = 1 + sum(own.patterns[..., -1] for own in (self.present, *self.known.values()))
         builder = NetworkBuilder()
         builder.add("type", self.types.states, [], self.types.probability)
         builder.add("context", CONTEXTS, [], Belief.from_weights(np.sum(met, axis=1)).probability)
         builder.add("content", CONTENTS, ["context"], Belief.from_weights(met).probability.T)
-        builder.add("pattern", PATTERNS, ["type", "context", "content"], np.moveaxis(tables, -1, 0))
+        builder.add("pattern", PATTERNS, ["type", "context", "content"], np.moveaxis(self._tables, -1, 0))
         return builder.network
-
-    def to_pgmpy(self) -> Any:
-        return self.network.copy()
 
     def to_frame(self) -> pd.DataFrame:
         """The network's main table. `ratio` is what a pattern does to a content's odds against open water."""
@@ -93,21 +91,21 @@ class OpponentModel:
             self._hazards.T
         )
 
-    def after_game(self, tallies: Tallies) -> OpponentModel:
-        foreseen = TEMPERING * (tallies.patterns * np.log(self._tables)).sum(axis=(1, 2, 3))
-        types = self.types.condition(foreseen).drift(Belief.uniform(self.types.states), DRIFT)
-        patterns = _pattern_counts(self.present.patterns).forget(FORGETTING).add(tallies.patterns)
-        lures = _lure_counts(self.present.lures).forget(FORGETTING).add(tallies.lures)
-        return OpponentModel(
-            self.known,
-            Tallies(patterns.observed, lures.observed),
-            Belief(types.log_probability, types.states),
+    def after_game(self, counts: ConductCounts) -> ConductModel:
+        """Judge the type by a finished game, and add that game to what is known of the present opponent."""
+        foreseen = TEMPERING * (counts.patterns * np.log(self._tables)).sum(axis=(1, 2, 3))
+        patterns = _pattern_counts(self.present.patterns).forget(FORGETTING).add(counts.patterns)
+        lures = _lure_counts(self.present.lures).forget(FORGETTING).add(counts.lures)
+        return ConductModel(
+            self.known, ConductCounts(patterns.observed, lures.observed), self.regime.update(foreseen)
         )
 
     @cached_property
     def _tables(self) -> np.ndarray:
         """`[type, context, content, pattern]`"""
-        return np.moveaxis(self.network.get_cpds("pattern").values, 0, -1)
+        present = _pattern_counts(self.present.patterns)
+        studied = [_pattern_counts(own.patterns).predict() for own in self.known.values()]
+        return np.array([own.probability for own in (present.base, present.predict(), *studied)])
 
     @cached_property
     def _choices(self) -> np.ndarray:
@@ -122,11 +120,8 @@ class OpponentModel:
 
     @cached_property
     def _hazards(self) -> np.ndarray:
-        tallies = [self.present, self.present, *self.known.values()]
-        return np.array([_lure_counts(own.lures).predict().probability[:, 1] for own in tallies])
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {"known": self.known, "present": self.present, "types": self.types}
+        counts = [self.present, self.present, *self.known.values()]
+        return np.array([_lure_counts(own.lures).predict().probability[:, 1] for own in counts])
 
 
 def _pattern_counts(observed: np.ndarray) -> Counts:

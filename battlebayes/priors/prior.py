@@ -19,8 +19,8 @@ from battlebayes.inference import FleetBelief, Mixture, display
 from battlebayes.priors import model as models
 from battlebayes.priors.history import CellCounts, Record, SharedGame, load_history
 from battlebayes.priors.learning import Finding
-from battlebayes.priors.model import Model
-from battlebayes.priors.opponent import OpponentModel
+from battlebayes.priors.model import HabitLearner
+from battlebayes.priors.opponent import ConductModel
 from battlebayes.priors.storage import fingerprint, load_model, save_model
 from battlebayes.support.errors import InputError
 from battlebayes.support.files import PathLike
@@ -77,7 +77,7 @@ class FleetPrior(BaseEstimator):
         """The log-likelihood of each fleet, or of the answers in each sighting, in nats."""
         check_is_fitted(self)
         records = as_records(history, None, None if self.is_uniform else self.model_.rules)
-        model = Model.empty(records[0].rules) if self.is_uniform and records else self.model_
+        model = HabitLearner.empty(records[0].rules) if self.is_uniform and records else self.model_
         mixture = self.mixture(model.rules)
         if any(isinstance(record, CellCounts) for record in records):
             raise InputError("cell counts hold no single games to score")
@@ -123,10 +123,10 @@ class FleetPrior(BaseEstimator):
         rows = [(name, *finding) for name in self.habits().habit for finding in self._findings(name)]
         return pd.DataFrame(rows, columns=["habit", *Finding._fields])
 
-    def opponent_model(self) -> OpponentModel:
+    def opponent_model(self) -> ConductModel:
         """For 471: what the actions of each player in the history say about the board."""
         check_is_fitted(self)
-        return OpponentModel(self.model_.opponents)
+        return ConductModel(self.model_.opponents)
 
     def summary(self) -> str:
         """The habits and findings in plain words."""
@@ -165,7 +165,7 @@ class FleetPrior(BaseEstimator):
         if isinstance(source, str) and source.casefold() == UNIFORM:
             prior = cls()
             prior.model_, prior.credit_ = (
-                replace(Model.empty(Rules()), shares=np.eye(len(models.NAMES))[0]),
+                replace(HabitLearner.empty(Rules()), shares=np.eye(len(models.NAMES))[0]),
                 "",
             )
             return prior
@@ -185,10 +185,10 @@ class FleetPrior(BaseEstimator):
         ]
         return [finding for finding in findings if finding.probability > 0.5]
 
-    def _new_model(self, records: list[Record]) -> Model:
+    def _new_model(self, records: list[Record]) -> HabitLearner:
         if self.rules is None and not records:
             raise InputError("the history is empty, and no rules were given")
-        return Model.empty(Rules.load(self.rules or records[0].rules))
+        return HabitLearner.empty(Rules.load(self.rules or records[0].rules))
 
 
 def as_records(
@@ -204,7 +204,7 @@ def as_records(
     return [_checked(record) for record in history]
 
 
-def _take(model: Model, records: list[Record]) -> list[models.Game]:
+def _take(model: HabitLearner, records: list[Record]) -> list[models.Observed]:
     """Give any cell counts and conduct to the model, and return the games."""
     games = _games(model, records)
     if counts := [record.counts for record in records if isinstance(record, CellCounts)]:
@@ -215,12 +215,12 @@ def _take(model: Model, records: list[Record]) -> list[models.Game]:
     return games
 
 
-def _games(model: Model, records: list[Record]) -> list[models.Game]:
+def _games(model: HabitLearner, records: list[Record]) -> list[models.Observed]:
     for record in records:
         if not record.rules.hides_like(model.rules):
             raise InputError(_other_rules("the history", record.rules, model.rules))
     boards = [record.board if isinstance(record, SharedGame) else record for record in records]
-    return [models.as_game(board) for board in boards if not isinstance(board, CellCounts)]
+    return [models.as_observed(board) for board in boards if not isinstance(board, CellCounts)]
 
 
 def _checked(record: object) -> Record:

@@ -11,25 +11,25 @@ from battlebayes.game.board import board_of
 from battlebayes.game.rules import TOUCHING
 from battlebayes.inference import Habit
 from battlebayes.inference.geometry import RELATIONS, pair_counts
-from battlebayes.priors.conduct import Tallies
+from battlebayes.priors.conduct import ConductCounts
 from battlebayes.priors.learning import Finding, Learned
-from battlebayes.priors.model import NAMES, Model
-from battlebayes.priors.opponent import NO_TALLIES
+from battlebayes.priors.model import NAMES, HabitLearner
+from battlebayes.priors.opponent import NO_COUNTS
 from battlebayes.support.errors import InputError, one_of
 from battlebayes.support.files import PathLike, parsing, read_document, write_document
 
 VERSION = 1
 
 
-def save_model(path: PathLike, model: Model, credit: str) -> None:
+def save_model(path: PathLike, model: HabitLearner, credit: str) -> None:
     write_document(path, "prior", VERSION, {"credit": credit, **_model_to_dict(model)})
 
 
-def fingerprint(model: Model) -> str:
+def fingerprint(model: HabitLearner) -> str:
     return hashlib.sha256(json.dumps(_model_to_dict(model)).encode()).hexdigest()[:16]
 
 
-def _model_to_dict(model: Model) -> dict[str, Any]:
+def _model_to_dict(model: HabitLearner) -> dict[str, Any]:
     return {
         "rules": model.rules.to_dict(),
         "shares": dict(zip(NAMES, model.shares.tolist(), strict=True)),
@@ -47,12 +47,12 @@ def _model_to_dict(model: Model) -> dict[str, Any]:
     }
 
 
-def load_model(path: PathLike) -> tuple[Model, str]:
+def load_model(path: PathLike) -> tuple[HabitLearner, str]:
     document = read_document(path, "prior", VERSION)
     with parsing(path, "prior file"):
         rules = Rules.from_dict(document["rules"])
         layouts = _layouts(rules, document["layouts"])
-        model = Model(
+        model = HabitLearner(
             rules,
             layouts,
             learned={
@@ -64,7 +64,7 @@ def load_model(path: PathLike) -> tuple[Model, str]:
             scores=_numbers([document["scores"][name] for name in NAMES], (len(NAMES), -1)).T.copy(),
             shares=_numbers([document["shares"][name] for name in NAMES], (len(NAMES),)),
             alarms=_numbers(document["alarms"], (2, 2)),
-            opponents={name: _tallies(saved) for name, saved in document["opponents"].items()},
+            opponents={name: _conduct_counts(saved) for name, saved in document["opponents"].items()},
         )
         if model.shares.min() < 0 or not np.isclose(model.shares.sum(), 1):
             raise InputError("the shares of the habits do not add up to 1")
@@ -96,11 +96,13 @@ def _habit_from_dict(rules: Rules, name: str, saved: dict[str, Any]) -> Learned:
     )
 
 
-def _tallies(saved: dict[str, Any]) -> Tallies:
-    tallies = Tallies(*(_numbers(saved[name], empty.shape) for name, empty in NO_TALLIES._asdict().items()))
-    if min(counts.min() for counts in tallies) < 0:
+def _conduct_counts(saved: dict[str, Any]) -> ConductCounts:
+    conduct = ConductCounts(
+        *(_numbers(saved[name], empty.shape) for name, empty in NO_COUNTS._asdict().items())
+    )
+    if min(counts.min() for counts in conduct) < 0:
         raise InputError("holds a negative count")
-    return tallies
+    return conduct
 
 
 def _numbers(values: Any, shape: tuple[int, ...]) -> np.ndarray:

@@ -102,7 +102,7 @@ class Bayes(Believer):
         if not self.alone:
             # From its own results only, or a wrong reading could confirm itself.
             known = self.belief.probabilities() if revealed is None else revealed.occupancy()
-            self.opponent = self.opponent.after_game(self.conduct.tallies(known))
+            self.opponent = self.opponent.after_game(self.conduct.counts(known))
         if GENERATOR in self.parts:
             self.learner.partial_fit([revealed or Sighting(self.rules, self.belief.moves, sunk)])
             self._recall_generator()

@@ -70,12 +70,14 @@ def plan(
     """The best shot found, or None if `work` runs out: a unit takes about 2 ns.
 
     `unshot` lists the cells that may be shot; of two equal ones the earlier wins. `preference`
-    scales each cell's probability where the search ranks cells while hunting. With `first`, a cell that some
-    layout uses, the plan is the best one that starts there.
+    scales each cell's probability where the search ranks cells while hunting. With `first` the plan must
+    start at that cell, and there is none if no layout has a ship there.
     """
     cells, owner, numbering = _unshot_cells(
         board.shape[1], board.boxes, layouts, unshot.copy(), board.rules.cells
     )
+    if first is not None and first not in numbering:
+        return None
     weight = np.ceil(weights * (TOTAL_WEIGHT / weights.sum())).astype(np.int64)
     size, depth = len(numbering), len(numbering) + 2
     tree = _Tree(

@@ -1,7 +1,7 @@
 """Questions about a Problem, answered exactly where that is affordable and by the sampler elsewhere.
 
 There are two exact methods. Branching (`exact`) counts five ships at once, and each further ship multiplies
-its cost by a hundred. The `sweep` costs little for each further ship, but more than branching for five.
+its cost by a hundred. The `sweep` costs little for each further ship, but mostly more than branching for five.
 """
 
 from collections.abc import Callable
@@ -22,6 +22,8 @@ from battlebayes.inference.sampler import Sampler
 from battlebayes.inference.sweep import Sweep
 
 COUNTED_AT_ONCE = 5
+NARROW = (0, 8, 10)
+"""For each touching rule, the widest board on which the sweep is quicker even for five unfound ships."""
 REMEMBERED_WEIGHTS = 6_000_000
 """For each board. A weight and its marginal take 16 bytes, so this is 100 MB, or 6,000 classic positions."""
 LARGEST_REMEMBERED = 5000
@@ -161,7 +163,9 @@ def _room(effort: Effort) -> int:
 
 def _sweep(problem: Problem, budget: float) -> Sweep | None:
     """The sweep, if it is the cheaper method and affordable."""
-    return Sweep.within(problem, budget) if _unsettled(problem) > COUNTED_AT_ONCE else None
+    rows, cols, touching = problem.board.shape
+    narrow = min(rows, cols) <= NARROW[touching] and not problem.hits.any()
+    return Sweep.within(problem, budget) if _unsettled(problem) + narrow > COUNTED_AT_ONCE else None
 
 
 def _unsettled(problem: Problem) -> int:
@@ -246,7 +250,7 @@ def compile_kernels(rules: Rules | None = None) -> None:
     board = board_of(Rules(rows=3, cols=3, touching="never", ships={"first": 2, "second": 1}))
     problem = Problem(board, board.fits.astype(float), np.zeros(board.rules.cells, np.uint8))
     count(problem, np.inf)
-    needs_sweep = rules is None or len(rules.ships) > COUNTED_AT_ONCE
+    needs_sweep = rules is None or len(rules.ships) + (rules.touching != "allowed") > COUNTED_AT_ONCE
     if needs_sweep and (swept := Sweep.within(problem, np.inf)):
         swept.marginals()
         swept.draw(1, np.random.default_rng(0))

@@ -16,8 +16,8 @@ NEGLIGIBLE = 1e-3
 """Relative to a ship's likeliest placement. A learned prior makes most of them rare, but none impossible."""
 
 
-def look_ahead(belief: FleetBelief, unshot: np.ndarray, preference: np.ndarray) -> int | None:
-    """The best of the `unshot` cells, earlier ones winning ties; None if the position is too large."""
+def searchable(belief: FleetBelief, unshot: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+    """The layouts that are left and their weights, or None if the position is too large to search."""
     board, marginals = belief.evidence.board, belief.posterior.placements
     likely = marginals > (0 if belief.prior.is_uniform else NEGLIGIBLE * marginals.max(axis=1, keepdims=True))
     cells = int(np.count_nonzero(belief.posterior.cells[unshot]))
@@ -30,7 +30,15 @@ def look_ahead(belief: FleetBelief, unshot: np.ndarray, preference: np.ndarray) 
     weights = np.ones(len(layouts))
     if not belief.prior.is_uniform:
         weights, _ = Belief(belief.prior.log_probability(layouts)).relative_weights()
-    position = board, layouts, weights, unshot
+    return layouts, weights
+
+
+def look_ahead(belief: FleetBelief, unshot: np.ndarray, preference: np.ndarray) -> int | None:
+    """The best of the `unshot` cells, earlier ones winning ties; None if the position is too large."""
+    if (listed := searchable(belief, unshot)) is None:
+        return None
+    (layouts, weights), cells = listed, int(np.count_nonzero(belief.posterior.cells[unshot]))
+    position = belief.evidence.board, layouts, weights, unshot
     found = None
     if len(layouts) <= EXACT_LAYOUTS or cells <= EXACT_CELLS:
         found = search.plan(*position, work=EXACT_WORK)

@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import brute_force
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
+from PIL import Image
 from scipy.stats import entropy
 
 import battlebayes as bb
@@ -10,8 +13,25 @@ from battlebayes.contests.review import review_game, run_review, summarise, summ
 from battlebayes.contests.review.judging import IMPOSSIBLE, LEFT_WOUNDED
 from battlebayes.game import Move
 from battlebayes.inference import Habit, Mixture
+from battlebayes.players import make_hider, make_player
+from battlebayes.players.base import sink
 
 SMALL = bb.Rules(rows=5, cols=5, ships={"ferry": 3, "tug": 2})
+VARIANTS = {
+    "single": SMALL,
+    "until-miss": replace(
+        SMALL, turn="until-miss", touching="never", feedback="sunk-shown", letters="columns"
+    ),
+    "salvo": replace(SMALL, turn="salvo"),
+    "471": replace(SMALL, points={}),
+}
+
+
+@pytest.fixture(scope="module", params=VARIANTS)
+def run(request, tmp_path_factory):
+    out = tmp_path_factory.mktemp("review") / "run"
+    players = "greedy,peeker" if request.param == "471" else "greedy,random"
+    return bb.run_tournament(players, out=out, rules=VARIANTS[request.param], games=2, seed=0, jobs=1)
 
 
 @settings(max_examples=25)
@@ -47,6 +67,50 @@ def test_mistakes_are_put_in_words():
     assert LEFT_WOUNDED in summary_text(table)
 
 
+@pytest.mark.parametrize("rules", ["classic", "salvo", "sea8"])
+def test_what_bayes_fires_is_no_mistake_even_from_another_hand(rules):
+    rules, rng = bb.Rules.load(rules), np.random.default_rng(0)
+    shooter = make_player("bayes", rules, learns=False).shooter
+    for _ in range(2):
+        sink(shooter, make_hider("uniform", rules).hide(rng), rng)
+        assert not review_game(rules, shooter.belief.moves).mistake.any()
+
+
+def test_a_run_and_its_moves_give_one_review(run):
+    table = run.review()
+    shots = run.moves.query("action == 'shoot' and result != 'invalid'") if run.rules.points else run.moves
+    key = ["match", "game", "turn", "player", "cell", "result"]
+    assert sorted(table[key].to_numpy().tolist()) == sorted(shots[key].to_numpy().tolist())
+    pd.testing.assert_frame_equal(run_review(run.moves), table)
+    assert (table.probability <= table.best_probability + 1e-12).all()
+    if not run.rules.points:
+        assert summarise(table).set_index("player").accuracy["greedy"] == pytest.approx(1)
+    assert run.review(player="GREEDY", game=1).equals(
+        table.query("player == 'greedy' and game == 1").reset_index(drop=True)
+    )
+
+
+def test_the_beliefs_are_those_before_each_shot(run):
+    chosen = {"match": 0, "game": 1, "player": "greedy"}
+    beliefs, table = run.beliefs(**chosen), run.review(**chosen)
+    assert list(beliefs.columns[:5]) == ["turn", "cell", "row", "col", "probability"]
+    assert beliefs.groupby("shot").probability.sum().to_numpy() == pytest.approx(5)
+    assert table.merge(beliefs, on=["shot", "cell"]).eval("probability_x == probability_y").all()
+    with pytest.raises(bb.InputError, match="holds no shots in game 7"):
+        run.beliefs(game=7)
+
+
+def test_slices_of_a_run_are_histories(run):
+    fleets = bb.load_history(run.fleets)
+    assert {own.rules for own in fleets} == {run.rules}
+    if not run.rules.points:
+        assert bb.load_history(run.fleets.query("player == 'random'")) == bb.load_history(
+            run, player="random"
+        )
+        seen = bb.load_history(run.moves.query("player == 'greedy'"))
+        assert seen == bb.load_history(run, player="random", as_seen=True)
+
+
 def test_the_entropy_of_a_mixture_is_close_to_brute_force():
     weights = np.random.default_rng(0).lognormal(size=(2, 50))
     prior = Mixture.of([Habit(SMALL), Habit.from_weights(SMALL, weights)], [0.4, 0.6])
@@ -56,3 +120,14 @@ def test_the_entropy_of_a_mixture_is_close_to_brute_force():
     assert brute_force.observed(bb.FleetBelief(SMALL, prior), moves).entropy() == pytest.approx(
         expected, abs=0.05
     )
+
+
+def test_the_command_shows_a_game_and_films_it(command, write):
+    write("cell,result,ship\nE5,hit,\nA1,miss,\n", "game.csv")
+    for _ in range(2):
+        said = command("review game.csv --prior human --csv out.csv --plot game.gif")
+    assert f"Turn 2: {LEFT_WOUNDED}" in said
+    assert pd.read_csv("out.csv").probability[0] == bb.FleetPrior.load("human").to_frame().probability[44]
+    assert Image.open("game.gif").n_frames == 3
+    write("cell,result\nA1,hit\nA1,miss\n", "wrong.csv")
+    assert "wrong.csv, line 3" in command("review wrong.csv", status=1)

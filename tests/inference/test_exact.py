@@ -12,6 +12,8 @@ from scipy.stats import chisquare, entropy
 
 from battlebayes import Contradiction, FleetBelief, InputError, Rules
 from battlebayes.game import Move
+from battlebayes.inference import exact
+from battlebayes.inference.first_use import interpreted_solve
 
 
 def product_of(weights):
@@ -52,6 +54,19 @@ def test_five_and_six_weighted_ships_under_every_rule(touching, feedback):
         assert observed(FleetBelief(rules, weights), moves).placements.probability == pytest.approx(
             expected, abs=1e-9
         )
+
+
+@settings(max_examples=15)
+@given(brute_force.positions(4), st.sampled_from([3, 10**6]), st.sampled_from([0, 1]))
+def test_the_branching_gives_the_same_in_the_interpreter(position, calls, listed):
+    rules, moves = position
+    belief = observed(FleetBelief(rules), moves)
+    board, weights, hits, _ = belief.prior.habits[0].problem(belief.evidence)[0]
+    compiled, interpreted = (
+        solve(board.shape, board.boxes, weights, hits, 1e9, np.empty((listed, len(weights)), np.int64))
+        for solve in (exact.solve, interpreted_solve(calls))
+    )
+    assert np.hstack([*map(np.ravel, interpreted)]) == pytest.approx(np.hstack([*map(np.ravel, compiled)]))
 
 
 def test_weights_that_pile_every_ship_on_one_spot():

@@ -61,9 +61,9 @@ def test_both_exact_methods_agree_on_the_classic_fleet(touching):
     moves = [referee.shoot(cell) for cell in rng.permutation(100)[:25].tolist()]
     problem = problem_of(rules, moves, rng.random(200))
     total, marginals = Sweep.within(problem, np.inf).marginals()
-    branched = solving.count(problem, np.inf)
-    assert np.log(total) == pytest.approx(branched.log_total, abs=1e-9)
-    assert marginals / total == pytest.approx(branched.placements, abs=1e-9)
+    branched = solving._branch(problem, np.inf)
+    assert total == pytest.approx(branched[0], rel=1e-9)
+    assert marginals / total == pytest.approx(branched[1] / total, abs=1e-9)
 
 
 def test_branching_on_a_sixth_ship_agrees_with_the_sweep():

@@ -159,6 +159,16 @@ def test_fit_learns_the_generator_and_each_opponent(practice, tmp_path, as_seen)
     assert chance_of_a_ship("peeker", "peek and shot, just now") > 0.6
     assert chance_of_a_ship("random", "lone shot, just now") < 0.3
 
+    # The odds that play uses are those that variable elimination finds in the network.
+    given = {"type": "peeker", "context": "away from my actions"}
+    odds = [
+        VariableElimination(network).query(["content"], given | {"pattern": own}, show_progress=False).values
+        for own in ("peek, left alone", "passed over")
+    ]
+    table = prior.opponent_model().to_frame().set_index(["type", "context", "pattern"]).sort_index()
+    ratios = odds[0] / odds[1]
+    assert table.ratio[*given.values(), "peek, left alone"].tolist() == pytest.approx(ratios / ratios[0])
+
 
 def test_a_studied_opponent_is_read_from_its_first_actions(practice):
     reader = make_contestant("bayes+no-generator", RULES, FleetPrior().fit(load_history(practice)))

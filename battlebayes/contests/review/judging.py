@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, partial
+from copy import copy
 from math import factorial, log2
 from typing import NamedTuple
 
@@ -15,11 +15,12 @@ from battlebayes.contests.review.replay import Side, Volley, log_of_moves, volle
 from battlebayes.game import Move, Rules
 from battlebayes.game.rules import SALVO
 from battlebayes.game.shared_board import Entry
-from battlebayes.inference import FleetBelief, Mixture
+from battlebayes.inference import FleetBelief, Mixture, search
 from battlebayes.inference.fleet_belief import TIE_DIGITS
 from battlebayes.players.aiming import aim
+from battlebayes.players.base import TIE
 from battlebayes.players.battleship471.buffer import SURE
-from battlebayes.players.bayes import advise
+from battlebayes.players.lookahead import searchable
 from battlebayes.players.salvo import choose_salvo
 from battlebayes.priors import FleetPrior
 from battlebayes.support.files import PathLike
@@ -30,7 +31,11 @@ LONG_SHOT = "took a long shot"
 POOR_SHARE = 0.5
 """A shot with less than this share of the best chance is a mistake, unless `bayes` would do no better."""
 NEARLY = 0.75
-"""`bayes` breaks ties at random, so a shot with this share of the chance of its choice is as good."""
+"""`bayes` breaks ties at random, so a shot with this share of the worth of its choice is as good."""
+TIE_BREAKS, HOPELESS = 6, 0.3
+"""How many of its ways to break ties are tried, unless the first leaves the shot under this share."""
+HARMLESS = 0.25
+"""Near the end `bayes` plays each shot out. One that adds fewer shots than this to the game is as good."""
 ENTROPY_DRAWS = 6
 """Under a mixture of habits. They give the entropy to about a tenth of a bit."""
 
@@ -84,11 +89,10 @@ def judge(side: Side, prior: Mixture | None) -> Iterator[Shot]:
     names, swaps, number = side.rules.cell_names, _bits_of_swaps(side.rules), 0
     for volley in volleys(side, prior):
         chances = volley.before.probabilities()
-        bayes_chance = cache(partial(_bayes_chance, volley))
         for move, best, after in zip(volley.moves, _best_cells(volley, chances), volley.after, strict=True):
             chance, number = float(chances[move.cell]), number + 1
             poor = chance < POOR_SHARE * chances[best] and not side.by_bayes
-            mistaken = poor and (not chance or chance < NEARLY * bayes_chance())
+            mistaken = poor and not (chance and _suits_bayes(volley, move.cell, best))
             yield Shot(
                 side.match,
                 side.game,
@@ -115,17 +119,32 @@ def _best_cells(volley: Volley, chances: np.ndarray) -> list[int]:
     return [cell if cell in best else next(passed_over) for cell in fired]
 
 
-def _bayes_chance(volley: Volley) -> float:
-    """The lowest chance that `bayes` would have settled for."""
-    belief, cells, rng = volley.before, volley.open_cells, np.random.default_rng(0)
+def _suits_bayes(volley: Volley, cell: int, best: int) -> bool:
+    """Whether `bayes` would have fired this shot, or one that is no better, give or take its random ties."""
+    belief, cells = volley.before, volley.open_cells
     chances = belief.posterior.cells
     if belief.rules.turn == SALVO:
-        return float(chances[choose_salvo(belief, cells, len(volley.moves), rng)].min())
-    if not belief.rules.points:
-        return float(chances[advise(belief, cells, np.arange(len(cells)), rng)])
-    # Under 471 it may keep a sure hit in reserve, and hunt on.
-    unsure = cells & (chances > 0) & (chances <= SURE)
-    return float(chances[np.where(unsure, aim(belief, unsure).scores, -1).argmax()]) if unsure.any() else 1.0
+        chosen = choose_salvo(belief, cells, len(volley.moves), np.random.default_rng(0))
+        return bool(chances[cell] >= NEARLY * chances[chosen].min())
+    if belief.rules.points:  # It may keep a sure hit in reserve, and hunt on.
+        cells = cells & (chances <= SURE)
+    elif chances[best] > 1 - TIE:
+        return False
+    elif listed := searchable(belief, np.flatnonzero(cells)):
+        return _shots_lost(belief, *listed, cell, best) < HARMLESS
+    belief = copy(belief)
+    for belief.seed in range(TIE_BREAKS):
+        scores = aim(belief, cells).scores
+        if (share := scores[cell] / scores[cells].max()) >= NEARLY or share < HOPELESS:
+            break
+    return bool(share >= NEARLY)
+
+
+def _shots_lost(belief: FleetBelief, layouts: np.ndarray, weights: np.ndarray, cell: int, best: int) -> float:
+    """How much longer the game is expected to last after one shot than the other, playing on greedily."""
+    board, cells = belief.evidence.board, np.flatnonzero(belief.unshot)
+    own, other = (search.plan(board, layouts, weights, cells, plies=1, first=first) for first in (cell, best))
+    return own.shots - other.shots if own and other else np.inf
 
 
 def _mistake(belief: FleetBelief, cell: int, best: int) -> str:

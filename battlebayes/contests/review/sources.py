@@ -65,12 +65,12 @@ def _saved_sides(run: SavedRun, player: str | None, match: Label, game: Label) -
         side
         for saved, seats in run.saved_games(player)
         if _is_chosen(saved.record["match"], match) and _is_chosen(saved.record["game"], game)
-        for side in _sides_of(saved, seats, run.settings["players"])
+        for side in sides_of(saved, seats, run.settings["players"])
     ]
     return sorted(sides, key=lambda side: (side.match, side.game))
 
 
-def _sides_of(saved: SavedGame, seats: Iterable[int], specs: dict[str, str]) -> Iterator[Side]:
+def sides_of(saved: SavedGame, seats: Iterable[int], specs: dict[str, str]) -> Iterator[Side]:
     log, record = saved.log(), saved.record
     for seat in seats:
         name = record["players"][seat]

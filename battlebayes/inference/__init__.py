@@ -3,7 +3,7 @@
 Ships cannot share a cell, so each answer multiplies each ship's placements by a weight, and a hit also
 demands that some ship covers its cell (`evidence`). A prior is a mixture of habits, each of which is
 more weights (`habit`, `mixture`). Their product is summed exactly where that is affordable (`exact`,
-`counting`) and sampled elsewhere (`sampler`). `FleetBelief` presents the result.
+`counting`, `sweep`) and sampled elsewhere (`sampler`). `FleetBelief` presents the result.
 """
 
 from battlebayes.inference.fleet_belief import FleetBelief

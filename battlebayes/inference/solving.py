@@ -1,7 +1,7 @@
 """Questions about a Problem, answered exactly where that is affordable and by the sampler elsewhere.
 
 There are two exact methods. Branching (`exact`) counts five ships at once, and each further ship multiplies
-its cost by a hundred. The `sweep` costs little for each further ship, but mostly more than branching for five.
+its cost by a hundred. The `sweep` pays little for a further ship, but much for a wider board.
 """
 
 from collections.abc import Callable

@@ -133,6 +133,24 @@ class Particles:
         samples = flat.repeat(copies.ravel(), axis=0).reshape(*stack, size, *self._sample_shape)
         return self._with(samples, self.belief.redistribute(np.zeros((*stack, size))))
 
+    def thin(self, rng: Generator, size: int) -> Particles:
+        """At most `size` of the samples, none of them twice (Fearnhead and Clifford, 2003).
+
+        Heavy samples keep their weights, and light ones are resampled. This suits discrete states, where a
+        copy of a sample adds nothing. It takes a single filter, not a stack.
+        """
+        probability = self.probability
+        ranked = np.sort(probability[probability > 0])[::-1]
+        least = ranked[-1]
+        if len(ranked) > size:
+            shares = ranked[::-1].cumsum()[::-1][:size] / np.arange(size, 0, -1)
+            least = shares[np.argmax(ranked[:size] <= shares)]
+        order = rng.permutation(len(self))  # Samples in a regular order would be kept in step with it.
+        reached = np.ceil(np.minimum(probability[order] / least, 1).cumsum() - rng.random())
+        kept = np.sort(order[np.diff(reached, prepend=0) > 0])
+        weights = np.log(np.maximum(probability[kept], least))
+        return self._with(self.samples[kept], self.belief.redistribute(weights))
+
     def move(
         self, log_density: LogDensity, rng: Generator, sweeps: int = 3, propose: Transition | None = None
     ) -> Particles:

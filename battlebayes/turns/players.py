@@ -1,0 +1,140 @@
+"""The built-in players. Each is handed its own trail, and never a state."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from battlebayes.support.errors import InputError
+from battlebayes.turns.equilibrium import best_response, equilibrium_of, restricted_response, seat_of_sequences
+from battlebayes.turns.histories import Policy
+from battlebayes.turns.opponent import Opponent, reach_of
+from battlebayes.turns.referee import Player
+from battlebayes.turns.rules import Simulator, draw
+from battlebayes.turns.search import SEARCH_WORK, Search
+from battlebayes.turns.situations import ListedSituations, situations_of
+from battlebayes.turns.tracking import FOR_PLAY, LostBelief, Tracker
+from battlebayes.turns.trail import Trail
+from battlebayes.turns.tree import MAX_STATES, Tree, tree_of
+from battlebayes.turns.view import View
+
+TRUST = 0.95
+"""The probability with which a response assumes that a habit holds."""
+CURIOSITY = 0.0
+SLACK = 0.005
+"""An exploiter may take actions that fall short of its best by this share of the payoffs' spread."""
+
+
+def listed(rules: Simulator, what: str) -> Tree:
+    if (tree := tree_of(rules)) is None:
+        raise InputError(f"{what} needs a game of up to {MAX_STATES:,} states, and {rules.name} has more")
+    return tree
+
+
+class RandomPlayer(Player):
+    def choose(self, view: View, trail: Trail) -> int:
+        return int(view.rng.random() * len(view.actions))
+
+
+class EquilibriumPlayer(Player):
+    def __init__(self, rules: Simulator) -> None:
+        self.rules = rules
+        equilibrium_of(self.tree)
+
+    @property
+    def tree(self) -> Tree:
+        return listed(self.rules, "equilibrium")
+
+    def strategy(self, seat: int) -> np.ndarray:
+        """What it plays in its next game in that seat."""
+        return equilibrium_of(self.tree)
+
+    def choose(self, view: View, trail: Trail) -> int:
+        return draw(self.strategy(view.seat)[self.tree.sequences(trail)].tolist(), view.rng.random)
+
+
+class _Play(NamedTuple):
+    strategy: np.ndarray
+    exploiting: np.ndarray
+
+    @classmethod
+    def of(cls, tree: Tree, strategy: np.ndarray) -> _Play:
+        return cls(strategy, best_response(tree, strategy, SLACK * tree.form.payoffs.std())[0])
+
+
+@lru_cache(maxsize=4)
+def _balanced(tree: Tree) -> _Play:
+    return _Play.of(tree, equilibrium_of(tree))
+
+
+class RespondingPlayer(EquilibriumPlayer):
+    """`bayes` in a listed game. It knows each opponent by how many seats after its own that one sits."""
+
+    def __init__(self, rules: Simulator, prior: np.ndarray | None = None) -> None:
+        super().__init__(rules)
+        self.opponents = [Opponent(self.situations, prior) for _ in range(rules.seats - 1)]
+        self._plays: dict[int, _Play] = {}
+
+    @property
+    def situations(self) -> ListedSituations:
+        return situations_of(self.tree)
+
+    def strategy(self, seat: int) -> np.ndarray:
+        return self._play(seat).strategy if self._responds else equilibrium_of(self.tree)
+
+    def finish(self, view: View, trail: Trail) -> None:
+        situations, seated = self.situations, self._seated(view.seat)
+        leaves, before = self.tree.leaves(trail), [opponent.has_habit for opponent in self.opponents]
+        play = self._play(view.seat) if self._responds else _balanced(self.tree)
+        expected = {seat: own.strategy(situations) for seat, own in seated.items()} if len(seated) > 1 else {}
+        for seat, opponent in seated.items():
+            others = {other: strategy for other, strategy in expected.items() if other != seat}
+            if opponent.learn(situations, reach_of(situations, leaves, seat, others), play.exploiting):
+                self._plays.clear()
+        if before != [opponent.has_habit for opponent in self.opponents]:
+            self._plays.clear()
+
+    @property
+    def _responds(self) -> bool:
+        return any(opponent.has_habit for opponent in self.opponents)
+
+    def _play(self, seat: int) -> _Play:
+        if seat not in self._plays:
+            seats, expected = seat_of_sequences(self.tree), self.tree.uniform()
+            doubt = np.zeros(len(seats))
+            for other, opponent in self._seated(seat).items():
+                expected[seats == other] = opponent.strategy(self.situations)[seats == other]
+                doubt[seats == other] = opponent.doubt[seats == other]
+            bonus = CURIOSITY * self.tree.form.payoffs.std() * doubt
+            response = restricted_response(self.tree, seat, expected, TRUST, bonus)
+            self._plays[seat] = _Play.of(self.tree, np.where(seats == seat, response, expected))
+        return self._plays[seat]
+
+    def _seated(self, seat: int) -> dict[int, Opponent]:
+        return {(seat + gap) % self.rules.seats: own for gap, own in enumerate(self.opponents, start=1)}
+
+
+class SearchingPlayer(Player):
+    """`bayes` in a game too large to list."""
+
+    def __init__(self, rules: Simulator, policy: Policy | None = None, work: int = SEARCH_WORK) -> None:
+        self.rules, self.policy, self.work = rules, policy, work
+        self._tracker: Tracker | None = None
+
+    def choose(self, view: View, trail: Trail) -> int:
+        if len(view.actions) == 1:
+            return 0
+        if self._tracker is None or self._tracker.trail is not trail:
+            self._tracker = Tracker(self.rules, trail, self.policy, view.rng, FOR_PLAY)
+        try:
+            particles = self._tracker.posterior()
+        except LostBelief:
+            self.guesses += 1
+            return int(view.rng.integers(len(view.actions)))
+        search = Search(self.rules, view.seat, self.policy, view.rng)
+        return search.best(particles, trail.sights[-1].actions, self.work)
+
+    def finish(self, view: View, trail: Trail) -> None:
+        self._tracker = None

@@ -1,0 +1,45 @@
+"""Any turn-based game of hidden information, from its rules alone: beliefs, opponent models and players.
+
+seat        a place at the table, numbered from 0
+history     the actions of a game so far, chance's too
+trail       what one seat has seen and done
+situation   a seat, what it has seen, and its legal actions
+policy      a model of a player: the probability of each action in each situation
+listed      small enough for its whole tree to be held
+"""
+
+from typing import TYPE_CHECKING
+
+from battlebayes.support.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from battlebayes.turns.beliefs import Possibility, belief_frame, posterior
+    from battlebayes.turns.checking import check_rules
+    from battlebayes.turns.explaining import PlayedGame
+    from battlebayes.turns.game import TurnGame
+    from battlebayes.turns.habits import Habits
+    from battlebayes.turns.loading import load_rules
+    from battlebayes.turns.rules import TurnRules
+    from battlebayes.turns.run import TurnRun
+    from battlebayes.turns.tracking import LostBelief
+    from battlebayes.turns.view import Situation, View
+
+__all__ = [
+    "Habits",
+    "LostBelief",
+    "PlayedGame",
+    "Possibility",
+    "Situation",
+    "TurnGame",
+    "TurnRules",
+    "TurnRun",
+    "View",
+    "belief_frame",
+    "check_rules",
+    "load_rules",
+    "posterior",
+]
+
+__getattr__ = lazy_names(
+    __name__, __all__, ("view", "rules", "checking", "tracking", "explaining", "beliefs", "game", "run", "habits")
+)

@@ -17,7 +17,7 @@ import numpy as np
 
 from battlebayes.belief import Belief, Counts
 from battlebayes.belief.rates import rate
-from battlebayes.turns.situations import Situations
+from battlebayes.turns.situations import Explanation, Situations
 
 STRENGTHS = np.geomspace(0.25, 1024, 13)
 USUAL_STRENGTH, STRENGTH_SPREAD = 8.0, 2.0
@@ -27,14 +27,11 @@ MIXTURE_STRENGTH = 2.0
 """The prior of the mixture's weights counts as this many choices, half of them as in the equilibrium."""
 ROUNDS, MIXTURE_ROUNDS = 3, 8
 
-Explanation = tuple[float, Sequence[tuple[int, int]]]
-"""Its probability apart from the player's choices, and the row and column of each of those."""
-
 
 class Evidence(NamedTuple):
     game: np.ndarray
     """By explanation, in ascending order."""
-    weight: np.ndarray
+    log_weight: np.ndarray
     explanation: np.ndarray
     """By choice, as are the next two."""
     row: np.ndarray
@@ -63,11 +60,11 @@ class Evidence(NamedTuple):
         start = np.searchsorted(self.game, skipped)
         kept = self.explanation >= start
         choices = self.explanation[kept] - start, self.row[kept], self.column[kept]
-        return Evidence(self.game[start:] - skipped, self.weight[start:], *choices)
+        return Evidence(self.game[start:] - skipped, self.log_weight[start:], *choices)
 
     def weigh(self, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """From each choice's probability: each explanation's posterior, and each game's log-likelihood."""
-        logs = np.log(self.weight) + np.bincount(self.explanation, np.log(probabilities), len(self.game))
+        logs = self.log_weight + np.bincount(self.explanation, np.log(probabilities), len(self.game))
         starts = np.searchsorted(self.game, np.arange(self.games))
         peaks = np.maximum.reduceat(logs, starts)
         relative = np.exp(logs - peaks[self.game])

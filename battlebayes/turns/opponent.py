@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-
 import numpy as np
 
 from battlebayes.belief import Belief, Regime
-from battlebayes.turns.equilibrium import equilibrium_of, normalised, plan_of
-from battlebayes.turns.estimation import Evidence, Explanation, estimate_habits, first_estimate, habit_counts
-from battlebayes.turns.situations import ListedSituations
+from battlebayes.turns.equilibrium import equilibrium_of
+from battlebayes.turns.estimation import Evidence, estimate_habits, first_estimate, habit_counts
+from battlebayes.turns.situations import SLIPS, Explanation, ListedSituations
 
 CONDUCTS = ("equilibrium", "habit", "exploiter")
 """It plays the equilibrium, keeps to the habits learned so far, or plays against our answer to them."""
@@ -17,8 +15,8 @@ HABIT = CONDUCTS.index("habit")
 CHANGE_RATE = 0.002
 """The prior probability that its conduct changes before any one game."""
 SURE = 0.99
-SLIPS = {"equilibrium": 0.01, "exploiter": 0.03}
-"""The share of their choices that these are taken to make at random. Another equilibrium may differ a little."""
+EXPLOITER_SLIPS = 0.03
+"""The share of an exploiter's choices that are random. It also stands for any new conduct that is unforeseen."""
 GROWTH = 0.06
 """The habits are fitted again whenever the games have grown by this share."""
 REMEMBERED_GAMES = 5000
@@ -42,33 +40,34 @@ class Opponent:
 
     def strategy(self, situations: ListedSituations) -> np.ndarray:
         """What it is expected to play."""
-        return self.habits if self.has_habit else _slipping(situations, equilibrium_of(situations.tree), "equilibrium")
+        if self.has_habit:
+            return situations.strategy(self.habits)
+        return situations.slipping(equilibrium_of(situations.tree))
 
-    def learn(self, situations: ListedSituations, reach: dict[int, float], exploiting: np.ndarray) -> bool:
+    def learn(self, situations: ListedSituations, game: list[Explanation], exploiting: np.ndarray) -> bool:
         """Take in a game, and say whether the habits were fitted again.
 
-        `reach` has each last sequence that the opponent may have played, with the probability of the rest of
-        such a game. `exploiting` is a best response to what we played.
+        `exploiting` is the table of a best response to what we played.
         """
-        tree = situations.tree
-        paths = [tree.choices(sequence) for sequence in reach]
-        game: list[Explanation] = [
-            (weight, [(situations.row_of_set[index], column) for index, column in path])
-            for weight, path in zip(reach.values(), paths, strict=True)
-        ]
         evidence = Evidence.of([game])
-        sequences = [tree.form.first[index] + column for path in paths for index, column in path]
+        rows, choices = evidence.row, (np.arange(len(evidence.row)), evidence.column)
+        uniform, balanced = situations.styles["random"][rows], situations.styles["equilibrium"][rows]
         # Among the actions that exploit us, an exploiter may well have habits of its own.
-        exploiter = normalised(tree, exploiting * (self.habits + SLIPS["exploiter"]))
-        predictions = _slipping(situations, equilibrium_of(tree), "equilibrium"), self.habits, _slipping(situations, exploiter, "exploiter")
-        self.conduct = self.conduct.update([evidence.weigh(own[sequences])[1][0] for own in predictions])
+        exploiter = exploiting[rows] * (self.habits[rows] + EXPLOITER_SLIPS)
+        exploiter /= exploiter.sum(axis=1, keepdims=True)
+        predictions = (
+            balanced + SLIPS * (uniform - balanced),
+            self.habits[rows],
+            exploiter + EXPLOITER_SLIPS * (uniform - exploiter),
+        )
+        self.conduct = self.conduct.update([evidence.weigh(own[choices])[1][0] for own in predictions])
         self.evidence, self._unfitted = self.evidence.then(evidence).last(REMEMBERED_GAMES), self._unfitted + 1
         trust = self.conduct.belief.probability[HABIT]
+        self._relied_on |= bool(trust > SURE)
         if self._relied_on and trust < 1 - SURE:
             self._start_afresh(situations)
         elif self._unfitted < GROWTH * self.evidence.games:
             return False
-        self._relied_on |= trust > SURE
         self._fit(situations)
         return True
 
@@ -86,26 +85,7 @@ class Opponent:
         styles = self._styles(situations)
         self.estimate = estimate_habits(situations, styles, self.evidence, self._first, self.estimate)
         counts = habit_counts(situations, styles, self.estimate)
-        self.habits = situations.strategy(counts.predict().probability)
-        variance = (counts.deviation() ** 2).sum(axis=1, keepdims=True)
-        self.doubt = situations.strategy(variance * situations.legal)
-        """By sequence, the variance of the habits in its situation: how much there is to learn there."""
+        self.habits = counts.predict().probability
+        self.doubt = (counts.deviation() ** 2).sum(axis=1, keepdims=True)
+        """By situation, the variance of the habits: how much there is to learn there."""
         self._unfitted = 0
-
-
-def reach_of(
-    situations: ListedSituations, leaves: np.ndarray, seat: int, others: dict[int, np.ndarray]
-) -> dict[int, float]:
-    """For each last sequence of `seat` at these leaves, the probability of chance and of the `others`' moves."""
-    form = situations.tree.form
-    weights = form.chance[leaves]
-    for other, strategy in others.items():
-        weights = weights * plan_of(form, strategy)[form.last[leaves, other]]
-    reach: dict[int, float] = defaultdict(float)
-    for sequence, weight in zip(form.last[leaves, seat].tolist(), weights.tolist(), strict=True):
-        reach[sequence] += weight
-    return reach
-
-
-def _slipping(situations: ListedSituations, strategy: np.ndarray, conduct: str) -> np.ndarray:
-    return strategy + SLIPS[conduct] * (situations.tree.uniform() - strategy)

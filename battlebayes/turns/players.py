@@ -10,7 +10,7 @@ import numpy as np
 from battlebayes.support.errors import InputError
 from battlebayes.turns.equilibrium import best_response, equilibrium_of, restricted_response, seat_of_sequences
 from battlebayes.turns.histories import Policy
-from battlebayes.turns.opponent import Opponent, reach_of
+from battlebayes.turns.opponent import Opponent
 from battlebayes.turns.referee import Player
 from battlebayes.turns.rules import Simulator, draw
 from battlebayes.turns.search import SEARCH_WORK, Search
@@ -20,9 +20,12 @@ from battlebayes.turns.trail import Trail
 from battlebayes.turns.tree import MAX_STATES, Tree, tree_of
 from battlebayes.turns.view import View
 
-TRUST = 0.95
+TRUST = 0.99
 """The probability with which a response assumes that a habit holds."""
-CURIOSITY = 0.0
+CURIOSITY = 10.0
+"""A response earns a bonus for each situation that it steers an opponent into, so that it keeps learning: this,
+times the variance of the habits there and the spread of the payoffs, over the root of the number of situations.
+The more there are, the less often a lesson is used again."""
 SLACK = 0.005
 """An exploiter may take actions that fall short of its best by this share of the payoffs' spread."""
 
@@ -61,7 +64,8 @@ class _Play(NamedTuple):
 
     @classmethod
     def of(cls, tree: Tree, strategy: np.ndarray) -> _Play:
-        return cls(strategy, best_response(tree, strategy, SLACK * tree.form.payoffs.std())[0])
+        exploiting = best_response(tree, strategy, SLACK * tree.form.payoffs.std())[0]
+        return cls(strategy, situations_of(tree).table(exploiting))
 
 
 @lru_cache(maxsize=4)
@@ -84,14 +88,14 @@ class RespondingPlayer(EquilibriumPlayer):
     def strategy(self, seat: int) -> np.ndarray:
         return self._play(seat).strategy if self._responds else equilibrium_of(self.tree)
 
-    def finish(self, view: View, trail: Trail) -> None:
-        situations, seated = self.situations, self._seated(view.seat)
-        leaves, before = self.tree.leaves(trail), [opponent.has_habit for opponent in self.opponents]
-        play = self._play(view.seat) if self._responds else _balanced(self.tree)
+    def finish(self, trail: Trail) -> None:
+        situations, seated = self.situations, self._seated(trail.seat)
+        before = [opponent.has_habit for opponent in self.opponents]
+        play = self._play(trail.seat) if self._responds else _balanced(self.tree)
         expected = {seat: own.strategy(situations) for seat, own in seated.items()} if len(seated) > 1 else {}
         for seat, opponent in seated.items():
             others = {other: strategy for other, strategy in expected.items() if other != seat}
-            if opponent.learn(situations, reach_of(situations, leaves, seat, others), play.exploiting):
+            if opponent.learn(situations, situations.explanations(trail, seat, others), play.exploiting):
                 self._plays.clear()
         if before != [opponent.has_habit for opponent in self.opponents]:
             self._plays.clear()
@@ -106,8 +110,8 @@ class RespondingPlayer(EquilibriumPlayer):
             doubt = np.zeros(len(seats))
             for other, opponent in self._seated(seat).items():
                 expected[seats == other] = opponent.strategy(self.situations)[seats == other]
-                doubt[seats == other] = opponent.doubt[seats == other]
-            bonus = CURIOSITY * self.tree.form.payoffs.std() * doubt
+                doubt[seats == other] = self.situations.strategy(opponent.doubt * self.situations.legal)[seats == other]
+            bonus = CURIOSITY * self.tree.form.payoffs.std() * doubt / len(self.situations.rows) ** 0.5
             response = restricted_response(self.tree, seat, expected, TRUST, bonus)
             self._plays[seat] = _Play.of(self.tree, np.where(seats == seat, response, expected))
         return self._plays[seat]
@@ -136,5 +140,5 @@ class SearchingPlayer(Player):
         search = Search(self.rules, view.seat, self.policy, view.rng)
         return search.best(particles, trail.sights[-1].actions, self.work)
 
-    def finish(self, view: View, trail: Trail) -> None:
+    def finish(self, trail: Trail) -> None:
         self._tracker = None

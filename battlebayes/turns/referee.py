@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from battlebayes.support.seeds import derived_seed
-from battlebayes.turns.rules import CHANCE, OVER, Simulator
+from battlebayes.turns.rules import CHANCE, OVER
 from battlebayes.turns.trail import Position, Trail
 from battlebayes.turns.view import View
 
@@ -25,13 +25,13 @@ class Player(ABC):
     def choose(self, view: View, trail: Trail) -> int:
         """The index of one of the view's actions."""
 
-    def finish(self, view: View, trail: Trail) -> None:
+    def finish(self, trail: Trail) -> None:
         """The game is over."""
 
 
-def play_game(rules: Simulator, players: Sequence[Player], seed: int) -> Position:
-    """The final position. Chance and each seat have a stream of their own, which tells nothing of the others."""
-    position, chance = Position(rules), random.Random(derived_seed(seed, "chance"))
+def play_game(position: Position, players: Sequence[Player], seed: int) -> Position:
+    """Play to the end. Chance and each seat have a stream of their own, which tells nothing of the others."""
+    rules, chance = position.rules, random.Random(derived_seed(seed, "chance"))
     seeds = [derived_seed(seed, "seat", seat) % 2**31 for seat in range(rules.seats)]
     rngs = [np.random.default_rng(own) for own in seeds]
     for seat, player in enumerate(players):
@@ -44,10 +44,6 @@ def play_game(rules: Simulator, players: Sequence[Player], seed: int) -> Positio
             trail, names = position.trails[mover], rules.names(position.state, position.actions)
             index = players[mover].choose(View(mover, trail.sights[-1].seen, names, rngs[mover]), trail)
             position.step(position.actions[index], names[index])
-    finish_game(position, players, rngs)
+    for trail, player in zip(position.trails, players, strict=True):
+        player.finish(trail)
     return position
-
-
-def finish_game(position: Position, players: Sequence[Player], rngs: Sequence[np.random.Generator]) -> None:
-    for trail, player, rng in zip(position.trails, players, rngs, strict=True):
-        player.finish(View(trail.seat, trail.sights[-1].seen, (), rng, trail.sights[-1].payoff), trail)

@@ -28,6 +28,7 @@ PATIENCE = 300
 class Reviser:
     def __init__(self, explainer: Explainer) -> None:
         self.explainer, self.rng = explainer, explainer.rng
+        self._shown: dict[tuple[int, int, int], set[Action]] = {}
 
     def chain(self, history: History, work: int) -> Iterator[History]:
         """The states of a Markov chain whose stationary distribution is the posterior, for that much work."""
@@ -111,9 +112,10 @@ class Reviser:
         explainer = self.explainer
         if history.mover != CHANCE:
             return list(explainer.options(history)[0])
-        outcomes = explainer.outcome_words(history)
-        shown = mentioned(outcomes, explainer.evident_words)
-        return [outcome for outcome in outcomes if outcome not in shown]
+        outcomes = explainer.options(history)[0]
+        if (key := (history.position, len(outcomes), len(explainer.evident_words))) not in self._shown:
+            self._shown[key] = mentioned(explainer.outcome_words(history), explainer.evident_words)
+        return [outcome for outcome in outcomes if outcome not in self._shown[key]]
 
     def _hinted(self, stuck: History, steps: list[Step]) -> list[Step] | None:
         """Swap two outcomes of chance, guessing from their names which.

@@ -17,8 +17,6 @@ Uniform = Callable[[], float]
 CHANCE, OVER = -1, -4
 """What `Simulator.turn` gives when no seat is to act. The numbers are OpenSpiel's."""
 MAX_SEATS = 6
-MAX_STEPS = 100_000
-"""A game that goes on for longer is taken to be endless."""
 MAX_PLAYOUT = 2000
 """A playout is cut off here, as random play all but never ends some games."""
 
@@ -58,6 +56,8 @@ class Simulator(ABC):
     seats: int
     key: object
     """Equal for copies, so that a worker lists a game once however often it is sent the rules."""
+    longest = 5000
+    """A game that goes on for more steps is taken to be endless."""
     opaque = False
     """Whether the game draws its own chance, so that other deals cannot be weighed."""
 
@@ -90,14 +90,15 @@ class Simulator(ABC):
         return str(action)
 
     def names(self, state: State, actions: Sequence[Action]) -> tuple[str, ...]:
-        """A different name for each action, on one line."""
-        names = tuple(" ".join(self.label(state, action).split()) for action in actions)
-        if len(set(names)) == len(names) and all(names):
+        """A name for each action. No two differ only in their spaces."""
+        names = tuple(self.label(state, action) for action in actions)
+        plain = [" ".join(name.split()) for name in names]
+        if len(set(plain)) == len(plain) and all(plain):
             return names
-        uses = Counter(names)
+        uses = Counter(plain)
         return tuple(
-            name if name and uses[name] == 1 else f"{name} #{number}".strip()
-            for number, name in enumerate(names, start=1)
+            name if own and uses[own] == 1 else f"{own} #{number}".strip()
+            for number, (name, own) in enumerate(zip(names, plain, strict=True), start=1)
         )
 
     def deal(self, state: State, uniform: Uniform) -> tuple[Action, str]:

@@ -6,16 +6,23 @@ a hand's class is the rank of its mean payoff, so that suits that do not matter 
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
 
 from battlebayes.turns.equilibrium import best_response, equilibrium_of, plan_of
+from battlebayes.turns.trail import Trail
 from battlebayes.turns.tree import Tree
 from battlebayes.turns.view import Situation
 
 PLAIN_STYLES = ("random", "first action", "last action")
+SLIPS = 0.01
+"""A seat that is taken to play the equilibrium may play another one, so this share of its choices is random."""
+
+Explanation = tuple[float, Sequence[tuple[int, int]]]
+"""A way that a game may have gone: its log probability apart from one seat's choices, and the row and column
+of each of those."""
 
 
 class Situations:
@@ -28,7 +35,7 @@ class Situations:
         self.legal = columns < self.widths[:, None]
         plain = self.legal / self.widths[:, None], self.legal & (columns == 0), columns == self.widths[:, None] - 1
         self.styles: dict[str, np.ndarray] = dict(zip(PLAIN_STYLES, plain, strict=True))
-        self.pools = {"same actions": _numbered(situation.actions for situation in self.rows)}
+        self.pools: dict[str, np.ndarray] = {}
         """Ways to group the situations. Those of a group have the same actions."""
         self.twins = np.arange(len(self.rows))
         """The finest grouping: situations that differ in nothing that matters."""
@@ -39,7 +46,7 @@ class ListedSituations(Situations):
 
     def __init__(self, tree: Tree) -> None:
         super().__init__(tree.situations)
-        self.tree = tree
+        self.tree, self._uniform = tree, tree.uniform()
         self.row_of_set = np.array([self.rows[situation] for situation in tree.situations], dtype=int)
         sets = tree.owner[tree.rules.seats :]
         self._cells = self.row_of_set[sets], np.arange(tree.rules.seats, len(tree.owner)) - tree.form.first[sets]
@@ -47,7 +54,8 @@ class ListedSituations(Situations):
         self.styles["greedy"] = self.table(best_response(tree, tree.uniform())[0])
         classes, hands = _hand_classes(tree)
         some_set = np.unique(self.row_of_set, return_index=True)[1]
-        actions, lines = self.pools["same actions"], tree.lines[some_set]
+        actions, lines = _numbered(situation.actions for situation in self.rows), tree.lines[some_set]
+        self.pools["same actions"] = actions
         self.pools["same line"] = _numbered(zip(actions, lines, strict=True))
         self.pools["same strength"] = _numbered(zip(actions, classes[some_set], strict=True))
         self.pools["same hand"] = _numbered(zip(actions, hands[some_set], strict=True))
@@ -56,6 +64,22 @@ class ListedSituations(Situations):
     def strategy(self, table: np.ndarray) -> np.ndarray:
         """A table as the tree's solvers take it."""
         return np.r_[np.ones(self.tree.rules.seats), table[self._cells]]
+
+    def explanations(self, trail: Trail, seat: int, others: Mapping[int, np.ndarray]) -> list[Explanation]:
+        """What `seat` may have done in the finished game that left this trail, given the `others`' strategies."""
+        tree, leaves = self.tree, self.tree.leaves(trail)
+        weights = tree.form.chance[leaves]
+        for other, strategy in others.items():
+            weights = weights * plan_of(tree.form, strategy)[tree.form.last[leaves, other]]
+        sequences, which = np.unique(tree.form.last[leaves, seat], return_inverse=True)
+        return [
+            (weight, [(self.row_of_set[index], column) for index, column in tree.choices(sequence)])
+            for sequence, weight in zip(sequences.tolist(), np.log(np.bincount(which, weights)), strict=True)
+        ]
+
+    def slipping(self, strategy: np.ndarray, rate: float = SLIPS) -> np.ndarray:
+        """The same, but with that share of its choices made at random."""
+        return strategy + rate * (self._uniform - strategy)
 
     def table(self, strategy: np.ndarray) -> np.ndarray:
         """Where `seen` forgets something, a situation spans several information sets, and gets their mean."""

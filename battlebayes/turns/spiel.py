@@ -68,6 +68,8 @@ def _quiet() -> Iterator[None]:
 
 
 class SpielRules(Simulator):
+    longest = 1_000_000
+
     def __init__(self, game: Any, text: str) -> None:
         self.name = self.key = PREFIX + text
         self.game, kind, self.seats = _in_turns(game), game.get_type(), game.num_players()
@@ -152,6 +154,9 @@ class SeededSpielRules(SpielRules):
         while state.is_chance_node():
             state.apply_action(state.legal_actions()[0])
         return state
+
+    def playout(self, state: State, uniform: Uniform) -> tuple[Sequence[float], int]:
+        return super().playout(state or self.after(None, self.deal(None, uniform)[0]), uniform)
 
     def seen(self, state: State, seat: int) -> str:
         return "" if state is None else super().seen(state, seat)

@@ -26,8 +26,6 @@ SCOUTS = 3
 LONG_SHOT = 0.003
 """The guess for the other actions when only one fits, as when the action is played in the open."""
 CHAINS = 8
-FEW = 6
-"""With fewer effective particles than this, they are spread out before the next sight."""
 STEP_WORK = 200
 """Hidden steps between two sights may take this many times the particles' number."""
 
@@ -42,7 +40,8 @@ class Effort(NamedTuple):
     repair: int
 
 
-FOR_PLAY = Effort(listed=1500, particles=160, spreading=3000, repair=300_000)
+FOR_PLAY = Effort(listed=1500, particles=128, spreading=2500, repair=300_000)
+FOR_REVIEW = Effort(listed=10_000, particles=300, spreading=3000, repair=300_000)
 FOR_STUDY = Effort(listed=100_000, particles=2000, spreading=30_000, repair=2_000_000)
 
 
@@ -67,8 +66,6 @@ class Tracker:
         """Over the histories up to the trail's last sight. Raises LostBelief, and tries again if called again."""
         stale = False
         while self.position < len(self.trail.sights) - 1:
-            if not self.exact and self.particles.effective_size < FEW:
-                self._spread(self.effort.spreading // 4)
             self._advance()
             stale = not self.exact
         if stale:
@@ -133,14 +130,11 @@ class Tracker:
         if found is None:
             self.effort = self.effort._replace(repair=self.effort.repair // 4)
             raise LostBelief(f"found no history that fits what seat {self.trail.seat} saw")
-        assert found.before
-        if sum(1 for own in zip(*self.explainer.options(found.before), strict=True) if self._fits(found, own)) == 1:
-            self.explainer.note_evident(found.before, found.action)
+        before = found.steps()[-1].start
+        options = zip(*self.explainer.options(before), strict=True)
+        if sum(self.explainer.child(before, *option) is not None for option in options) == 1:
+            self.explainer.note_evident(before, found.action)
         self.particles = _particles([found], [0.0])
-
-    def _fits(self, found: History, option: tuple[Action, float]) -> bool:
-        assert found.before
-        return self.explainer.child(found.before, *option) is not None
 
     def _spread(self, work: int) -> None:
         """Run chains from a few of the particles, and add all their states (Dau and Chopin, 2022)."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from battlebayes.support.errors import InputError
-from battlebayes.turns.rules import MAX_STEPS, OVER, Action, Simulator, State
+from battlebayes.turns.rules import OVER, Action, Simulator, State
 
 
 class Sight(NamedTuple):
@@ -51,8 +51,8 @@ class Position:
         self._enter(rules.start())
 
     def step(self, action: Action, name: str) -> None:
-        if len(self.history) == MAX_STEPS:
-            raise InputError(f"{self.rules.name}: a game has not ended after {MAX_STEPS:,} steps")
+        if len(self.history) == self.rules.longest:
+            raise InputError(f"a game of {self.rules.name} has not ended after {len(self.history):,} steps")
         if self.mover >= 0:
             trail = self.trails[self.mover]
             trail.choices[len(trail.sights) - 1] = action

@@ -19,7 +19,7 @@ class Situation(NamedTuple):
 
 @dataclass(frozen=True)
 class View:
-    """The argument of a bot's `act`, and of its `end` if it has one."""
+    """The argument of a bot's `act`, and of its `finish` if it has one."""
 
     seat: int
     """From 0."""
@@ -30,4 +30,4 @@ class View:
     rng: np.random.Generator
     """Drawing from this makes a run repeatable."""
     payoff: float | None = None
-    """What this seat won, in `end`."""
+    """What this seat won, in `finish`."""

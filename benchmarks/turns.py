@@ -1,4 +1,4 @@
-"""Turn-based games: the equilibrium, how much of a habit `bayes` wins, and its play in games too large to list.
+"""Turn-based games: the equilibrium, how much `bayes` wins from a habit, and its play in large games.
 
 python benchmarks/turns.py [SCALE] [equilibrium] [habits] [ismcts] [large]
 """
@@ -186,11 +186,16 @@ def habits():
             share = mean_interval(100 * (won - safe) / (best - safe).mean())
             way = "" if kind == "the equilibrium" else f"{share.mean:.0f}% ± {share.margin:.0f}"
             rows.append((name, kind, *(f"{own.mean():.3f}" for own in (safe, won, best)), way))
-    show(["game", "opponent", "equilibrium wins", "bayes wins", "best response wins", "share of the way"], rows)
+    show(
+        ["game", "opponent", "equilibrium wins", "bayes wins", "best response wins", "share of the way"], rows
+    )
     bait = opponents(tree, np.random.default_rng(SEED))["bets its cards honestly"]
     rows = [
         (what, mean_interval([late_payoff(rules, bait, 1000, SEED + own, when) for own in range(scaled(4))]))
-        for what, when in (("once, at hand 501", range(500, 501)), ("before every later hand", range(500, 1000)))
+        for what, when in (
+            ("once, at hand 501", range(500, 501)),
+            ("before every later hand", range(500, 1000)),
+        )
     ]
     show(["in Leduc, an honest player turns to the best response", "bayes wins a hand from then on"], rows)
 
@@ -217,7 +222,9 @@ def large_games():
         over_flat = duplicate(rules, bayes, [FlatRollouts(rules) for _ in others], games)
         return name, over_random, over_flat, f"{bayes.seconds / bayes.moves:.3f}", bayes.player.guesses
 
-    show(["game", "lead over random", "over flat rollouts", "seconds a move", "lost beliefs"], map(row, LARGE))
+    show(
+        ["game", "lead over random", "over flat rollouts", "seconds a move", "lost beliefs"], map(row, LARGE)
+    )
 
 
 if __name__ == "__main__":

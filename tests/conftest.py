@@ -51,6 +51,12 @@ def same_fresh_seeds():
     FRESH.seed(1)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def own_cache(tmp_path_factory):
+    """Equilibria are solved afresh, and nothing is left in the home folder."""
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture
 def shared_data():
     """The outside data sets, which are not part of the project."""

@@ -40,7 +40,7 @@ class Sitting:
         if any(self.processes):
             result = _play_with_bots(self.game, players, [self.processes[seat] for seat in seats], seed)
         else:
-            result = _with_winner(self.game.play(players, seed), len(players))
+            result = with_winner(self.game.play(players, seed), len(players))
         names = [self.match.entries[seat].name for seat in seats]
         return {"match": self.match.number, "game": number, "players": names, **result}
 
@@ -124,7 +124,7 @@ def _play_with_bots(
     result: Record = {"winner": None}
     if began := not any(bot.fault for bot in bots.values()):
         with suppress(Fault):
-            result = _with_winner(game.play(players, seed), len(players))
+            result = with_winner(game.play(players, seed), len(players))
     if failed := [seat for seat, bot in bots.items() if bot.fault]:
         if "score" not in result and isinstance(game, ScoresForfeits):
             result["score"] = game.forfeit_scores(failed)
@@ -137,7 +137,7 @@ def _play_with_bots(
     return result
 
 
-def _with_winner(result: Record, seats: int) -> Record:
+def with_winner(result: Record, seats: int) -> Record:
     """Refuse a result that the run could not read back. Without a winner, the one best score wins."""
     if not isinstance(result, dict) or not ("winner" in result or "score" in result):
         raise InputError(f"the game's play() must return a dict with a winner or a score, not {result!r:.80}")

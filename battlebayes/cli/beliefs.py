@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from battlebayes.cli import output
+from battlebayes.cli import output, turns
 from battlebayes.cli.options import Csv, Force, Plot, PriorName, Seed, StatedRules
 from battlebayes.support import outputs
 
@@ -21,17 +21,18 @@ def fit(
     out: Annotated[Path, Option(metavar="FILE", help="Where to save the prior, as JSON.")],
     rules: StatedRules = None,
     player: Annotated[
-        str | None, Option(metavar="NAME", help="Only the fleets that this player hid.")
+        str | None, Option(metavar="NAME", help="Only this player, or the fleets that it hid.")
     ] = None,
-    as_seen: Annotated[
-        bool, Option("--as-seen", help="Use only what a run's shooters saw of each fleet.")
-    ] = False,
+    as_seen: Annotated[bool, Option("--as-seen", help="Use only what its opponents in a run saw.")] = False,
     plot: Plot = None,
     seed: Seed = 0,
     csv: Csv = None,
     force: Force = False,
 ) -> None:
-    """Learn how a player hides its fleet, and save that as a prior."""
+    """Learn how a player hides its fleet, or acts in a turn-based game, and save that as a prior."""
+    if turns.is_run(history[0]):
+        turns.fit(history, rules, player, as_seen, seed, turns.Files(csv, force, plot, out))
+        return
     from battlebayes.belief.intervals import mean_interval
     from battlebayes.priors import CellCounts, FleetPrior, load_history
 

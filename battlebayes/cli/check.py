@@ -8,13 +8,13 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from battlebayes.cli import output
+from battlebayes.cli import output, turns
 from battlebayes.cli.options import BOTS, Csv, Force, FreshSeed, MemoryLimit, RulesName, TimeLimit
 from battlebayes.support import outputs
 
 
 def check(
-    bots: Annotated[list[str], Argument(metavar="BOT...", help=BOTS)],
+    bots: Annotated[list[str] | None, Argument(metavar="[BOT...]", help=BOTS)] = None,
     rules: RulesName = "classic",
     games: Annotated[int, Option(min=1, metavar="N", help="Trial games for each bot.")] = 10,
     show_output: Annotated[bool, Option("--show-output", help="Show what the bot prints.")] = False,
@@ -27,7 +27,10 @@ def check(
     csv: Csv = None,
     force: Force = False,
 ) -> None:
-    """Try a bot as a tournament would, and say what is wrong with it."""
+    """Try a bot as a tournament would, and say what is wrong with it. Without a bot, check the rules."""
+    if not bots:
+        turns.check(rules, csv, force)
+        return
     from battlebayes.contests.checks import run_check
 
     outputs.check_outputs(outputs.table(csv, "player,games,wins,fault,reason*"), force=force)

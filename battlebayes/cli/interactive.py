@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from battlebayes.cli import output
+from battlebayes.cli import output, turns
 from battlebayes.cli.beliefs import CELL_TABLES
 from battlebayes.cli.options import Csv, Force, FreshSeed, PriorName, Seed, StatedRules
 from battlebayes.support import outputs
@@ -158,9 +158,14 @@ def play(
 
     person = None if friend is None else Friend(friend)
     parent = person.folder if person else GAMES
+    folder = out or (_latest_match(parent) if resume else store.unused_path(parent))
+    if turns.is_run(folder) if resume else turns.are_rules(rules):
+        if friend:
+            raise InputError("--friend belongs to Battleship; fit a person's games, and give that as --prior")
+        turns.play(folder, rules, resume, csv, force, games=games, prior=prior, seed=seed)
+        return
     if resume and any(option is not None for option in (rules, games, prior, seed)):
         raise InputError("a match goes on as it was started; leave out --rules, --games, --prior and --seed")
-    folder = out or (_latest_match(parent) if resume else store.unused_path(parent))
     in_use = [
         rules,
         prior,

@@ -5,7 +5,10 @@ from typing import Annotated
 
 from typer import Option
 
-RULES = "A preset (classic, russian, sea8, sea9, sea10, salvo, 471) or a TOML file."
+RULES = (
+    "A preset (classic, russian, sea8, sea9, sea10, salvo, 471) or a TOML file. "
+    "For a turn-based game, FILE.py:Class or openspiel:NAME."
+)
 RulesName = Annotated[str, Option("--rules", metavar="RULES", help=RULES)]
 StatedRules = Annotated[
     str | None, Option("--rules", metavar="RULES", help=RULES, show_default="the saved game's, or classic")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from battlebayes.cli import output
+from battlebayes.cli import output, turns
 from battlebayes.cli.options import Csv, Force, Jobs, PriorName, StatedRules
 from battlebayes.support import outputs
 
@@ -26,7 +26,10 @@ def review(
     csv: Csv = None,
     force: Force = False,
 ) -> None:
-    """Go through games of Battleship shot by shot, and say where they went wrong."""
+    """Go through games move by move, and say where they went wrong."""
+    if turns.is_run(source):
+        turns.review(source, rules, player, (match, game), prior, turns.Files(csv, force, plot))
+        return
     from battlebayes.contests.review import summary_text
     from battlebayes.contests.review.reviewing import review_sides
     from battlebayes.contests.review.sources import find_sides

@@ -139,6 +139,8 @@ def _present(run: "Run", page: Path | None, csv: Path | None) -> None:
     for name, index in run.tally.index.items():
         for fault in run.tally.players[index].faults.values():
             output.say(f"{name}: {fault['kind']} in {fault['count']:,} of its games: {fault['summary']}")
+    for name, moves in getattr(run, "guesses", {}).items():
+        output.say(f"{name} lost its belief, and so made {moves:,} of its moves at random")
     if (left := run.games_planned - run.tally.games) > 0:
         output.say(f"The run is unfinished, with {left:,} of its games missing.")
     elif len(run.tables) < FEW_MATCHES and run.settings.get("learners"):

@@ -42,7 +42,9 @@ def load_game(rules: Any, hider: str | None = None, prior: Any = None) -> Any:
     if hider is not None:
         raise InputError("hiders belong to Battleship")
     if not hasattr(rules, "settings") or not hasattr(rules, "play"):
-        return turn_based_game(rules, prior)
+        from battlebayes.turns.game import TurnGame
+
+        return TurnGame(rules, prior)
     if missing := [method for method in FIVE_METHODS if not hasattr(rules, method)]:
         raise InputError(
             f"{type(rules).__name__} lacks the method {' and '.join(missing)}, of the arena's five"
@@ -50,12 +52,6 @@ def load_game(rules: Any, hider: str | None = None, prior: Any = None) -> Any:
     if prior is not None and not hasattr(rules, "with_prior"):
         raise InputError(f"{rules.settings().get('game', 'this game')} takes no prior")
     return rules if prior is None else rules.with_prior(prior)
-
-
-def turn_based_game(rules: Any, prior: Any) -> Any:
-    """The game for `openspiel:NAME`, or for an object that has only a game's rules."""
-    name = rules if isinstance(rules, str) else type(rules).__name__
-    raise InputError(f"{name} is no game for the arena, which needs the methods {', '.join(FIVE_METHODS)}")
 
 
 def saved_rules(settings: dict[str, Any]) -> Any:

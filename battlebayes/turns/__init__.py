@@ -41,5 +41,7 @@ __all__ = [
 ]
 
 __getattr__ = lazy_names(
-    __name__, __all__, ("view", "rules", "checking", "tracking", "explaining", "beliefs", "game", "run", "habits")
+    __name__,
+    __all__,
+    ("view", "rules", "checking", "tracking", "explaining", "beliefs", "game", "run", "habits"),
 )

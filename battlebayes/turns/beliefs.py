@@ -75,7 +75,11 @@ def described(tracker: Tracker) -> Belief | Particles:
     """The tracker's posterior, over Possibilities."""
     particles, rules = tracker.posterior(), tracker.explainer.rules
     states = [
-        Possibility(", ".join(hidden) or NOTHING, names, tuple(rules.seen(own.state, seat) for seat in range(rules.seats)))
+        Possibility(
+            ", ".join(hidden) or NOTHING,
+            names,
+            tuple(rules.seen(own.state, seat) for seat in range(rules.seats)),
+        )
         for own, (names, hidden) in zip(particles.samples, _named(tracker), strict=True)
     ]
     if tracker.exact:
@@ -87,7 +91,7 @@ def belief_frame(belief: Belief | Particles) -> pd.DataFrame:
     """A row for each possibility, likeliest first: `hidden, probability, history`, and `seen_0` and so on."""
     import pandas as pd
 
-    states = belief.states if isinstance(belief, Belief) else belief.samples
+    states: Any = belief.states if isinstance(belief, Belief) else belief.samples
     rows = [
         (own.hidden, probability, own.history, *own.seen)
         for own, probability in zip(states, belief.probability, strict=True)
@@ -122,7 +126,9 @@ def policy_of(rules: Simulator, model: Any) -> Policy | None:
     from battlebayes.turns.habits import Habits
 
     if not isinstance(model, Habits | str | os.PathLike):
-        raise InputError(f"a model is 'equilibrium', 'random', Habits, their file or a function, not {model!r}")
+        raise InputError(
+            f"a model is 'equilibrium', 'random', Habits, their file or a function, not {model!r}"
+        )
     return Habits.load(model).policy(rules)
 
 

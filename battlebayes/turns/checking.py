@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +38,7 @@ def find_errors(rules: WrittenRules, games: int = QUICK_GAMES, steps: int = QUIC
     """Raise InputError unless the methods answer properly, change nothing, and leave all luck to chance."""
     rng = random.Random(0)
     for _ in range(games):
-        state, path = rules.start(), []
+        state, path = rules.start(), list[tuple[State, int, Action]]()
         while len(path) < rules.longest and (mover := rules.turn(state)) != OVER:
             actions, shown = _options(rules, state, mover), f"{state!r:.200}"
             outward = _outward(rules, state)
@@ -46,7 +46,11 @@ def find_errors(rules: WrittenRules, games: int = QUICK_GAMES, steps: int = QUIC
                 problem = "or another method gives different answers for the same state"
                 raise rules.mistake("seen", problem, state)
             rules.after(state, rng.choice(actions))
-            following = rules.after(state, action := rng.choice(actions)) if _outward(rules, state) == outward else None
+            following = (
+                rules.after(state, action := rng.choice(actions))
+                if _outward(rules, state) == outward
+                else None
+            )
             if following is None or _outward(rules, state) != outward:
                 problem = f"changes the state {shown}, or the rules' own fields, but must return a new state"
                 raise rules.mistake("after", problem, state)
@@ -63,7 +67,7 @@ def check_rules(rules: Simulator) -> RulesReport:
     """Look for errors at length, and for what is allowed but probably not meant."""
     if isinstance(rules, WrittenRules):
         find_errors(rules, THOROUGH_GAMES, THOROUGH_STEPS // 5)
-    rng, games, steps = random.Random(0), [], 0
+    rng, games, steps = random.Random(0), list[Sequence[float]](), 0
     observations = _Observations(rules)
     while len(games) < THOROUGH_GAMES and steps < THOROUGH_STEPS:
         position = Position(rules)
@@ -85,7 +89,15 @@ def check_rules(rules: Simulator) -> RulesReport:
         odd = payoffs[np.abs(payoffs.sum(axis=1)).argmax()].tolist()
         warnings.append(f"The payoffs mostly add up to zero, but not always: {odd}.")
     means = payoffs.mean(axis=0).tolist()
-    return RulesReport(rules.name, rules.seats, len(games), steps / len(games), means, tree and tree.states, warnings)
+    return RulesReport(
+        rules.name,
+        rules.seats,
+        len(games),
+        steps / len(games),
+        means,
+        tree.states if tree else None,
+        warnings,
+    )
 
 
 class _Observations:

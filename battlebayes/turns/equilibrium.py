@@ -1,8 +1,8 @@
 """Equilibria and responses in a listed game, by counterfactual regret minimisation (CFR).
 
 The solver is discounted CFR (Brown and Sandholm, 2019). It can hold seats, with some probability, to a given
-strategy. What the other seat then plays is a restricted Nash response (Johanson, Zinkevich and Bowling, 2007):
-it gains nearly as much from that strategy as a best response, and is far harder to exploit.
+strategy. What the other seat then plays is a restricted Nash response (Johanson, Zinkevich and Bowling,
+2007): it gains nearly as much from that strategy as a best response, and is far harder to exploit.
 """
 
 from __future__ import annotations
@@ -60,7 +60,9 @@ def _match_regrets(
                 regrets[sequence] = regret * (kept if regret > 0 else 0.5)
                 positive += max(regrets[sequence], 0.0)
             for sequence in range(start, stop):
-                strategy[sequence] = max(regrets[sequence], 0.0) / positive if positive else 1 / (stop - start)
+                strategy[sequence] = (
+                    max(regrets[sequence], 0.0) / positive if positive else 1 / (stop - start)
+                )
 
 
 @kernel
@@ -151,7 +153,9 @@ def restricted_response(
         scale = np.abs(bonus).max() or 1.0
         form.payoffs[:, seat] += scale * np.log(plan_of(form, np.exp(bonus / scale)))[form.last].sum(axis=1)
     iterations = _iterations(tree, RESPONSE_WORK, RESPONSE_ITERATIONS)
-    return normalised(tree, _minimise_regret(form, tree.uniform(), plan_of(form, strategy), trusted, iterations))
+    return normalised(
+        tree, _minimise_regret(form, tree.uniform(), plan_of(form, strategy), trusted, iterations)
+    )
 
 
 @lru_cache(maxsize=4)

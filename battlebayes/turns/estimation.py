@@ -102,7 +102,11 @@ def habit_counts(situations: Situations, styles: dict[str, np.ndarray], estimate
 
 
 def estimate_habits(
-    situations: Situations, styles: dict[str, np.ndarray], evidence: Evidence, first: Estimate, start: Estimate
+    situations: Situations,
+    styles: dict[str, np.ndarray],
+    evidence: Evidence,
+    first: Estimate,
+    start: Estimate,
 ) -> Estimate:
     """`first` gives the prior of the weights, and the iteration begins at `start`."""
     if not len(evidence.row):
@@ -151,7 +155,7 @@ class _Levels(NamedTuple):
     own: np.ndarray
 
     def predict(self, mixture: np.ndarray, twin_strength: float, own_strength: float) -> np.ndarray:
-        return np.asarray(rate(*self.own, rate(*self.twins, mixture, twin_strength), own_strength))  # type: ignore[call-arg]
+        return np.asarray(rate(*self.own, rate(*self.twins, mixture, twin_strength), own_strength))
 
     def share(self, twin_strength: float, own_strength: float) -> np.ndarray:
         """Of the mixture in the prediction."""

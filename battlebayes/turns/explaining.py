@@ -53,7 +53,11 @@ def explain(
             others = {other: balanced for other in range(rules.seats) if other not in (seat, observer)}
             explained.append(listed.explanations(position.trails[observer], seat, others))
         else:
-            ways = [(0.0, choices)] if observer is None else _sampled(rules, position.trails[observer], seat, rng)
+            ways = (
+                [(0.0, choices)]
+                if observer is None
+                else _sampled(rules, position.trails[observer], seat, rng)
+            )
             explained.append(
                 [
                     (weight, [(rows.setdefault(situation, len(rows)), column) for situation, column in own])

@@ -49,7 +49,7 @@ class TurnGame:
     @property
     def default_games(self) -> int:
         """Small games are quick, and their luck is large."""
-        return 600 if tree_of(self.rules) else 12 if self.seats != 5 else 10
+        return 600 if tree_of(self.rules) else 12
 
     def default_field(self) -> list[str]:
         if self.rules.opaque:
@@ -109,21 +109,27 @@ class TurnGame:
 def record_of(position: Position, players: Sequence[Player]) -> Record:
     """A game that a bot's fault cut short has no score, and the arena gives it one."""
     moves: list[list[str]] = [[] for _ in players]
-    made = [(mover, name) for mover, name in zip(position.movers, position.history, strict=True) if mover >= 0]
+    made = [
+        (mover, name) for mover, name in zip(position.movers, position.history, strict=True) if mover >= 0
+    ]
     for turn, (mover, name) in enumerate(made, start=1):
         moves[mover].append(f"{turn} {name}")
     result: Record = {"winner": None}
     if position.mover == OVER:
         result = {"score": [0.0 + own for own in position.rules.payoffs(position.state)]}
     guesses = [player.guesses for player in players]
-    return result | {"history": position.history, "moves": moves} | ({"guesses": guesses} if any(guesses) else {})
+    return (
+        result
+        | {"history": position.history, "moves": moves}
+        | ({"guesses": guesses} if any(guesses) else {})
+    )
 
 
 @lru_cache(maxsize=4)
 def _outcomes(rules: Simulator) -> np.ndarray:
     if tree := tree_of(rules):
         return tree.form.payoffs
-    uniform, outcomes, work = random.Random(0).random, [], 0
+    uniform, outcomes, work = random.Random(0).random, list[Sequence[float]](), 0
     while len(outcomes) < OUTCOME_GAMES and work < OUTCOME_STEPS:
         payoffs, steps = rules.playout(rules.start(), uniform)
         outcomes.append(payoffs)

@@ -57,15 +57,20 @@ def network(habits: pd.DataFrame) -> Any:
         ("action", ["seat", "seen"], actions),
     ):
         values = (table / table.sum(axis=0)).reshape(len(table), -1)
-        sizes, states = [len(names[own]) for own in parents], {own: names[own] for own in (variable, *parents)}
+        sizes, states = (
+            [len(names[own]) for own in parents],
+            {own: names[own] for own in (variable, *parents)},
+        )
         model.add_cpds(TabularCPD(variable, len(table), values, parents or None, sizes or None, states))
     return model
 
 
 def summary(habits: pd.DataFrame, weights: dict[str, float]) -> str:
     heavy = sorted((own for own in weights.items() if own[1] >= SHOWN_WEIGHT), key=lambda own: -own[1])
-    lines = ["Where it has not been seen, it is expected to act as:"]
-    lines += [f"{weight:>6.0%}  {name.replace('same', 'it did with the same')}" for name, weight in heavy]
+    lines = ["Its counts shrink toward this mixture:"]
+    lines += [
+        f"{weight:>6.0%}  {name.replace('same', 'its own play with the same')}" for name, weight in heavy
+    ]
     lines.append("In its commonest situations:")
     for (seat, seen), own in _commonest(habits):
         likeliest = own.nlargest(SHOWN_ACTIONS, "probability")

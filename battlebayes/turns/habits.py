@@ -7,6 +7,7 @@ import json
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -76,7 +77,9 @@ class Habits(BaseEstimator):
         self._keep(fit.counts.base.probability[met], fit.estimate.own_strength, fit.estimate.observed[met])
         scores = np.zeros(len(games))
         for done, (train, test) in enumerate(splits, start=1):
-            table = _fit(situations, Evidence.of(explained[own] for own in train)).counts.predict().probability
+            table = (
+                _fit(situations, Evidence.of(explained[own] for own in train)).counts.predict().probability
+            )
             scores[test] = _log_likelihood(table, Evidence.of(explained[own] for own in test))
             report(len(splits) + done, 2 * len(splits))
         uniform = situations.styles["random"]
@@ -110,7 +113,7 @@ class Habits(BaseEstimator):
         observed = np.zeros(situations.legal.shape)
         fits = rules.name == self.game_ and all(own in situations.rows for own in self.situations_)
         if fits:
-            width = min(observed.shape[1], self.counts_.observed.shape[1])
+            width = min(observed.shape[1], self.counts_.base.shape[-1])
             rows = [situations.rows[own] for own in self.situations_]
             observed[rows, :width] = self.counts_.observed[: len(rows), :width]
         styles = _styles(situations, observed)
@@ -127,7 +130,7 @@ class Habits(BaseEstimator):
         return _TablePolicy(situations.rows, table, self.weights_, liking)
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each action of each situation met: `seat, seen, action, probability, count, deviation`."""
+        """A row for each action in a situation met: `seat, seen, action, probability, count, deviation`."""
         check_is_fitted(self)
         return habit_views.frame(self.situations_, self.counts_)
 
@@ -144,8 +147,10 @@ class Habits(BaseEstimator):
         return habit_views.plot(self.to_frame(), ax)
 
     def fingerprint(self) -> str:
-        """A hash of all that has been learned. A run records it, to say which prior it started from."""
-        return hashlib.sha256(json.dumps([self.game_, self.weights_, self._rows("counts")]).encode()).hexdigest()
+        """A hash of what has been learned. A run records it, to say which prior it started from."""
+        return hashlib.sha256(
+            json.dumps([self.game_, self.weights_, self._rows("counts")]).encode()
+        ).hexdigest()
 
     def save(self, path: PathLike) -> None:
         """As versioned JSON."""
@@ -200,7 +205,8 @@ class Habits(BaseEstimator):
         return self.rules_
 
 
-class _TablePolicy(NamedTuple):
+@dataclass
+class _TablePolicy:
     rows: dict[Situation, int]
     table: np.ndarray
     weights: dict[str, float]

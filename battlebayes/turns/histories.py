@@ -115,7 +115,8 @@ class Explainer:
                 index = draw(probabilities, self.rng.random)
                 child = self.child(history, actions[index], probabilities[index])
             elif (step := own.popleft()).action in actions:
-                if (probability := probabilities[actions.index(step.action)]) > 0:
+                probability = probabilities[actions.index(step.action)]
+                if probability > 0:
                     child = self.child(history, step.action, probability)
                     log_ratio += math.log(probability / step.probability)
             if child is None and lenient and history.mover != self.trail.seat:

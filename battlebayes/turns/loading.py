@@ -10,11 +10,6 @@ from battlebayes.turns.spiel import PREFIX, load_spiel
 from battlebayes.turns.written import WrittenRules
 
 
-def names_rules(rules: object) -> bool:
-    """Whether this is the text `openspiel:NAME` or `FILE.py:Class`."""
-    return str(rules).casefold().startswith(PREFIX) or user_code.names_class(rules)
-
-
 def load_rules(rules: Any) -> Simulator:
     """From `FILE.py:Class`, `openspiel:NAME`, or a class or object that has the members of `TurnRules`.
 

@@ -16,7 +16,7 @@ CHANGE_RATE = 0.002
 """The prior probability that its conduct changes before any one game."""
 SURE = 0.99
 EXPLOITER_SLIPS = 0.03
-"""The share of an exploiter's choices that are random. It also stands for any new conduct that is unforeseen."""
+"""The share of an exploiter's choices that are random. It also stands for any unforeseen conduct."""
 GROWTH = 0.06
 """The habits are fitted again whenever the games have grown by this share."""
 REMEMBERED_GAMES = 5000
@@ -27,8 +27,10 @@ class Opponent:
 
     def __init__(self, situations: ListedSituations, prior: np.ndarray | None) -> None:
         """`prior` is a table of habits from earlier games. It serves as one more style, and the favourite."""
-        self._prior = prior
-        self._first = first_estimate(situations, self._styles(situations), "equilibrium" if prior is None else "prior")
+        self._prior, self._unfitted = prior, 0
+        self._first = first_estimate(
+            situations, self._styles(situations), "equilibrium" if prior is None else "prior"
+        )
         start = Belief.from_weights([0.8, 0.2, 0] if prior is None else [0.1, 0.9, 0], CONDUCTS)
         self.conduct = Regime(Belief.uniform(CONDUCTS), CHANGE_RATE, start=start)
         self.evidence, self.estimate, self._relied_on = Evidence.of([]), self._first, prior is not None
@@ -61,7 +63,8 @@ class Opponent:
             exploiter + EXPLOITER_SLIPS * (uniform - exploiter),
         )
         self.conduct = self.conduct.update([evidence.weigh(own[choices])[1][0] for own in predictions])
-        self.evidence, self._unfitted = self.evidence.then(evidence).last(REMEMBERED_GAMES), self._unfitted + 1
+        self.evidence = self.evidence.then(evidence).last(REMEMBERED_GAMES)
+        self._unfitted += 1
         trust = self.conduct.belief.probability[HABIT]
         self._relied_on |= bool(trust > SURE)
         if self._relied_on and trust < 1 - SURE:

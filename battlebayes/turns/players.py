@@ -8,7 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from battlebayes.support.errors import InputError
-from battlebayes.turns.equilibrium import best_response, equilibrium_of, restricted_response, seat_of_sequences
+from battlebayes.turns.equilibrium import (
+    best_response,
+    equilibrium_of,
+    restricted_response,
+    seat_of_sequences,
+)
 from battlebayes.turns.histories import Policy
 from battlebayes.turns.opponent import Opponent
 from battlebayes.turns.referee import Player
@@ -23,9 +28,10 @@ from battlebayes.turns.view import View
 TRUST = 0.99
 """The probability with which a response assumes that a habit holds."""
 CURIOSITY = 10.0
-"""A response earns a bonus for each situation that it steers an opponent into, so that it keeps learning: this,
-times the variance of the habits there and the spread of the payoffs, over the root of the number of situations.
-The more there are, the less often a lesson is used again."""
+"""A response earns a bonus for each situation that it steers an opponent into, so that it keeps learning.
+
+That is this, times the variance of the habits there and the spread of the payoffs, over the root of the
+number of situations: the more there are, the less often a lesson is used again."""
 SLACK = 0.005
 """An exploiter may take actions that fall short of its best by this share of the payoffs' spread."""
 
@@ -110,7 +116,9 @@ class RespondingPlayer(EquilibriumPlayer):
             doubt = np.zeros(len(seats))
             for other, opponent in self._seated(seat).items():
                 expected[seats == other] = opponent.strategy(self.situations)[seats == other]
-                doubt[seats == other] = self.situations.strategy(opponent.doubt * self.situations.legal)[seats == other]
+                doubt[seats == other] = self.situations.strategy(opponent.doubt * self.situations.legal)[
+                    seats == other
+                ]
             bonus = CURIOSITY * self.tree.form.payoffs.std() * doubt / len(self.situations.rows) ** 0.5
             response = restricted_response(self.tree, seat, expected, TRUST, bonus)
             self._plays[seat] = _Play.of(self.tree, np.where(seats == seat, response, expected))

@@ -66,7 +66,9 @@ class Minds:
     def tracker(self, position: Position, seat: int) -> Tracker:
         if seat not in self._trackers:
             rng = np.random.default_rng([self.seed, seat])
-            self._trackers[seat] = Tracker(position.rules, position.trails[seat], self.policy, rng, self.effort)
+            self._trackers[seat] = Tracker(
+                position.rules, position.trails[seat], self.policy, rng, self.effort
+            )
         return self._trackers[seat]
 
     def summary(self, position: Position, seat: int) -> Summary:
@@ -91,7 +93,9 @@ def text_replay(rules: Simulator, record: Record, minds: Minds) -> dict[str, Any
         position, panels = turn.position, []
         for seat, trail in enumerate(position.trails):
             summary = minds.summary(position, seat)
-            note = {"exact": "", "particles": ", from particles"}.get(summary.kind, f": belief {summary.kind}")
+            note = {"exact": "", "particles": ", from particles"}.get(
+                summary.kind, f": belief {summary.kind}"
+            )
             bars = [[label, round(probability, 4)] for label, probability in summary.likeliest]
             panels.append({"title": names[seat] + note, "text": trail.sights[-1].seen, "bars": bars})
         steps.append({"caption": caption(turn, record), "panels": panels})

@@ -85,7 +85,9 @@ class Reviser:
     def _weights(self, steps: Sequence[Step]) -> list[float]:
         """How often each step is picked for a change."""
         seat, is_evident = self.explainer.trail.seat, self.explainer.is_evident
-        weights = [0 if step.start.mover == seat else EVIDENT_WEIGHT if is_evident(step) else 1 for step in steps]
+        weights = [
+            0 if step.start.mover == seat else EVIDENT_WEIGHT if is_evident(step) else 1 for step in steps
+        ]
         if 1 in weights:
             weights[weights.index(1)] += FIRST_SHARE * sum(weights)
         return weights

@@ -16,7 +16,7 @@ from battlebayes.turns.beliefs import belief_frame, described, policy_of
 from battlebayes.turns.equilibrium import equilibrium_of
 from battlebayes.turns.explaining import PlayedGame
 from battlebayes.turns.game import TurnGame
-from battlebayes.turns.replays import Minds, caption, text_replay, turns_of
+from battlebayes.turns.replays import Minds, text_replay, turns_of
 from battlebayes.turns.rules import Simulator
 from battlebayes.turns.spiel import PREFIX
 from battlebayes.turns.tracking import FOR_REVIEW, FOR_STUDY
@@ -49,7 +49,7 @@ class TurnRun(Run):
         return self
 
     @property
-    def game(self) -> TurnGame | None:  # type: ignore[override]
+    def game(self) -> TurnGame | None:
         if not hasattr(self, "_game") and self.settings["game"].startswith(PREFIX):
             self._game = TurnGame(self.settings["game"])
         return getattr(self, "_game", None)
@@ -90,7 +90,13 @@ class TurnRun(Run):
         return described(minds.tracker(moment.position, seat))
 
     def beliefs(
-        self, match: int, game: int, player: str | int, turn: int | None = None, model: Any = None, seed: int = 0
+        self,
+        match: int,
+        game: int,
+        player: str | int,
+        turn: int | None = None,
+        model: Any = None,
+        seed: int = 0,
     ) -> pd.DataFrame:
         """A player's posterior before each of its moves, or before the one `turn`, whoever's that is.
 
@@ -145,7 +151,9 @@ class TurnRun(Run):
                     balanced = equilibrium_of(tree)[tree.sequences(trail)][index].round(6) if tree else None
                     *belief, likeliest = minds.summary(position, seat)
                     move = number, record["players"][seat], seat, trail.sights[-1].seen, action, balanced
-                    rows.append([record["match"], record["game"], *move, *belief, *[*likeliest, ("", None)][0]])
+                    rows.append(
+                        [record["match"], record["game"], *move, *belief, *[*likeliest, ("", None)][0]]
+                    )
             if progress:
                 progress(done, len(records))
         frame = pd.DataFrame(rows, columns=REVIEW_COLUMNS.split(",")).astype({"equilibrium": float})
@@ -164,23 +172,29 @@ class TurnRun(Run):
                 seen = panel["text"].rstrip().replace("\n", "\n      ")
                 lines.append(f"  {panel['title']}\n    sees {seen or 'nothing'}")
                 if panel["bars"]:
-                    lines.append("    believes " + "; ".join(f"{own} {share:.0%}" for own, share in panel["bars"]))
+                    lines.append(
+                        "    believes " + "; ".join(f"{own} {share:.0%}" for own, share in panel["bars"])
+                    )
         return "\n".join(lines)
 
     def games_of(self, player: str, as_seen: bool = False) -> list[PlayedGame]:
         """The player's finished games, for `Habits.fit`. `as_seen` keeps to what the next seat saw."""
         if as_seen and self.seats == 1:
             raise InputError("in a game of one seat, nobody else sees anything")
-        player, games = one_of("player", player, self.players), []
+        rules, player, games = self.rules, one_of("player", player, self.players), []
         for where, record in self.chosen(player):
             if not record.get("forfeit"):
                 with parsing(where, "game"):
-                    *_, _ = turns_of(self.rules, record)
+                    list(turns_of(rules, record))  # A damaged game is refused with its line.
                 seat = record["players"].index(player)
-                games.append(PlayedGame(record["history"], seat, (seat + 1) % self.seats if as_seen else None))
+                games.append(
+                    PlayedGame(record["history"], seat, (seat + 1) % self.seats if as_seen else None)
+                )
         return games
 
-    def fit(self, player: str, as_seen: bool = False, seed: int = 0, progress: Progress | None = None) -> Habits:
+    def fit(
+        self, player: str, as_seen: bool = False, seed: int = 0, progress: Progress | None = None
+    ) -> Habits:
         """The player's habits, as the command `fit` learns them."""
         from battlebayes.turns.habits import Habits
 
@@ -195,9 +209,9 @@ class TurnRun(Run):
         if game is not None:
             whole_number("the game", game, 0, self.games_a_match - 1)
         for where, record in self.records():
-            if match in (None, record["match"]) and game in (None, record["game"]):
-                if player is None or player in record["players"]:
-                    yield where, record
+            played = player is None or player in record["players"]
+            if played and match in (None, record["match"]) and game in (None, record["game"]):
+                yield where, record
 
     def _seat(self, record: Record, player: str | int) -> int:
         if isinstance(player, str):

@@ -18,7 +18,7 @@ from battlebayes.turns.view import Situation
 
 PLAIN_STYLES = ("random", "first action", "last action")
 SLIPS = 0.01
-"""A seat that is taken to play the equilibrium may play another one, so this share of its choices is random."""
+"""A seat in equilibrium may play another one than ours, so this share of its choices counts as random."""
 
 Explanation = tuple[float, Sequence[tuple[int, int]]]
 """A way that a game may have gone: its log probability apart from one seat's choices, and the row and column
@@ -33,7 +33,11 @@ class Situations:
         self.widths = np.array([len(situation.actions) for situation in self.rows], dtype=int)
         columns = np.arange(self.widths.max(initial=1))
         self.legal = columns < self.widths[:, None]
-        plain = self.legal / self.widths[:, None], self.legal & (columns == 0), columns == self.widths[:, None] - 1
+        plain = (
+            self.legal / self.widths[:, None],
+            self.legal & (columns == 0),
+            columns == self.widths[:, None] - 1,
+        )
         self.styles: dict[str, np.ndarray] = dict(zip(PLAIN_STYLES, plain, strict=True))
         self.pools: dict[str, np.ndarray] = {}
         """Ways to group the situations. Those of a group have the same actions."""
@@ -49,7 +53,10 @@ class ListedSituations(Situations):
         self.tree, self._uniform = tree, tree.uniform()
         self.row_of_set = np.array([self.rows[situation] for situation in tree.situations], dtype=int)
         sets = tree.owner[tree.rules.seats :]
-        self._cells = self.row_of_set[sets], np.arange(tree.rules.seats, len(tree.owner)) - tree.form.first[sets]
+        self._cells = (
+            self.row_of_set[sets],
+            np.arange(tree.rules.seats, len(tree.owner)) - tree.form.first[sets],
+        )
         self.styles["equilibrium"] = self.table(equilibrium_of(tree))
         self.styles["greedy"] = self.table(best_response(tree, tree.uniform())[0])
         classes, hands = _hand_classes(tree)
@@ -66,7 +73,7 @@ class ListedSituations(Situations):
         return np.r_[np.ones(self.tree.rules.seats), table[self._cells]]
 
     def explanations(self, trail: Trail, seat: int, others: Mapping[int, np.ndarray]) -> list[Explanation]:
-        """What `seat` may have done in the finished game that left this trail, given the `others`' strategies."""
+        """What `seat` may have done in the game that left this trail, given the `others`' strategies."""
         tree, leaves = self.tree, self.tree.leaves(trail)
         weights = tree.form.chance[leaves]
         for other, strategy in others.items():
@@ -110,8 +117,8 @@ def _hand_classes(tree: Tree) -> tuple[np.ndarray, np.ndarray]:
     for level in range(depth.max(), 0, -1):
         np.add.at(sums, deals.parent[depth == level], sums[depth == level])
     worth = sums[deals.at_decision, form.seat[deals.information_set]] / sums[deals.at_decision, -1]
-    strength = np.bincount(deals.information_set, deals.chance * worth, len(form.seat))
-    strength /= np.bincount(deals.information_set, deals.chance, len(form.seat))
+    total = np.bincount(deals.information_set, deals.chance * worth, len(form.seat))
+    strength = total / np.bincount(deals.information_set, deals.chance, len(form.seat))
     stage = np.zeros(len(form.seat), dtype=int)
     stage[deals.information_set] = depth[deals.at_decision]
     rank = np.zeros(len(form.seat), dtype=int)

@@ -128,7 +128,9 @@ class SeededSpielRules(SpielRules):
     def __init__(self, game: Any, text: str) -> None:
         super().__init__(game, text)
         if SEED_PARAMETER not in game.get_parameters():
-            raise InputError(f"{text} draws its own chance and takes no seed, so its games cannot be replayed")
+            raise InputError(
+                f"{text} draws its own chance and takes no seed, so its games cannot be replayed"
+            )
         self._load = require("pyspiel", "openspiel").load_game
         self._name, self._parameters = game.get_type().short_name, game.get_parameters()
 

@@ -63,7 +63,7 @@ class Tracker:
         self.position, self.exact = 0, True
 
     def posterior(self) -> Particles:
-        """Over the histories up to the trail's last sight. Raises LostBelief, and tries again if called again."""
+        """Over the histories up to the trail's last sight. After LostBelief, a call tries again."""
         stale = False
         while self.position < len(self.trail.sights) - 1:
             self._advance()
@@ -149,7 +149,7 @@ class Tracker:
             share = fresh / (fresh + 2 * size)
             weights = Counter({state: share * count / visits.total() for state, count in visits.items()})
             for history, probability in zip(self.particles.samples, self.particles.probability, strict=True):
-                weights[history] += (1 - share) * probability  # type: ignore[assignment]
+                weights[history] += (1 - share) * probability
             spread = _particles(list(weights), log_of(list(weights.values())))
             self.particles = spread.thin(self.rng, self.effort.particles)
 

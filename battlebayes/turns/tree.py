@@ -137,7 +137,9 @@ class Tree:
             self._last.extend(last)
             self._payoffs.extend(rules.payoffs(state))
             self._leaf_deals.append(deal)
-            self._endings.extend(_ending(own, look(rules, state, OVER, seat)) for seat, own in enumerate(last))
+            self._endings.extend(
+                _ending(own, look(rules, state, OVER, seat)) for seat, own in enumerate(last)
+            )
         elif mover == CHANCE:
             for outcome, probability in zip(*rules.chances(state), strict=True):
                 dealt = self._deal_ids.setdefault((deal, outcome), len(self._deal_ids) + 1)

@@ -24,7 +24,8 @@ class WrittenRules(Simulator):
         if missing := missing + ["seats"] * (not hasattr(rules, "seats")):
             raise InputError(f"{self._place('')}: {self.name} lacks {', '.join(missing)}")
         self.seats = whole_number(f"{self._place('')}: seats", rules.seats, 1, MAX_SEATS)
-        self._movers = {seat: seat for seat in range(self.seats)} | {"chance": CHANCE, None: OVER}
+        self._movers: dict[object, int] = {"chance": CHANCE, None: OVER}
+        self._movers |= {seat: seat for seat in range(self.seats)}
 
     def start(self) -> State:
         return self._ask("start")

@@ -129,12 +129,18 @@ def test_a_person_plays_leaves_and_comes_back(command):
 
 @pytest.mark.parametrize(
     "name",
-    ["catch", "matrix_rps", "kuhn_poker(players=3)", "liars_dice(players=6,dice_sides=2)", "negotiation"],
+    [
+        "catch(rows=4)",
+        "matrix_rps",
+        "kuhn_poker(players=3)",
+        "oh_hell(players=6,num_tricks_fixed=1)",
+        "negotiation",
+    ],
 )
 def test_openspiels_games_are_played_and_replayed(name, tmp_path):
     """One seat, simultaneous moves, more seats than two, and a game that draws its own chance."""
     game = TurnGame(f"openspiel:{name}")
-    players = "random" if "dice" in name else game.default_field()
+    players = "random" if "hell" in name else game.default_field()
     run = bb.run_tournament(
         players, game.seats, rules=game, out=tmp_path / "run", seed=0, jobs=1, report=False
     )

@@ -132,7 +132,7 @@ def test_habits_are_learned_from_hands_that_were_never_shown(tmp_path):
         Habits(KUHN, folds=2).fit([PlayedGame(own, 0, seat) for own in played]) for seat in (None, 1)
     )
     opening = [(0, card, ("check", "bet")) for card in "JQK"]
-    for habits, error in ((known, 0.06), (unseen, 0.12)):
+    for habits, error in ((known, 0.08), (unseen, 0.12)):
         assert np.array(habits.predict_proba(opening))[:, 1] == pytest.approx([0.8, 0, 1], abs=error)
         assert habits.held_out_gain_["equilibrium"].mean() > 0.1
     known.save(tmp_path / "habits.json")

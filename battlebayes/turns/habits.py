@@ -113,7 +113,7 @@ class Habits(BaseEstimator):
         observed = np.zeros(situations.legal.shape)
         fits = rules.name == self.game_ and all(own in situations.rows for own in self.situations_)
         if fits:
-            width = min(observed.shape[-1], self.counts_.base.shape[-1])
+            width = min(observed.shape[-1], len(self.counts_.observed[0]))
             rows = [situations.rows[own] for own in self.situations_]
             observed[rows, :width] = self.counts_.observed[: len(rows), :width]
         styles = _styles(situations, observed)

@@ -140,7 +140,7 @@ def test_a_person_plays_leaves_and_comes_back(command):
 def test_openspiels_games_are_played_and_replayed(name, tmp_path):
     """One seat, simultaneous moves, more seats than two, and a game that draws its own chance."""
     game = TurnGame(f"openspiel:{name}")
-    players = "random" if "hell" in name else game.default_field()
+    players = "random,random" if "hell" in name else game.default_field()
     run = bb.run_tournament(
         players, game.seats, rules=game, out=tmp_path / "run", seed=0, jobs=1, report=False
     )

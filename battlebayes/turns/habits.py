@@ -113,9 +113,8 @@ class Habits(BaseEstimator):
         observed = np.zeros(situations.legal.shape)
         fits = rules.name == self.game_ and all(own in situations.rows for own in self.situations_)
         if fits:
-            width = min(observed.shape[-1], len(self.counts_.observed[0]))
-            rows = [situations.rows[own] for own in self.situations_]
-            observed[rows, :width] = self.counts_.observed[: len(rows), :width]
+            for own, counts in zip(self.situations_, self._rows("counts"), strict=True):
+                observed[situations.rows[own], : len(counts)] = counts
         styles = _styles(situations, observed)
         if not fits or set(self.weights_) != {*styles, *situations.pools}:
             other = "other rules of that name" if rules.name == self.game_ else rules.name

@@ -86,20 +86,22 @@ class Minds:
         return Summary("lost")
 
 
-def text_replay(rules: Simulator, record: Record, minds: Minds) -> dict[str, Any]:
-    """In the report's form: each step has a caption, and a panel for each seat."""
-    steps, names = [], record["players"]
+def text_replay(rules: Simulator, record: Record, minds: Minds | None) -> dict[str, Any]:
+    """In the report's form: each step has a caption, and with `minds` a panel for each seat."""
+    steps: list[dict[str, Any]] = []
     for turn in turns_of(rules, record):
-        position, panels = turn.position, []
-        for seat, trail in enumerate(position.trails):
-            summary = minds.summary(position, seat)
-            note = {"exact": "", "particles": ", from particles"}.get(
-                summary.kind, f": belief {summary.kind}"
-            )
-            bars = [[label, round(probability, 4)] for label, probability in summary.likeliest]
-            panels.append({"title": names[seat] + note, "text": trail.sights[-1].seen, "bars": bars})
-        steps.append({"caption": caption(turn, record), "panels": panels})
+        panels = [
+            _panel(turn.position, seat, name, minds) for seat, name in enumerate(record["players"]) if minds
+        ]
+        steps.append({"caption": caption(turn, record)} | ({"panels": panels} if panels else {}))
     return {"steps": steps}
+
+
+def _panel(position: Position, seat: int, name: str, minds: Minds) -> dict[str, Any]:
+    summary = minds.summary(position, seat)
+    note = {"exact": "", "particles": ", from particles"}.get(summary.kind, f": belief {summary.kind}")
+    bars = [[label, round(probability, 4)] for label, probability in summary.likeliest]
+    return {"title": name + note, "text": position.trails[seat].sights[-1].seen, "bars": bars}
 
 
 def caption(turn: Turn, record: Record) -> str:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from battlebayes.arena.game import Record
+from battlebayes.arena.report.exhibits import Exhibits, Replays, seat_measures
 from battlebayes.arena.run import Run
 from battlebayes.belief import Belief, Particles
 from battlebayes.support.errors import InputError, located, one_of, whole_number
@@ -19,7 +20,7 @@ from battlebayes.turns.game import TurnGame
 from battlebayes.turns.replays import Minds, text_replay, turns_of
 from battlebayes.turns.rules import Simulator
 from battlebayes.turns.spiel import PREFIX
-from battlebayes.turns.tracking import FOR_REVIEW, FOR_STUDY
+from battlebayes.turns.tracking import FOR_PLAY, FOR_REVIEW, FOR_STUDY
 from battlebayes.turns.tree import tree_of
 
 if TYPE_CHECKING:
@@ -30,6 +31,9 @@ if TYPE_CHECKING:
 REVIEW_COLUMNS = (
     "match,game,turn,player,seat,seen,action,equilibrium,belief,possibilities,entropy,likeliest,probability"
 )
+LISTED_REPLAYS: dict[str, Any] = {"most_detailed": 200, "most": 5000}
+LARGE_REPLAYS: dict[str, Any] = {"most_detailed": 2, "most": 500}
+"""How many games of a saved page have beliefs, and how many it has. Each takes seconds in a large game."""
 
 
 class TurnRun(Run):
@@ -176,6 +180,22 @@ class TurnRun(Run):
                         "    believes " + "; ".join(f"{own} {share:.0%}" for own, share in panel["bars"])
                     )
         return "\n".join(lines)
+
+    def exhibits(self, records: Iterable[tuple[str, Record]], ranking: Sequence[str]) -> Exhibits:
+        """For the report. Without the rules, its replays show only the actions."""
+        shown = Exhibits(seat_measures(records), rules=self.settings["game"], score_unit="payoff a game")
+        shown.score_meaning = "A score is what the rules pay a seat at the end of a game."
+        if self.game is not None:
+            rules, policy = self.rules, policy_of(self.rules, None)
+
+            def make(where: str, record: Record, detailed: bool) -> Any:
+                with parsing(where, "game"):
+                    return text_replay(
+                        rules, _played(record), Minds(policy, FOR_PLAY, 0) if detailed else None
+                    )
+
+            shown.replays = Replays(make, **(LISTED_REPLAYS if tree_of(rules) else LARGE_REPLAYS))
+        return shown
 
     def games_of(self, player: str, as_seen: bool = False) -> list[PlayedGame]:
         """The player's finished games, for `Habits.fit`. `as_seen` keeps to what the next seat saw."""

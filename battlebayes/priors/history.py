@@ -6,6 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import reduce
 from itertools import product
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -172,7 +173,22 @@ def _from_table(table: Table, rules: Rules, player: str | None) -> History:
             return [CellCounts(rules, counts)]
     if form == "layouts":
         return [csv_files.parse_fleet(game, rules) for game in csv_files.by_game(rows, player)]
+    if (
+        player is not None
+        and not rules.points
+        and rows
+        and {"match", "game", "turn"} <= rows[0].values.keys()
+    ):
+        rows, player = _shots_at(player, rows), None
     return [_sighting(game, rules) for game in csv_files.moves_by_game(rows, rules, player)]
+
+
+def _shots_at(player: str, rows: list[Row]) -> list[Row]:
+    """In `run.moves` the player is the one who shoots, so its own fleet is in its opponents' rows."""
+    player = one_of("player", player, (row.values.get("player", "") for row in rows))
+    game_of = itemgetter("match", "game")
+    played = {game_of(values) for _, values in rows if values["player"] == player}
+    return [row for row in rows if game_of(row.values) in played and row.values["player"] != player]
 
 
 def _sighting(rows: list[Row], rules: Rules) -> Sighting:

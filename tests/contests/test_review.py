@@ -109,6 +109,7 @@ def test_slices_of_a_run_are_histories(run):
         )
         seen = bb.load_history(run.moves.query("player == 'greedy'"))
         assert seen == bb.load_history(run, player="random", as_seen=True)
+        assert seen == bb.load_history(run.moves, player="random")
 
 
 def test_the_entropy_of_a_mixture_is_close_to_brute_force():

@@ -22,7 +22,7 @@ from battlebayes.inference import Habit
 from battlebayes.inference.geometry import RELATIONS, pair_counts
 from battlebayes.priors.expectation import expected_counts
 from battlebayes.priors.fields import fit_field
-from battlebayes.priors.traits import PAIR_TRAITS, families_of, scopes_of
+from battlebayes.priors.traits import PAIR_TRAITS, families_of, scopes_of, ships_apart
 from battlebayes.support.errors import InputError
 
 FAMILY_ODDS = 0.02
@@ -153,18 +153,19 @@ class _Fit:
             self._refresh()
 
     def adopt_spots(self, least_log_odds: float = 0) -> None:
-        for ship, name in enumerate(self.rules.names):
-            usable = self.expected[ship] > 0
-            base = Belief.from_weights(np.tile(self.expected[ship, usable], (len(SPOT_STRENGTHS), 1)))
-            counts = Counts(base, SPOT_STRENGTHS).add(self.seen[ship, usable])
+        for who, ships in ships_apart(self.rules).items():
+            seen, expected = self.seen[ships].sum(axis=0), self.expected[ships].sum(axis=0)
+            usable = expected > 0
+            base = Belief.from_weights(np.tile(expected[usable], (len(SPOT_STRENGTHS), 1)))
+            counts = Counts(base, SPOT_STRENGTHS).add(seen[usable])
             firmness = Belief.uniform(list(SPOT_STRENGTHS)).condition(counts.log_bayes_factor())
             log_odds = firmness.log_evidence + np.log(SPOTS_ODDS)
             if log_odds > least_log_odds:
                 self.log_odds += log_odds
                 predicted = firmness.expect(counts.predict().probability.T)
-                self.log_weights[ship, usable] += np.log(predicted) - base.log_probability[0]
-                what = f"repeat, above all {self.board.names[self.seen[ship].argmax()]}"
-                self.findings.append(Finding(f"the {name}'s placements", what, float(expit(log_odds))))
+                self.log_weights[np.ix_(ships, usable)] += np.log(predicted) - base.log_probability[0]
+                what = f"repeat, above all {self.board.names[seen.argmax()]}"
+                self.findings.append(Finding(who, what, float(expit(log_odds))))
                 self._refresh()
 
     def habit(self, name: str) -> Habit:
@@ -177,7 +178,10 @@ class _Fit:
                 touching, log_pairs[: 2 * rule] = TOUCHING[rule], log_pairs[2 * rule]
         has_weights = abs(self.log_weights).max() > 1e-9
         has_pairs = np.ptp(log_pairs[2 * self.board.shape[2] :]) > 1e-9
-        log_weights = self.log_weights.round(8) if has_weights else None
+        alike = self.log_weights.copy()
+        for ships in ships_apart(self.rules).values():
+            alike[ships] = alike[ships].mean(axis=0)  # They differ only in how each was normalised.
+        log_weights = alike.round(8) if has_weights else None
         return Habit(self.rules, name, log_weights, log_pairs.round(8) if has_pairs else None, touching)
 
     def _has_room(self, touching: str) -> bool:

@@ -52,6 +52,21 @@ PAIR_TRAITS = {
 }
 
 
+def ships_apart(rules: Rules) -> dict[str, list[int]]:
+    """The ships that can have habits of their own, under the words for their placements.
+
+    Equal ships that play never tells apart are learned together. That pools their evidence, and lets the
+    solver count them together, which is many times quicker.
+    """
+    by_name = rules.named and rules.feedback in ("sunk", "named")
+    groups: dict[str, list[int]] = {}
+    for ship, (name, length) in enumerate(rules.ships.items()):
+        alone = by_name or (rules.named and rules.lengths.count(length) == 1)
+        words = f"the {name}'s placements" if alone else f"the placements of ships of length {length}"
+        groups.setdefault(words, []).append(ship)
+    return groups
+
+
 @lru_cache(maxsize=8)
 def scopes_of(rules: Rules) -> Scopes:
     """All ships come first."""
@@ -61,8 +76,8 @@ def scopes_of(rules: Rules) -> Scopes:
         "ships that run across": (lengths > 1) & [True, False],
         "ships that run down": (lengths > 1) & [False, True],
     }
-    for ship, name in enumerate(rules.names):
-        scopes[f"the {name}'s placements"] = (np.arange(len(lengths))[:, None] == ship) & both
+    for name, ships in ships_apart(rules).items():
+        scopes[name] = np.isin(np.arange(len(lengths)), ships)[:, None] & both
     for length in np.unique(lengths):
         for words, members in (("or more", lengths >= length), ("or fewer", lengths <= length)):
             if 1 < members.sum() < len(lengths):

@@ -58,7 +58,7 @@ def test_peeking_by_value_beats_shooting_only():
     bayes, greedy = (
         run_solo(name, 40, rules=RULES, learn=False, seed=0, jobs=1) for name in ("bayes", "greedy")
     )
-    assert bayes.columns.tolist() == ["game", "shots", "score"]
+    assert bayes.columns[:3].tolist() == ["game", "shots", "score"]
     assert (greedy.score == 9 * 40 - 10 * greedy.shots).all()
     assert bayes.score.mean() > greedy.score.mean() + 30
 

@@ -237,3 +237,13 @@ def test_priors_are_compared_on_held_out_games_with_uniform_among_them():
 def test_repeated_cells_add_up():
     counts = pd.DataFrame({"cell": list(Rules().cell_names) * 2, "count": [3] * 100 + [4] * 100})
     assert (load_history(counts)[0].counts == 7).all()
+
+
+def test_equal_ships_that_nobody_names_share_their_habits():
+    rules, rng = Rules(rows=6, cols=6, ships=[3, 2, 2, 1, 1], touching="never"), np.random.default_rng(0)
+    truth = FleetBelief(rules, np.where(np.arange(72) % 36 < 12, 20.0, 1.0))
+    prior = FleetPrior().partial_fit(truth.sample(25, rng))
+    weights = prior.model_.learned["learned habit"].habit.log_weights
+    assert (weights[1] == weights[2]).all()
+    assert (weights[3] == weights[4]).all()
+    assert prior.belief().grid().loc["A"].sum() > 1.2 * FleetBelief(rules).grid().loc["A"].sum()

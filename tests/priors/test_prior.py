@@ -246,4 +246,4 @@ def test_equal_ships_that_nobody_names_share_their_habits():
     weights = prior.model_.learned["learned habit"].habit.log_weights
     assert (weights[1] == weights[2]).all()
     assert (weights[3] == weights[4]).all()
-    assert prior.belief().grid().loc["A"].sum() > 1.2 * FleetBelief(rules).grid().loc["A"].sum()
+    assert prior.score(truth.sample(50, rng)) > 0.5 - np.log(truth.layouts)

@@ -67,6 +67,16 @@ def test_mistakes_are_put_in_words():
     assert LEFT_WOUNDED in summary_text(table)
 
 
+def test_a_typed_salvo_is_judged_on_the_belief_before_it(write):
+    rules = VARIANTS["salvo"]
+    table = run_review(write("turn,cell,result\n1.0,C3,hit\n2.0,A1,miss\n,C2,miss\n"), rules=rules)
+    before = bb.FleetBelief(rules).observe("C3", "hit")
+    assert table.turn.tolist() == [1, 2, 2]
+    assert table.probability[1:].tolist() == pytest.approx([before.chance("A1"), before.chance("C2")])
+    with pytest.raises(bb.InputError, match="line 3: a turn is a whole number"):
+        run_review(write("turn,cell,result\n1,C3,hit\nnext,A1,miss\n"), rules=rules)
+
+
 @pytest.mark.parametrize("rules", ["classic", "salvo", "sea8"])
 def test_what_bayes_fires_is_no_mistake_even_from_another_hand(rules):
     rules, rng = bb.Rules.load(rules), np.random.default_rng(0)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from battlebayes.arena import Run
@@ -10,6 +11,7 @@ from battlebayes.contests.games import is_bayes
 from battlebayes.contests.review.replay import Side, log_of_moves
 from battlebayes.game import Rules, csv_files
 from battlebayes.game.move import RESULTS, UNSEEN
+from battlebayes.game.rules import SALVO
 from battlebayes.game.saved_games import SavedGame, SavedRun
 from battlebayes.game.shared_board import Entry
 from battlebayes.inference import FleetBelief
@@ -89,28 +91,35 @@ def _typed_sides(table: Table, rules: Rules, match: Label, game: Label) -> Itera
 
 
 def _label(text: str) -> int | str:
-    return int(text or 0) if text.isdecimal() or not text else text
+    """A whole number as such, also if a spreadsheet wrote it as `3.0`."""
+    with suppress(ValueError):
+        if (number := float(text or 0)).is_integer() and abs(number) < 2**53:
+            return int(number)
+    return text
 
 
-def _written_turns(rows: list[Row]) -> list[int] | None:
-    """A column of turns counts if it is all numbers. An empty entry continues the turn above."""
+def _written_turns(rows: list[Row], rules: Rules) -> list[int] | None:
+    """An empty entry continues the turn above. Only salvos depend on the column, and refuse other text."""
     turns: list[int] = []
-    for _, values in rows:
+    for where, values in rows:
         text = values.get("turn", "")
-        if not text.isdecimal() and (text or not turns):
+        turn = _label(text) if text else turns[-1] if turns else ""
+        if isinstance(turn, str):
+            if rules.turn == SALVO and any(row.values.get("turn") for row in rows):
+                raise InputError(f"{where}: a turn is a whole number, not {text!r}")
             return None
-        turns.append(int(text) if text else turns[-1])
+        turns.append(turn)
     return turns
 
 
 def _own_log(rows: list[Row], rules: Rules) -> tuple[list[str], list[Entry]]:
     moves = FleetBelief(rules).checked_all(csv_files.parse_moves(rows, rules)).moves
     log = log_of_moves(rules, moves)
-    if turns := _written_turns(rows):
+    if turns := _written_turns(rows, rules):
         cells = [rules.cell(row.values["cell"]) for row in rows]
         turn_of = dict(zip(cells[::-1], turns[::-1], strict=True))
         for index in reversed(range(len(log))):  # A hit that a shown ship implies goes with its sinking.
-            turn = turn_of.get(log[index].move.cell) or log[min(index + 1, len(log) - 1)].round
+            turn = turn_of.get(log[index].move.cell, log[min(index + 1, len(log) - 1)].round)
             log[index] = log[index]._replace(round=turn)
     return [rows[0].values.get("player", "")], log
 
@@ -128,7 +137,7 @@ def _shared_log(rows: list[Row], rules: Rules) -> tuple[list[str], list[Entry]]:
         for row, (_, move) in zip(rows, entries, strict=True)
     ]
     log = log_of_moves(rules, [move for _, move in entries], seats)
-    if turns := _written_turns(rows):
+    if turns := _written_turns(rows, rules):
         log = [entry._replace(round=turn) for entry, turn in zip(log, turns, strict=True)]
     first_times = {
         (entry.move.cell if entry.move.fired else ~index): index

@@ -77,14 +77,17 @@ def belief(
     """Show where the hidden ships may be."""
     import battlebayes as bb
     from battlebayes.game.csv_files import rules_for
+    from battlebayes.inference import FleetBelief
+    from battlebayes.inference.first_use import compiling_little
 
     outputs.check_outputs(
         outputs.table(csv, *CELL_TABLES), outputs.picture(plot), inputs=[moves, rules, prior], force=force
     )
-    with output.progress("Solving"):
-        learned = None if prior is None else bb.FleetPrior.load(prior)
-        position = bb.FleetBelief(rules_for(moves, rules), learned, seed=seed)
-        position = position.observe_file(moves) if moves else position
-    output.show_belief(position)
-    output.save_table(position.to_frame(), csv)
-    output.save_plot(position.plot, plot)
+    with compiling_little():
+        with output.progress("Solving"):
+            learned = None if prior is None else bb.FleetPrior.load(prior)
+            position = FleetBelief(rules_for(moves, rules), learned, seed=seed)
+            position = position.observe_file(moves) if moves else position
+        output.show_belief(position)
+        output.save_table(position.to_frame(), csv)
+        output.save_plot(position.plot, plot)

@@ -1,13 +1,14 @@
-"""Tracks one second ahead: real mice that the model has not met, and simulated games between strangers."""
+"""Forecasts for pedestrians in a new scene, for mice not met before, and for simulated strangers."""
 
 import numpy as np
 import pandas as pd
 from common import SHARED, scaled, show
 from tag_field import stranger
 
-from learning.tag import TrackModel, play
+from learning.tag import TrackModel, load_tracks, play
 
 MICE, FOLDS = SHARED.parent / "pursuit" / "mice.csv", 3
+SCENES, SEEN = sorted((MICE.parent / "pedestrians").glob("*.txt")), 8
 CENTRE, FIRST, AHEAD = 326 + 243j, 3, 10
 
 
@@ -78,7 +79,44 @@ def simulated() -> list[object]:
     return row("freeze tag, new styles in each game", frame[frame.state != "frozen"], "episode")
 
 
+def gain(errors: pd.DataFrame, baseline: str) -> str:
+    """Of the mixture, with a bootstrap interval over agents."""
+    sums = errors.groupby(["scene", "agent"])[["mixture", baseline]].sum().to_numpy()
+    drawn = sums[np.random.default_rng(0).integers(len(sums), size=(2000, len(sums)))].sum(axis=1)
+    low, high = np.quantile(1 - drawn[:, 0] / drawn[:, 1], [0.025, 0.975])
+    return f"{1 - errors.mixture.mean() / errors[baseline].mean():.1%} ({low:.1%} to {high:.1%})"
+
+
+def pedestrians() -> None:
+    """The usual test: the twelfth row ahead, once eight have been seen."""
+    scenes, rows, found = (
+        {path.stem: load_tracks(path, fps=25).assign(episode=path.stem) for path in SCENES},
+        [],
+        [],
+    )
+    for name, test in scenes.items():
+        model = TrackModel(4.8).fit(pd.concat(own for own in scenes.values() if own is not test))
+        forecasts = model.forecast(test)
+        table, members = forecasts.table, forecasts.forecasters().forecaster
+        counted = (test.groupby("agent").cumcount() >= SEEN - 1) & table.error.notna()
+        found.append(errors := forecasts.errors.assign(scene=name, mixture=table.error)[counted])
+        best, held = errors.filter(like="constant").mean().idxmin(), (table.error <= table.spread)[counted]
+        means = (f"{errors[own].mean():.3f}" for own in ("mixture", best))
+        rows.append([name, *means, best.partition(", ")[2], gain(errors, best), f"{held.mean():.1%}"])
+    show(
+        ["left out", "mean error", "constant velocity", "best window", "less error", "inside the 90% spread"],
+        rows,
+    )
+    if found:
+        together = pd.concat(found)
+        show(
+            ["all scenes: forecaster alone", "mean error", "less with the mixture"],
+            ([own, f"{together[own].mean():.3f}", gain(together, own)] for own in members),
+        )
+
+
 if __name__ == "__main__":
+    pedestrians()
     show(
         ["tracks", "mean error", "constant velocity", "less error", "inside the 90% spread"],
         [*mice(), simulated()],

@@ -81,6 +81,22 @@ class ScoresForfeits(Protocol):
 
 
 @runtime_checkable
+class Fits(Protocol):
+    """An installed game for which `fit` learns a prior from saved runs, and `--prior` starts from it."""
+
+    prior_format: str
+    """The kind of document that a prior is saved as."""
+    prior_columns: str
+    """The header of its table."""
+
+    def fit(self, runs: Sequence[Any], player: str | None, *, seed: int, progress: Any) -> Any:
+        """A model with `summary()`, `to_frame()`, `plot(ax)` and `save(path)`."""
+
+    def with_prior(self, prior: Any) -> Game:
+        """The game whose learners start from that model or its file. Its settings gain a `prior`."""
+
+
+@runtime_checkable
 class HostsBots(Protocol):
     """A game that outside bots can play."""
 

@@ -34,8 +34,12 @@ def fit(
         turns.fit(history, rules, player, as_seen, seed, turns.Files(csv, force, plot, out))
         return
     from battlebayes.belief.intervals import mean_interval
+    from battlebayes.cli.fitting import fit_runs, runs_that_fit
     from battlebayes.priors import CellCounts, FleetPrior, load_history
 
+    if runs := runs_that_fit(history):
+        fit_runs(runs, player, seed, force, out=out, csv=csv, plot=plot)
+        return
     outputs.check_outputs(
         outputs.document(out, "prior"),
         outputs.table(csv, *PRIOR_TABLES),

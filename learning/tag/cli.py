@@ -4,29 +4,51 @@ from __future__ import annotations
 
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
 from battlebayes.cli import output
-from battlebayes.cli.options import Plot, Seed
-from battlebayes.support.errors import InputError, located, whole_number
+from battlebayes.cli.options import Force, FreshSeed, MemoryLimit, Plot, Seed, TimeLimit
+from battlebayes.support import outputs
+from battlebayes.support.errors import InputError, located
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from learning.tag import Game, TrackForecasts
+
 app = Typer()
 
-TEAMS = "bayes, tuned, steer, timid, hero, herd or random. Change a style as in steer+rescue=2."
-ANIMATION, TRACKS = "game.gif", "tracks.csv"
+TEAMS = "bayes, tuned, steer, timid, hero, herd, random, or your own as file.py:Class."
+ANIMATION, TRACKS, SETTINGS = "game.gif", "tracks.csv", "settings.json"
+TRACKS_TABLE = "episode,t,agent,x,y,role,state,field_width,field_height"
+FORECASTS_TABLE, STYLES_TABLE = (
+    "episode,t,agent,x,y,spread",
+    "agent,parameter,median,low,high,shown,fit,moves",
+)
+WEIGHTS_TABLE = "episode,t,agent,*constant velocity*"
+MOST_STYLES = 10
+"""Beside forecasts, the styles of more agents than this are only summed up."""
+
+
+def _number(help: str) -> Any:
+    return Option(metavar="N", help=help, show_default="the rules'")
 
 
 @app.command()
 def tag(
     it: Annotated[str, Option(metavar="TEAM", help=f"The chasers: {TEAMS}")] = "bayes",
-    free: Annotated[str, Option(metavar="TEAM", help="The runners.")] = "steer",
+    free: Annotated[
+        str, Option(metavar="TEAM", help="The runners. Change a style as in steer+rescue=2.")
+    ] = "steer",
     rules: Annotated[str, Option("--rules", metavar="RULES", help="The preset tag, or a TOML file.")] = "tag",
+    chasers: Annotated[int | None, _number("How many chase.")] = None,
+    runners: Annotated[int | None, _number("How many run.")] = None,
+    it_speed: Annotated[float | None, _number("The chasers' speed, in steps a tick.")] = None,
+    free_speed: Annotated[float | None, _number("The runners' speed.")] = None,
     games: Annotated[int, Option(metavar="N", help="Games to play. The first is animated.")] = 1,
+    prior: Annotated[Path | None, Option(metavar="FILE", help="A file from `fit`, for bayes.")] = None,
     out: Annotated[
         Path | None,
         Option(
@@ -35,46 +57,54 @@ def tag(
             show_default="runs/tag1, runs/tag2, ...",
         ),
     ] = None,
+    time_limit: TimeLimit = None,
+    memory_limit: MemoryLimit = None,
     plot: Plot = None,
-    seed: Seed = 0,
-    csv: Annotated[
-        Path | None, Option(metavar="FILE", help="Also write the tracks to this CSV file.")
-    ] = None,
+    seed: FreshSeed = None,
+    csv: Annotated[Path | None, Option(metavar="FILE", help="Also write the tracks to this file.")] = None,
+    force: Force = False,
 ) -> None:
     """Play freeze tag, and save an animation and the tracks."""
-    import numpy as np
     import pandas as pd
 
-    from battlebayes.belief.intervals import mean_interval
-    from learning.tag import Rules, make_team, play
+    from battlebayes.support.files import write_document
+    from battlebayes.support.seeds import given_or_fresh
+    from learning.tag import play_games
     from learning.tag.game.animation import animate
-    from learning.tag.tracks.files import MAX_ROWS
 
     folder = out or next(path for number in count(1) if not (path := Path("runs", f"tag{number}")).exists())
-    output.check_outputs([folder / ANIMATION, folder / TRACKS, csv], [rules], plot)
-    if (folder / ANIMATION).exists() or (folder / TRACKS).exists():
-        raise InputError(f"{folder} already holds a game, which is never overwritten; choose another folder")
-    settled, teams, played = Rules.load(rules), (make_team(it), make_team(free)), []
-    whole_number("games", games, 1, max(MAX_ROWS // ((settled.it + settled.free) * (settled.limit + 1)), 1))
-    rng = np.random.default_rng(seed)
-    with output.progress("Playing") as progress:
-        for number in range(games):
-            played.append(play(*teams, settled, seed=rng, progress=progress if games == 1 else None))
-            if games > 1:
-                progress(number + 1, games)
-    output.show_table(
-        {
-            "game": range(games),
-            "winner": [f"it ({it})" if game.caught else f"free ({free})" for game in played],
-            "seconds": [game.seconds for game in played],
-            "freezes": [game.freezes for game in played],
-            "rescues": [game.rescues for game in played],
-        }
+    if not force and ((folder / ANIMATION).exists() or (folder / TRACKS).exists()):
+        raise InputError(f"{folder} already holds a game, which is never overwritten unless you add --force")
+    outputs.check_outputs(
+        outputs.animation(folder / ANIMATION),
+        outputs.table(folder / TRACKS, TRACKS_TABLE),
+        outputs.document(folder / SETTINGS, "tag games"),
+        outputs.table(csv, TRACKS_TABLE),
+        outputs.picture(plot),
+        inputs=[rules, prior],
+        force=force,
     )
-    if games > 1:
-        output.say(
-            f"\nThe runners lasted {mean_interval([game.seconds for game in played])} s (with a 95% interval)"
+    seed = given_or_fresh(seed)
+    with output.progress("Playing") as progress:
+        played = play_games(
+            it,
+            free,
+            rules,
+            games,
+            chasers=chasers,
+            runners=runners,
+            it_speed=it_speed,
+            free_speed=free_speed,
+            prior=prior,
+            time_limit=time_limit,
+            memory_limit=memory_limit,
+            seed=seed,
+            progress=progress,
         )
+    _show_games(played, it, free)
+    output.say(f"Seed {seed}")
+    settings = {"it": it, "free": free, "rules": played[0].rules.to_dict(), "prior": prior and str(prior)}
+    write_document(folder / SETTINGS, "tag games", 1, settings | {"games": games, "seed": seed})
     tracks = pd.concat([game.to_frame(number) for number, game in enumerate(played)]).round(6)
     output.save_table(tracks, folder / TRACKS)
     animate(played[0], folder / ANIMATION)
@@ -85,7 +115,7 @@ def tag(
 
 @app.command()
 def track(
-    train: Annotated[Path, Argument(help="A CSV file of episode,t,agent,x,y to learn from.")],
+    train: Annotated[Path, Argument(help="Tracks to learn from: a table of t (or frame), agent, x and y.")],
     predict: Annotated[
         Path | None, Option(metavar="FILE", help="Tracks to forecast, each row from its past.")
     ] = None,
@@ -93,42 +123,94 @@ def track(
         str | None, Option(metavar="NAME", help="Whom to forecast.", show_default="everyone")
     ] = None,
     horizon: Annotated[float, Option(metavar="SECONDS", help="How far ahead.")] = 1.0,
+    fps: Annotated[
+        float | None, Option(metavar="N", help="Frames a second, for tracks by frame number.")
+    ] = None,
     plot: Plot = None,
     seed: Seed = 0,
     csv: Annotated[
         Path | None,
         Option(metavar="FILE", help="Also write the forecasts or, without --predict, the styles."),
     ] = None,
+    weights: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write each forecaster's weight in each forecast.")
+    ] = None,
+    force: Force = False,
 ) -> None:
-    """Learn how the agents in a tracks file steer, and forecast where they will go."""
+    """Learn how the agents in a tracks file move, and forecast where they will go."""
     from learning.tag import TrackModel, load_tracks
     from learning.tag.tracks.files import agent_named
+    from learning.tag.tracks.situations import is_crowd
 
-    output.check_outputs([csv], [train, predict], plot)
-    model = TrackModel(horizon if predict else None, agent, seed=seed)
+    if weights and not predict:
+        raise InputError("the weights belong to forecasts; name the tracks to forecast with --predict")
+    outputs.check_outputs(
+        outputs.table(csv, FORECASTS_TABLE, STYLES_TABLE),
+        outputs.table(weights, WEIGHTS_TABLE),
+        outputs.picture(plot),
+        inputs=[train, predict],
+        force=force,
+    )
     with output.progress("Fitting") as progress:
-        known = load_tracks(train)
-        asked = load_tracks(predict) if predict else known
+        known = load_tracks(train, fps)
+        asked, crowd = load_tracks(predict, fps) if predict else known, is_crowd(known)
         with located(predict or train):
             name = None if agent is None else agent_named(asked, agent)
         with located(train):
-            styles = model.fit(known, progress).to_frame()
-    _show_styles(styles if name not in set(styles.agent) else styles[styles.agent == name])
-    if not predict:
-        output.save_table(styles, csv)
-        output.save_plot(model.plot, plot)
+            model = TrackModel(horizon if predict or crowd else None, agent, seed=seed).fit(known, progress)
+    styles, forecasts = model.to_frame(), None
+    if predict or crowd:
+        with output.progress("Forecasting"), located(predict or train):
+            forecasts = model.forecast(asked)
+        _show_forecasts(forecasts, met_before=not predict or asked.equals(known))
+    if not crowd:
+        _show_styles(
+            styles if name not in set(styles.agent) else styles[styles.agent == name], brief=bool(predict)
+        )
+    output.save_table(forecasts.to_frame() if forecasts and predict else styles, csv)
+    if forecasts:
+        output.save_table(forecasts.weights, weights)
+    output.save_plot((forecasts or model).plot, plot)
+
+
+def _show_games(played: list[Game], it: str, free: str) -> None:
+    from battlebayes.belief.intervals import mean_interval
+
+    seconds = [game.seconds for game in played]
+    output.show_table(
+        {
+            "game": range(len(played)),
+            "winner": [f"it ({it})" if game.caught else f"free ({free})" for game in played],
+            "seconds": seconds,
+            "freezes": [game.freezes for game in played],
+            "rescues": [game.rescues for game in played],
+        }
+    )
+    if len(played) > 1:
+        output.say(f"\nThe runners lasted {mean_interval(seconds)} s (with a 95% interval)")
+
+
+def _show_forecasts(forecasts: TrackForecasts, met_before: bool) -> None:
+    output.say(forecasts.summary())
+    if met_before:
+        output.say("These are the tracks that it learned from; for a fair test, give others with --predict.")
+    members = forecasts.forecasters()
+    output.say()
+    output.show_table(
+        {
+            "forecaster": members.forecaster,
+            "weight": members.weight.map("{:.0%}".format),
+            "error alone": members.error.map("{:.4g}".format, na_action="ignore").fillna(""),
+        }
+    )
+    output.say()
+
+
+def _show_styles(styles: pd.DataFrame, brief: bool) -> None:
+    fits = styles.groupby("agent").fit.first() > 0.5
+    if brief and len(fits) > MOST_STYLES:
+        output.say(f"A steering style fits {fits.sum()} of the {len(fits)} agents that move most.")
         return
-    with output.progress("Forecasting"), located(predict):
-        forecasts = model.evaluate(asked)
-    _show_errors(forecasts, horizon)
-    output.save_table(forecasts.drop(columns=["error", "constant_velocity_error"]), csv)
-    if plot:
-        from learning.tag.tracks.pictures import plot_predictions
-
-        output.save_plot(lambda: plot_predictions(asked, forecasts), plot)
-
-
-def _show_styles(styles: pd.DataFrame) -> None:
     for agent, own in styles.groupby("agent", sort=False):
         first, rest = own.iloc[0], own.iloc[1:]
         verdict = (
@@ -138,14 +220,3 @@ def _show_styles(styles: pd.DataFrame) -> None:
         for row in rest.itertuples():
             note = "" if row.shown else "  the prior: these tracks cannot show it"
             output.say(f"  {row.parameter:<9}{row.median:>9.3g}   90%: {row.low:.3g} to {row.high:.3g}{note}")
-
-
-def _show_errors(forecasts: pd.DataFrame, horizon: float) -> None:
-    checked = forecasts.dropna()
-    output.say(
-        f"\nMade {len(forecasts):,} forecasts {horizon:g} s ahead; {len(checked):,} have a known outcome."
-    )
-    if len(checked):
-        ours, baseline = checked.error.mean(), checked.constant_velocity_error.mean()
-        output.say(f"Mean error {ours:.4g}, against {baseline:.4g} for constant velocity.")
-        output.say(f"The 90% spread held {(checked.error <= checked.spread).mean():.0%} of the outcomes.")

@@ -12,9 +12,9 @@ from learning.tag.game.rules import FREE, FROZEN, IT
 from learning.tag.tournament import Tag
 
 
-def staged(*rows, style=None):
+def staged(*rows, style=None, **rules):
     """A game that starts with players at these distances along a line, in these states."""
-    game = Game(Rules(width=100, height=100, it=1, free=len(rows) - 1), style, style)
+    game = Game(Rules(width=100, height=100, it=1, free=len(rows) - 1, **rules), style, style)
     game.scenes[0, :, :3] = game.calls[0] = [(50 + x, 50, state) for x, state in rows]
     return game
 
@@ -71,6 +71,12 @@ def test_a_thaw_needs_a_free_runner_and_no_chaser_and_does_not_spread_in_one_tic
     assert list(game.scenes[1, :, 2]) == [IT, FROZEN, FREE, FREE, FROZEN]
 
 
+@pytest.mark.parametrize(("allowed", "states"), [(False, [FROZEN] * 4), (True, [FROZEN, FREE] * 2)])
+def test_a_rule_lets_a_runner_be_thawed_within_a_chasers_reach(allowed, states):
+    game = staged((0, IT), (0.9, FREE), (1.7, FREE), thaw_in_reach=allowed).run(4, np.zeros((3, 2)))
+    assert list(game.scenes[1:, 1, 2]) == states
+
+
 @given(
     st.builds(
         Rules,
@@ -82,6 +88,7 @@ def test_a_thaw_needs_a_free_runner_and_no_chaser_and_does_not_spread_in_one_tic
         limit=st.integers(1, 80),
         solid=st.booleans(),
         lag=st.floats(0, 1),
+        free_speed=st.floats(0.3, 1),
         interval=st.integers(1, 4),
     ),
     st.integers(0, 100),
@@ -92,6 +99,7 @@ def test_every_game_keeps_the_rules(rules, seed):
     steps = np.linalg.norm(np.diff(places, axis=0), axis=2)
     gaps = np.linalg.norm(places[:, :, None] - places[:, None], axis=3) + 99 * np.eye(states.shape[1])
     assert steps.max() <= rules.step + 1e-9
+    assert steps[:, rules.it :].max() <= rules.step * rules.free_speed + 1e-9
     assert not steps[states[:-1] == FROZEN].any()
     assert (places > 0).all() and (places < (rules.width, rules.height)).all()
     assert gaps[0].min() > rules.reach
@@ -138,6 +146,7 @@ def test_a_team_sees_neither_the_field_nor_the_truth_about_the_others():
     [
         ("widht = 3", "unknown rule"),
         ("step = 2", "step must be"),
+        ("it_speed = 4", "it_speed must be"),
         ("lag = nan", "lag must be"),
         ("solid = 1", "true or false"),
         ("width = 4\nheight = 4", "room for 4"),
@@ -153,7 +162,7 @@ def test_bad_rules_name_the_file_and_the_cause(write, text, message):
 
 @given(
     st.dictionaries(
-        st.sampled_from(list(Rules().to_dict())),
+        st.sampled_from(list(vars(Rules()))),
         st.floats() | st.integers() | st.sampled_from(["2", True, None, [1]]),
     )
 )
@@ -176,6 +185,11 @@ def test_any_spec_gives_a_team_or_our_error(parts):
     except InputError:
         return
     assert isinstance(team, Team)
+
+
+def test_tuned_beats_the_default_team():
+    tag, teams = Tag({}), [make_team("tuned"), make_team("steer")]
+    assert sum(tag.play(teams, np.random.SeedSequence(seed))["winner"] == 0 for seed in range(40)) > 26
 
 
 def test_a_spec_changes_the_style():
@@ -215,7 +229,10 @@ def test_bayes_catches_sooner_and_lasts_longer_than_steering():
     assert 1.15 * ticks("bayes", "steer") < ticks("steer", "steer") < ticks("steer", "bayes") / 1.15
 
 
-@pytest.mark.parametrize("change", [{"interval": 4}, {"blur": 0.4, "solid": True}, {"lag": 1}])
+@pytest.mark.parametrize(
+    "change",
+    [{"interval": 4}, {"blur": 0.4, "solid": True}, {"lag": 1, "it_speed": 0.7, "thaw_in_reach": True}],
+)
 def test_bayes_plays_under_any_announcements(change):
     game = play("bayes", "bayes", replace(Rules(it=1, free=2, limit=12), **change), seed=1)
     assert np.isfinite(game.scenes).all() and game.scenes[1, :, 3:].any(axis=1).all()

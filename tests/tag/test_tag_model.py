@@ -128,7 +128,7 @@ def test_what_was_learned_carries_over_through_a_file(model, tmp_path):
 
 
 def test_a_model_of_format_1_opens():
-    model = OpponentModel.load(Path(__file__).with_name("opponent_model_format1.json"))
+    model = OpponentModel.load(Path(__file__).with_name("format1") / "opponent_model.json")
     assert rows(model.watch(Game(ROOMY)))["median"].wall == pytest.approx(0.8, rel=0.2)
 
 
@@ -177,7 +177,7 @@ def test_only_the_player_who_changed_is_said_to_have_changed():
 @pytest.mark.parametrize("player", [0, 3])
 def test_the_likelihood_peaks_at_the_move_that_the_game_made_even_along_a_wall(player):
     style = Style(guard=0.6, wall=0.02, exponent=1.6, inertia=0.2, noise=0)
-    game = Game(Rules(it=2, lag=0), style, style, seed=3).run(80)
+    game = Game(Rules(it=2, lag=0, free_speed=1.1), style, style, seed=3).run(80)
     moves = watched(game, learn=False)._moves(player, np.arange(5, 80))
     found = moves.log_likelihood(replace(style, noise=0.01).to_array()[None])
     assert found == pytest.approx(np.log(0.995 / 0.01 / np.sqrt(2 * np.pi)), abs=0.01)

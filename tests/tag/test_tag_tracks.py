@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import numpy as np
@@ -8,18 +9,18 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from battlebayes import InputError
-from battlebayes.cli import main
 from learning.tag import Rules, Style, TrackModel, load_tracks, play
-from learning.tag.tracks import model as tracking
+from learning.tag.tracks import styles
 
 CLEAN = "episode,t,agent,x,y\n1,0.0,cat,1.5,2\n1,0.1,cat,1.75,2\n1,0.0,Mouse,5,6.25\n"
+FORMAT_1 = Path(__file__).with_name("format1")
 STYLE = Style(wall=0.8, noise=0.15)
 
 
 @pytest.fixture(scope="module", autouse=True)
 def few_hypotheses():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tracking, "SIZE", 80)
+        patch.setattr(styles, "SIZE", 80)
         yield
 
 
@@ -50,6 +51,39 @@ def model():
 )
 def test_files_as_people_save_them_read_alike(write, text):
     assert load_tracks(write(text)).equals(load_tracks(write(CLEAN, "clean.csv")))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "10\t1\t1.5\t2\t9\t9\n20\t1\t1.75\t2\t9\t9\n10\t2\t5\t6.25\t9\t9\n",
+        "# The lobby\n\n10.0 1.0 1.5 2\n20.0  1.0 1.75 2\n10.0 2.0 5 6.25",
+        "1e+01 1.0e+00 1.5 0 2 9 0 9\n2e+01 1.0e+00 1.75 0 2 9 0 9\n1e+01 2.0e+00 5 0 6.25 9 0 9",
+        "10;1;1,5;2\n20;1;1,75;2\n10;2;5;6,25",
+        "10, 1, 1.5, 2\n20, 1, 1.75, 2\n10, 2, 5, 6.25",
+        "# id frame x y\n1 10 1.5 2\n1 20 1.75 2\n2 10 5 6.25",
+        "Track ID,Frame,X,Y\n1,10,1.5,2\n1,20,1.75,2\n2,10,5,6.25",
+        "t,agent,x,y\n10,1,1.5,2\n20,1,1.75,2\n10,2,5,6.25",
+    ],
+)
+def test_frame_numbers_are_read_with_or_without_a_header(write, text):
+    clean = pd.DataFrame({"t": [0.4, 0.8, 0.4], "agent": [1, 1, 2], "x": [1.5, 1.75, 5], "y": [2, 2, 6.25]})
+    assert load_tracks(write(text), fps=25).equals(load_tracks(clean))
+    assert load_tracks(clean.assign(t=[10, 20, 10]).set_axis(range(4), axis=1), 25).equals(load_tracks(clean))
+
+
+@pytest.mark.parametrize(
+    ("text", "fps", "message"),
+    [
+        ("10 1 1.5 2", None, "--fps"),
+        ("10 1 1.5 2\n20 1 1.5", 25, "line 2: expected 4 values"),
+        ("who,t,x,y\n1,10,1.5,2", 25, "lacks the column 'agent'"),
+        ("10 1 1.5 2", 0, "fps must be"),
+    ],
+)
+def test_frames_that_cannot_be_read_are_refused(write, text, fps, message):
+    with pytest.raises(InputError, match=message):
+        load_tracks(write(text), fps)
 
 
 @pytest.mark.parametrize(
@@ -122,13 +156,34 @@ def test_a_forecast_uses_the_past_alone(model, now):
     pd.testing.assert_frame_equal(whole, model.predict(tracks[tracks.t <= now]), atol=1e-6)
 
 
-def test_a_model_is_saved_and_one_of_format_1_opens(model, tmp_path):
+def test_a_model_is_saved_whole(model, tmp_path):
     tracks = simulated([10])
     model.save(tmp_path / "model.json")
     again = TrackModel.load(tmp_path / "model.json")
     assert again.predict(tracks).equals(model.predict(tracks)) and again.to_frame().equals(model.to_frame())
-    old = TrackModel.load(Path(__file__).with_name("track_model_format1.json")).evaluate(tracks)
-    assert old.error.mean() < 0.6 * old.constant_velocity_error.mean()
+
+
+def test_a_model_of_format_1_forecasts_as_it_did_and_survives_saving(tmp_path):
+    """The expected forecasts were made by release 0.2.0: first for everyone, then for free1 alone."""
+    old = TrackModel.load(saved := FORMAT_1 / "track_model.json")
+    old.save(tmp_path / "new.json")
+    tracks, expected = pd.read_csv(FORMAT_1 / "tracks.csv"), pd.read_csv(FORMAT_1 / "forecasts.csv")
+    for own in (old, TrackModel.load(tmp_path / "new.json")):
+        found = pd.concat(map(own.predict, (tracks, tracks[tracks.agent == "free1"])), ignore_index=True)
+        pd.testing.assert_frame_equal(found, expected, atol=2e-3)
+        assert own.to_frame().to_dict("list") == json.loads(saved.read_text())["coefficients"]
+    away = old.evaluate(tracks.assign(x=tracks.x + 100))
+    assert away.error.mean() < 1.1 * away.constant_velocity_error.mean()
+
+
+@pytest.mark.parametrize(
+    "damage", [('"prior": [', '"prior": [1, '), ('"inner": [[', '"inner": [[1, '), ("gauge", "g")]
+)
+def test_a_damaged_model_is_refused(model, tmp_path, damage):
+    model.save(path := tmp_path / "model.json")
+    path.write_text(path.read_text().replace(*damage))
+    with pytest.raises(InputError, match=r"model\.json: not a valid"):
+        TrackModel.load(path)
 
 
 def test_tracks_too_short_or_still_are_refused(write):
@@ -146,23 +201,20 @@ def test_real_mice_that_were_not_met_are_foreseen(shared_data):
     assert checked.error.mean() < 0.75 * checked.constant_velocity_error.mean()
 
 
-def test_the_commands_play_a_game_and_forecast_its_tracks(write, tmp_path, monkeypatch):
-    def run(command):
-        with pytest.raises(SystemExit) as stop:
-            main(command.split())
-        return stop.value.code
-
-    monkeypatch.chdir(tmp_path)
+def test_the_commands_play_a_game_and_forecast_its_tracks(write, command):
     write("it = 1\nfree = 1\nlimit = 25", "small.toml")
-    assert not run("tag --it steer --rules small.toml --games 2 --csv all.csv")
+    command("tag --it steer --rules small.toml --games 2 --seed 0 --csv all.xlsx")
     assert Image.open("runs/tag1/game.gif").n_frames == 26
-    assert "never overwritten" in run("tag --out runs/tag1")
-    assert not run("track all.csv --predict runs/tag1/tracks.csv --agent free1 --horizon 0.5 --csv ahead.csv")
-    ahead, tracks = pd.read_csv("ahead.csv"), pd.read_csv("all.csv").query("agent == 'free1'")
+    assert "--force" in command("tag --out runs/tag1")
+    line = "track all.xlsx --predict runs/tag1/tracks.csv --agent free1 --horizon 0.5 --csv ahead.csv"
+    assert command(f"{line} --weights w.csv") == command(f"{line} --weights w.csv")
+    ahead, tracks = pd.read_csv("ahead.csv"), pd.read_excel("all.xlsx").query("agent == 'free1'")
     assert list(ahead) == ["episode", "t", "agent", "x", "y", "spread"]
     assert ahead.t.tolist() == tracks.t.tolist()
-    assert "there are it1, free1" in run("track all.csv --agent cat")
-    assert "would be overwritten" in run("track all.csv --csv all.csv")
+    assert pd.read_csv("w.csv").iloc[:, 3:].sum(axis=1).tolist() == pytest.approx([1] * len(ahead))
+    assert "there are it1, free1" in command("track all.xlsx --agent cat")
+    for other in ("all.xlsx", "runs/tag1/tracks.csv", "small.toml"):
+        assert "would be overwritten" in command(f"track all.xlsx --csv {other}")
 
 
 def gain(checked):
@@ -174,10 +226,13 @@ def bare(tracks):
     return tracks[["episode", "t", "agent", "x", "y"]]
 
 
-def test_roles_and_the_field_are_remembered_from_training(model):
-    tracks = simulated([10]).query("t <= 1").drop(columns="state")
-    for other in (bare(tracks), tracks.assign(role=tracks.role + " side")):
-        assert model.predict(other).equals(model.predict(tracks))
+def test_the_walls_of_training_count_only_where_the_moves_show_them(model):
+    tracks = simulated([10])
+    given, recognised = (model.evaluate(own).query("t > 1").error.mean() for own in (tracks, bare(tracks)))
+    away = bare(tracks).assign(x=tracks.x + 100)
+    elsewhere, turned = model.evaluate(away), model.evaluate(away.assign(x=-away.y, y=away.x))
+    assert recognised < 1.15 * given < elsewhere.error.mean()
+    assert turned.error.tolist() == pytest.approx(elsewhere.error.tolist(), abs=1e-3, nan_ok=True)
 
 
 def test_agents_with_new_names_take_sides_by_their_conduct_so_far(model):

@@ -9,7 +9,8 @@ from learning.tag.game.records import Record
 from learning.tag.game.rules import ABSENT, FREE, FROZEN, IT, RADIUS, Briefing
 
 TINY = 1e-12
-THAWING = -1
+THAWING, FREEZING = -1, -2
+"""States that last only while `touch` works."""
 
 
 @inlined
@@ -57,8 +58,9 @@ def steer(me: Record, heard: np.ndarray, own_row: int, walls: Record, style: Rec
         sum_x += weight * dx
         sum_y += weight * dy
     for dx, dy in ((me.x - walls.left, me.y - walls.bottom), (me.x - walls.right, me.y - walls.top)):
-        sum_x += style.wall * dx * _fading(dx * dx, exponent)
-        sum_y += style.wall * dy * _fading(dy * dy, exponent)
+        if math.isfinite(dx):  # Recorded tracks may have no walls.
+            sum_x += style.wall * dx * _fading(dx * dx, exponent)
+            sum_y += style.wall * dy * _fading(dy * dy, exponent)
     sum_x, sum_y = unit(sum_x, sum_y)
     if style.inertia == 0:
         return sum_x, sum_y
@@ -96,12 +98,17 @@ def _obstacle(scene: np.ndarray, player: int, x: float, y: float, radius: float)
     return -1
 
 
+@inlined
+def step_of(rules: Briefing, state: float) -> float:
+    return rules.step * (rules.it_speed if state == IT else rules.free_speed)
+
+
 @helper
 def move(scene: np.ndarray, headings: np.ndarray, walls: Record, rules: Briefing) -> None:
     """Take one step each. A player slides along a wall or a solid body, and stays if that too is barred."""
-    radius, step = RADIUS * rules.reach, rules.step
+    radius = RADIUS * rules.reach
     for player in range(len(scene)):
-        me = scene[player]
+        me, step = scene[player], step_of(rules, scene[player].state)
         dx, dy = step * headings[player].x, step * headings[player].y
         me.dx = me.dy = 0.0
         for _ in range(2 if me.state <= FREE else 0):
@@ -116,20 +123,23 @@ def move(scene: np.ndarray, headings: np.ndarray, walls: Record, rules: Briefing
 
 
 @helper
-def touch(scene: np.ndarray, reach: float) -> int:
-    """Freeze, then thaw whoever is out of the chasers' reach. Return how many runners are free."""
+def touch(scene: np.ndarray, reach: float, thaw_in_reach: bool) -> int:
+    """Freeze, then thaw those who were frozen before. Return how many runners are free."""
     squared, free = reach * reach, 0
     for player in range(len(scene)):
         if scene[player].state == FREE and nearest(scene, player, IT)[1] <= squared:
-            scene[player].state = FROZEN
+            scene[player].state = FREEZING
     for player in range(len(scene)):
         if (
             scene[player].state == FROZEN
-            and nearest(scene, player, FREE)[1] <= squared < nearest(scene, player, IT)[1]
+            and nearest(scene, player, FREE)[1] <= squared
+            and (thaw_in_reach or squared < nearest(scene, player, IT)[1])
         ):
             scene[player].state = THAWING  # Not yet free, so that it thaws nobody in this tick.
     for player in range(len(scene)):
         if scene[player].state == THAWING:
             scene[player].state = FREE
+        elif scene[player].state == FREEZING:
+            scene[player].state = FROZEN
         free += scene[player].state == FREE
     return free

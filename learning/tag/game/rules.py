@@ -1,6 +1,6 @@
 """The rules of freeze tag.
 
-Chasers (`it`) and runners (`free`) move at one speed in a walled rectangle. A chaser freezes a free runner
+Chasers (`it`) and runners (`free`) move in a walled rectangle. A chaser freezes a free runner
 by touch, and a free runner thaws a frozen one by touch. The chasers win when all are frozen; the runners
 score the time that they last. A tick is the time between two whistles.
 """
@@ -12,6 +12,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from battlebayes.support.errors import InputError, between, located, one_of, whole_number
 from battlebayes.support.files import PathLike, read_text
@@ -26,6 +28,7 @@ SIDES = {"it": IT, "chaser": IT, "chasers": IT, "free": FREE, "runner": FREE, "r
 RADIUS = 0.4
 """Of a body, as a share of the reach: solid bodies can come close enough to touch."""
 MAX_PLAYERS, MAX_TICKS, MAX_ROWS = 200, 100_000, 2_000_000
+MAX_TRACK_ROWS = 1_000_000
 
 
 def side_named(name: str) -> int:
@@ -44,6 +47,9 @@ class Briefing(NamedTuple):
     lag: float
     interval: int
     blur: float
+    it_speed: float = 1.0
+    free_speed: float = 1.0
+    thaw_in_reach: bool = False
 
     @property
     def names(self) -> list[str]:
@@ -52,15 +58,33 @@ class Briefing(NamedTuple):
     def members(self, side: int) -> range:
         return range(self.it) if side == IT else range(self.it, self.it + self.free)
 
+    def step_of(self, side: int) -> float:
+        """The distance that a player of that side covers in a tick."""
+        return self.step * (self.it_speed if side == IT else self.free_speed)
+
+
+class View(NamedTuple):
+    """What a side knows at a whistle. It listens with the ears of its first player."""
+
+    tick: int
+    calls: np.ndarray
+    """For each whistle heard so far, everyone's last announced x, y and state. The newest may be late."""
+    own: np.ndarray
+    """The true x, y and state of the side's players, and their last moves in their own steps."""
+    walls: np.ndarray
+    """Left, bottom, right and top: the largest extent that the side's rays have found."""
+
 
 @dataclass(frozen=True)
 class Rules:
+    """The field, the players, and what they hear."""
+
     width: float = 20.0
     height: float = 20.0
     it: int = 3
     free: int = 5
     step: float = 0.3
-    """The distance that everyone covers in a tick."""
+    """The distance that a player covers in a tick, at a speed of 1."""
     reach: float = 1.0
     """Players touch when their centres are this close."""
     limit: int = 1200
@@ -72,6 +96,11 @@ class Rules:
     """Ticks between announcements."""
     blur: float = 0.0
     """The standard deviation of an announced coordinate."""
+    it_speed: float = 1.0
+    free_speed: float = 1.0
+    """Each side's, in steps a tick."""
+    thaw_in_reach: bool = False
+    """Whether a runner can be thawed although a chaser is touching it."""
 
     def __post_init__(self) -> None:
         reach = between("reach", self.reach, 0.001, 1000)
@@ -89,8 +118,11 @@ class Rules:
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)
-        if not isinstance(self.solid, bool):
-            raise InputError(f"solid must be true or false, not {self.solid!r}")
+        for name in ("it_speed", "free_speed"):  # Any faster, and players could pass through each other.
+            object.__setattr__(self, name, between(name, getattr(self, name), 0.01, reach / self.step))
+        for name in ("solid", "thaw_in_reach"):
+            if not isinstance(value := getattr(self, name), bool):
+                raise InputError(f"{name} must be true or false, not {value!r}")
         players, (columns, rows) = self.it + self.free, self.starting_grid
         if players > columns * rows:
             raise InputError(
@@ -109,7 +141,9 @@ class Rules:
         return Briefing(*(getattr(self, name) for name in Briefing._fields))
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        """Speeds and `thaw_in_reach` appear only where they are set, so that saved runs compare equal."""
+        usual = Briefing._field_defaults
+        return {name: value for name, value in asdict(self).items() if value != usual.get(name)}
 
     @classmethod
     def from_dict(cls, table: Mapping[str, Any]) -> Rules:

@@ -14,7 +14,7 @@ from battlebayes.support.files import PathLike
 from battlebayes.support.tables import write_table
 from learning.tag.game.motion import move, steer, touch, turned, unit
 from learning.tag.game.records import CALL, PLAYER, STATE, VECTOR, WALLS, Record, X, Y, named, width
-from learning.tag.game.rules import FREE, FROZEN, IT, RADIUS, STATES, WHISTLES_A_SECOND, Briefing, Rules
+from learning.tag.game.rules import FREE, FROZEN, IT, RADIUS, STATES, WHISTLES_A_SECOND, Briefing, Rules, View
 from learning.tag.game.styles import STYLE, Style
 
 if TYPE_CHECKING:
@@ -22,18 +22,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 Seed = int | np.random.SeedSequence | np.random.Generator
-
-
-class View(NamedTuple):
-    """What a side knows at a whistle. It listens with the ears of its first player."""
-
-    tick: int
-    calls: np.ndarray
-    """For each whistle heard so far, everyone's last announced x, y and state. The newest may be late."""
-    own: np.ndarray
-    """The true x, y and state of the side's players, and their last moves in steps."""
-    walls: np.ndarray
-    """Left, bottom, right and top: the largest extent that the side's rays have found."""
 
 
 class _Course(NamedTuple):
@@ -84,7 +72,20 @@ class Game:
         self.extents = np.tile(self._scenes[0, :, :STATE], 2) + radius * np.array([-1, -1, 1, 1])
         self.run(0)
 
+    @classmethod
+    def recorded(cls, rules: Rules, truth: np.ndarray, calls: np.ndarray | None = None) -> Game:
+        """A game to look at, from everyone's x, y and state at each tick. Blurred `calls` must be given."""
+        game, ticks = cls(rules), np.arange(len(truth))
+        game.tick = len(truth) - 1
+        steps = np.where(truth[0, :, STATE, None] == IT, *map(game.briefing.step_of, (IT, FREE)))
+        game.scenes[:] = np.dstack(
+            [truth, np.diff(truth[..., :STATE], axis=0, prepend=truth[:1, :, :STATE]) / steps]
+        )
+        game.calls[:] = truth[ticks - ticks % rules.interval] if calls is None else calls
+        return game
+
     def restyle(self, side: int, style: Style | None) -> None:
+        """Give a whole side another style, from now on."""
         self.styles[self.briefing.members(side)] = _DEFAULT if style is None else style.to_array()
 
     @property
@@ -119,6 +120,7 @@ class Game:
         return int((np.diff(self.scenes[:, :, STATE], axis=0) == FREE - FROZEN).sum())
 
     def view(self, side: int) -> View:
+        """What that side knows now."""
         members = self.briefing.members(side)
         calls = self._calls[: self.tick + 1 - int(self.late[self.tick, members[0]])]
         calls.flags.writeable = False
@@ -167,6 +169,7 @@ class Game:
         write_table(self.to_frame().round(6), path)
 
     def plot(self, ax: Axes | None = None) -> Axes:
+        """The field as it is now, with trails."""
         from learning.tag.game.pictures import plot_scenes
 
         return plot_scenes(self.scenes, self.walls, self.briefing.names, ax)
@@ -228,7 +231,7 @@ def _advance(course: _Course, players: _Players, walls: Record, rules: Briefing,
             after[player] = scene[player]
         tick += 1
         move(after, headings, walls, rules)
-        free = touch(after, rules.reach)
+        free = touch(after, rules.reach, rules.thaw_in_reach)
         _cast_rays(after, players.extents, walls, RADIUS * rules.reach)
         for player in range(len(scene)):
             call, me = course.calls[tick, player], after[player]

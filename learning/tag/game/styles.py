@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from battlebayes.support.errors import between
+from battlebayes.support.errors import InputError, between, one_of
 from learning.tag.game.records import record
 
 _LIMITS = {
@@ -49,3 +50,16 @@ class Style:
 
 PARAMETERS = tuple(field.name for field in fields(Style))
 STYLE = record(*PARAMETERS)
+
+
+def restyled(style: Style, changes: Iterable[str]) -> Style:
+    """With changes that are written as in `rescue=2`."""
+    for change in changes:
+        name, _, value = change.partition("=")
+        name = one_of("parameter", name, PARAMETERS)
+        try:
+            number = float(value)
+        except ValueError:
+            raise InputError(f"{name} needs a number, as in {name}=0.5") from None
+        style = replace(style, **{name: number})
+    return style

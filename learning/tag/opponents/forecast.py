@@ -19,18 +19,24 @@ PATHS_SHOWN = 30
 
 @dataclass(frozen=True, repr=False)
 class Forecast:
+    """From `OpponentModel.forecast`."""
+
     paths: np.ndarray
     """By sample, tick and player: the row of a scene."""
     agents: list[str]
     tick: int
     walls: np.ndarray
 
+    def circles(self) -> tuple[np.ndarray, np.ndarray]:
+        """By tick and player: the mean x and y, and the radius round it that holds 90% of the samples."""
+        mean = (places := self.paths[..., :STATE]).mean(axis=0)
+        return mean, np.quantile(np.linalg.norm(places - mean, axis=-1), 0.9, axis=0)
+
     def to_frame(self) -> pd.DataFrame:
         """`agent, t, x, y`, the `spread` (a radius that holds 90% of the samples) and the chance `frozen`."""
         import pandas as pd
 
-        places = self.paths[..., :STATE]
-        mean = places.mean(axis=0)
+        mean, spread = self.circles()
         times = (self.tick + np.arange(len(mean))) / WHISTLES_A_SECOND
         return pd.DataFrame(
             {
@@ -38,7 +44,7 @@ class Forecast:
                 "t": np.tile(times, len(self.agents)),
                 "x": mean[..., X].T.ravel(),
                 "y": mean[..., Y].T.ravel(),
-                "spread": np.quantile(np.linalg.norm(places - mean, axis=-1), 0.9, axis=0).T.ravel(),
+                "spread": spread.T.ravel(),
                 "frozen": (self.paths[..., STATE] == FROZEN).mean(axis=0).T.ravel(),
             }
         )

@@ -21,9 +21,10 @@ from learning.tag.game.rules import (
     STATES,
     WHISTLES_A_SECOND,
     Briefing,
+    View,
     side_named,
 )
-from learning.tag.game.simulation import Game, Seed, View
+from learning.tag.game.simulation import Game, Seed
 from learning.tag.game.styles import STYLE
 from learning.tag.opponents.forecast import Forecast
 from learning.tag.opponents.hypotheses import BINS, LEARNED, Hypotheses, first_prior
@@ -41,6 +42,8 @@ FORGETTING, STRENGTH = 0.3, 0.5
 """The share of earlier games forgotten with each new one, and the first prior's worth in opponents."""
 PLACES = 128
 """Samples of each position."""
+ROUNDING = 3e-4
+"""In steps: more than the error of a position in a saved run."""
 JITTER, LOST = 0.2, 0.01
 """Where positions are uncertain: steps of slack a tick, and the chance of having lost track of a player."""
 
@@ -50,6 +53,8 @@ class OpponentModel:
 
     Call `start`, then `observe` at each whistle; or `watch` a game. Each new game starts from what earlier
     ones showed. With `learn=False` the styles stay at the prior and only positions are followed.
+    `pooled=True` takes team-mates to steer alike, which is several times faster. Each style has `size`
+    particles, and after `memory` moves a Gaussian approximates its posterior.
     """
 
     def __init__(
@@ -59,11 +64,12 @@ class OpponentModel:
         size: int = 300,
         memory: int = 300,
         learn: bool = True,
+        pooled: bool = False,
         seed: Seed = 0,
     ) -> None:
         self.sides = (IT, FREE) if side is None else (side_named(side),)
         self.size, self.learn = whole_number("size", size, 20, 100_000), learn
-        self.memory = whole_number("memory", memory, 0)
+        self.memory, self.pooled = whole_number("memory", memory, 0), pooled
         self.rng = np.random.default_rng(seed)
         self._earlier = {side: Counts(first_prior(side), STRENGTH) for side in self.sides}
         self._styles: dict[int, SideStyles] = {}
@@ -78,19 +84,28 @@ class OpponentModel:
         earlier, met = self._earlier[which], self._styles[which].histogram() if self._styles else 0
         return earlier.forget(FORGETTING).add(met) if np.any(met) else earlier
 
+    def remember(self, side: str, observed: np.ndarray) -> None:
+        """Add to what earlier games showed: the `observed` of another model's `counts`."""
+        self._earlier[side_named(side)] = self._earlier[side_named(side)].add(observed)
+
     def start(self, briefing: Briefing, seed: Seed | None = None) -> None:
         """Begin a game."""
         self._earlier = {side: self.counts(STATES[side]) for side in self.sides}
         self.briefing, self.rng = briefing, self.rng if seed is None else np.random.default_rng(seed)
         spaces = {side: Hypotheses(side, briefing.step, self._earlier[side].predict()) for side in self.sides}
         self._styles = {
-            side: SideStyles(spaces[side], briefing.members(side), self.rng, self.size, self.memory)
+            side: SideStyles(
+                partial(StylePosterior, spaces[side], self.rng, self.size, self.memory),
+                briefing.members(side),
+                self.pooled,
+            )
             for side in self.sides
         }
         self._calls, self._learned_to = self._calls[:0], 0
+        self._steps = np.repeat([briefing.step_of(IT), briefing.step_of(FREE)], [briefing.it, briefing.free])
         # Blurred announcements show a heading only over several steps.
         self._span = briefing.interval * max(
-            math.ceil(4 * briefing.blur / briefing.step / briefing.interval), 1
+            math.ceil(4 * briefing.blur / self._steps.min() / briefing.interval), 1
         )
         self._exact = self._span == 1 and not briefing.blur
 
@@ -135,33 +150,37 @@ class OpponentModel:
 
     def _moves(self, player: int, starts: np.ndarray) -> Moves:
         """Without the moves that freezing, a corner or a body cut short: they do not show the heading."""
-        rules, span, own = self.briefing, self._span, self._calls[:, player]
+        rules, span, own, step = self.briefing, self._span, self._calls[:, player], self._steps[player]
         before, start, end = own[np.maximum(starts - span, 0)], own[starts], own[starts + span]
-        mover = np.hstack([start, (start - before)[:, :STATE] / (rules.step * span)])
+        mover = np.hstack([start, (start - before)[:, :STATE] / (step * span)])
         heard = self._calls[np.maximum(starts[:, None] + np.arange(-1, span), 0)]
         usable = (heard[:, 1:, player, STATE] <= FREE).all(axis=1)
         margin = RADIUS * rules.reach
         if self._exact:
             moved = (end - start)[:, :STATE]
-            low, high = np.abs(end[:, :STATE] - self._walls.reshape(2, 1, 2)) < margin * (1 + 1e-9)
+            low, high = np.abs(end[:, :STATE] - self._walls.reshape(2, 1, 2)) < margin + ROUNDING * step
             sliding = (low | high) & ~(low | high)[:, ::-1]  # The part along the wall gives the part into it.
-            into_wall = np.where(low, -1, 1) * np.sqrt(np.maximum(rules.step**2 - moved[:, ::-1] ** 2, 0))
+            into_wall = np.where(low, -1, 1) * np.sqrt(np.maximum(step**2 - moved[:, ::-1] ** 2, 0))
             moved = np.where(sliding & (not rules.solid), into_wall, moved)
             end[:, :STATE] = start[:, :STATE] + moved
-            usable &= np.hypot(*moved.T) > rules.step * (1 - 1e-6)
+            usable &= np.hypot(*moved.T) > step * (1 - ROUNDING)
         else:
             usable &= end[:, STATE] <= FREE
         heard[:, :, player, STATE] = ABSENT
         walls = np.tile(self._walls, (len(starts), 1))
         return Moves(
             Seen.of(mover, end[:, :STATE], heard, walls),
-            Conditions(rules.lag, rules.step, rules.blur, margin),
+            Conditions(rules.lag, step, rules.blur, margin),
         )[usable]
 
     def _locate(self, tick: int) -> None:
         """Bring everyone's position up to `tick`: a stack of particle filters, one for each player."""
         rules, call, rng = self.briefing, self._calls[tick, :, None], self.rng
-        moved = (call - self._calls[max(tick - 1, 0), :, None])[..., :STATE] / rules.step * self._exact
+        moved = (
+            (call - self._calls[max(tick - 1, 0), :, None])[..., :STATE]
+            / self._steps[:, None, None]
+            * self._exact
+        )
         announced = np.concatenate([call, moved], axis=2).repeat(1 if self._exact else PLACES, axis=1)
         if rules.blur:
             announced[..., :STATE] += rng.normal(0, rules.blur, announced[..., :STATE].shape)
@@ -181,7 +200,7 @@ class OpponentModel:
 
     def _step(self, tick: int, places: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         places = self._foresee(self._scenarios(places.swapaxes(0, 1), 1, tick, rng), touching=False)[:, 0]
-        slack = JITTER * self.briefing.step * (places[..., STATE, None] <= FREE)
+        slack = JITTER * self._steps[:, None] * (places[..., STATE, None] <= FREE)
         places[..., :STATE] += slack * rng.standard_normal(places[..., :STATE].shape)
         return places.swapaxes(0, 1)
 
@@ -267,6 +286,7 @@ class OpponentModel:
         return coefficient_frame(self.posteriors, level)
 
     def plot(self, ax: Axes | None = None) -> Axes:
+        """The styles, with their intervals."""
         from learning.tag.opponents.pictures import plot_coefficients
 
         return plot_coefficients(self.to_frame(), ax)
@@ -278,6 +298,7 @@ class OpponentModel:
 
     @classmethod
     def load(cls, path: PathLike, **settings: Any) -> OpponentModel:
+        """A model whose next game starts from what the saved one had learned."""
         document = read_document(path, KIND, VERSION)
         with parsing(path, KIND):
             counts = {
@@ -287,5 +308,5 @@ class OpponentModel:
             for side, observed in counts.items():
                 if observed.shape != (len(LEARNED[side]), BINS) or observed.max() > 1e9:
                     raise InputError(f"the counts for {STATES[side]} have the wrong shape or size")
-                model._earlier[side] = model._earlier[side].add(observed)
+                model.remember(STATES[side], observed)
         return model

@@ -133,8 +133,9 @@ def _headings(styles: Any, seen: Seen, length: float) -> np.ndarray:
                     guard[row] = styles.guard[row] * beyond / np.sqrt(single(1) + beyond * beyond)
             _add_impulse(sums, dx / length, dy / length, weights, styles.exponent)
         for dx, dy in ((me.x - walls.left, me.y - walls.bottom), (me.x - walls.right, me.y - walls.top)):
-            _add_impulse(sums, dx / length, 0.0, styles.wall, styles.exponent)
-            _add_impulse(sums, 0.0, dy / length, styles.wall, styles.exponent)
+            if math.isfinite(dx):
+                _add_impulse(sums, dx / length, 0.0, styles.wall, styles.exponent)
+                _add_impulse(sums, 0.0, dy / length, styles.wall, styles.exponent)
         last_x, last_y = single(me.dx), single(me.dy)
         made_x, made_y = single(seen.end[index].x - me.x), single(seen.end[index].y - me.y)
         across, along = result[0, whistle, index], result[1, whistle, index]

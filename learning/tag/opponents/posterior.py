@@ -133,6 +133,7 @@ class StylePosterior:
         space, before = self.hypotheses, self.particles.log_evidence
         self._moves = moves if self._moves is None else self._moves[-self.memory - 1 :] + moves
         present = dict.fromkeys(NEEDS_FROZEN, moves.show(FROZEN)) | {"spacing": moves.show(space.side)}
+        present["wall"] = np.isfinite(moves.seen.walls["left"]).any()
         self.shown = self.shown | np.array([present.get(name, True) for name in space.names])
         earlier = np.ones(len(self._moves) - len(moves))
         self.particles = self.particles.condition(

@@ -64,7 +64,7 @@ def foresee(scenarios: Scenarios, rules: Briefing, paces: np.ndarray, touching: 
                 headings[player].y *= paces[which, player]
             move(scene, headings, scenarios.walls[which], rules)
             if touching:
-                touch(scene, rules.reach)
+                touch(scene, rules.reach, rules.thaw_in_reach)
             announce(scene, calls, (scenarios.tick + ahead + 1) % rules.interval == 0)
             for player in range(players):
                 paths[which, ahead, player] = scene[player]

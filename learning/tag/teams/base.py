@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 import numpy as np
 
-from learning.tag.game.rules import Briefing
-from learning.tag.game.simulation import View
+from battlebayes.support.errors import InputError
+from learning.tag.game.rules import Briefing, View
 from learning.tag.game.styles import Style
 
 
@@ -18,14 +20,15 @@ class Team:
     """For chasing and for running. A player whose heading is NaN steers by these."""
 
     def start(self, side: int, briefing: Briefing, rng: np.random.Generator) -> None:
+        """Before each game. `side` is 0 for the chasers and 1 for the runners."""
         self.side, self.briefing, self.rng = side, briefing, rng
 
     def headings(self, view: View) -> np.ndarray:
         """A direction (x, y) for each of the side's players, frozen ones too."""
-        raise NotImplementedError
+        raise NotImplementedError(f"{type(self).__name__} needs a method headings(self, view)")
 
     def finish(self, view: View) -> None:
-        pass
+        """After each game, with its last whistle."""
 
 
 class Steering(Team):
@@ -33,6 +36,9 @@ class Steering(Team):
 
     def __init__(self, chasing: Style, running: Style) -> None:
         self.styles = chasing, running
+
+    def headings(self, view: View) -> np.ndarray:
+        return np.full((len(view.own), 2), np.nan)
 
 
 class Wanderers(Team):
@@ -48,3 +54,13 @@ class Wanderers(Team):
         arrived = np.hypot(*ways.T) < self.briefing.reach
         self._spots[arrived] = self.rng.uniform(0.1, 0.9, (arrived.sum(), 2))
         return ways
+
+
+def checked_headings(team: Team, view: View) -> np.ndarray:
+    given, wanted = team.headings(view), (len(view.own), 2)
+    with suppress(TypeError, ValueError):
+        if (headings := np.array(given, dtype=float)).shape == wanted and not np.isinf(headings).any():
+            return headings
+    raise InputError(
+        f"{type(team).__name__} must give {wanted[0]} headings, each an x and a y, not {given!r:.80}"
+    )

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from learning.tag.game.records import named, plain, width
-from learning.tag.game.rules import FREE, IT, STATES, Briefing
-from learning.tag.game.simulation import View
+from learning.tag.game.rules import FREE, IT, STATES, Briefing, View
 from learning.tag.game.styles import Style
 from learning.tag.opponents.model import OpponentModel
 from learning.tag.teams.base import Team
@@ -14,6 +13,7 @@ from learning.tag.teams.planning import DICE, Values, age_plans, first_plans, im
 
 THINK_EVERY = 3
 HYPOTHESES, MEMORY = 128, 40
+"""Ticks between searches, and a smaller opponent model than usual: both keep play faster than real time."""
 
 
 class Outlook(NamedTuple):
@@ -46,11 +46,14 @@ OUTLOOKS = {
 class Bayes(Team):
     """`models["it"]` is what it has learned of chasers, and `models["free"]` of runners."""
 
-    def __init__(self, learn: bool = True) -> None:
+    def __init__(self, learn: bool = True, prior: OpponentModel | None = None) -> None:
         self.learns = learn
         self.models = {
             name: OpponentModel(name, size=HYPOTHESES, memory=MEMORY, learn=learn) for name in STATES[:2]
         }
+        if prior is not None:
+            for name in (STATES[side] for side in prior.sides):
+                self.models[name].remember(name, prior.counts(name).observed)
 
     def start(self, side: int, briefing: Briefing, rng: np.random.Generator) -> None:
         super().start(side, briefing, rng)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from battlebayes.support.compiled import helper, inlined, integer, kernel
-from learning.tag.game.motion import move, nearest, touch, unit
+from learning.tag.game.motion import move, nearest, step_of, touch, unit
 from learning.tag.game.records import VECTOR, Record, record
 from learning.tag.game.rules import FREE, FROZEN, IT, Briefing
 from learning.tag.opponents.rollouts import Scenarios, announce, imagine_moves
@@ -118,7 +118,7 @@ def _worth(
         _follow(scene, plans, side, ahead, now)
         imagine_moves(scene, calls, now, scenarios, which, ahead)
         move(scene, now, scenarios.walls[which], rules)
-        free = touch(scene, rules.reach + values.caution * rules.step)
+        free = touch(scene, rules.reach + values.caution * rules.step, rules.thaw_in_reach)
         if not free:
             return sign * (total - values.caught * (2 - ahead / ticks))
         total += free
@@ -128,7 +128,7 @@ def _worth(
 
 @helper
 def _vary(plan: Record, player: int, scene: np.ndarray, rules: Briefing, ticks: int, dice: Record) -> None:
-    runner = rules.it + int(dice.first * rules.free)
+    runner, step = rules.it + int(dice.first * rules.free), step_of(rules, FREE)
     if dice.kind < BEND:
         plan.angle += dice.first - 0.5
         plan.ticks = max(plan.ticks + int(7 * dice.second) - 3, 0)
@@ -140,10 +140,10 @@ def _vary(plan: Record, player: int, scene: np.ndarray, rules: Briefing, ticks: 
     elif dice.kind < NEW_HABIT:  # Straight to a frozen team-mate, now or after a detour.
         detour = int(ticks * max(dice.second - 0.5, 0))
         plan.angle, plan.ticks = 2 * math.pi * dice.third, detour
-        dx = scene[runner].x - scene[player].x - detour * rules.step * math.cos(plan.angle)
-        dy = scene[runner].y - scene[player].y - detour * rules.step * math.sin(plan.angle)
+        dx = scene[runner].x - scene[player].x - detour * step * math.cos(plan.angle)
+        dy = scene[runner].y - scene[player].y - detour * step * math.sin(plan.angle)
         plan.next_angle = math.atan2(dy, dx)
-        plan.next_ticks = int(max(math.sqrt(dx * dx + dy * dy) - rules.reach, 0) / rules.step) + 2
+        plan.next_ticks = int(max(math.sqrt(dx * dx + dy * dy) - rules.reach, 0) / step) + 2
     elif dice.kind < LATER_HABIT:
         plan.target, plan.keenness = runner, dice.third
     else:

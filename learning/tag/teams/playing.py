@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
 from battlebayes.support.errors import InputError, located, one_of
@@ -11,56 +9,53 @@ from battlebayes.support.files import PathLike
 from battlebayes.support.progress import Progress
 from learning.tag.game.rules import FREE, IT, Rules
 from learning.tag.game.simulation import Game, Seed
-from learning.tag.game.styles import PARAMETERS, Style
-from learning.tag.teams.base import Steering, Team, Wanderers
+from learning.tag.game.styles import Style, restyled
+from learning.tag.opponents.model import OpponentModel
+from learning.tag.teams.base import Steering, Team, Wanderers, checked_headings
 from learning.tag.teams.bayes import Bayes
 
 PRESETS = {
     "tuned": (
         Style(
-            guard=0.031,
-            spacing=0.939,
-            wall=0.391,
-            shift=1.608,
-            scale=1.105,
-            exponent=1.696,
-            inertia=0.088,
+            guard=0.018,
+            spacing=0.983,
+            wall=0.358,
+            shift=3.711,
+            scale=0.942,
+            exponent=1.771,
+            inertia=0.021,
             noise=0,
         ),
-        Style(rescue=0.331, spacing=12.354, wall=0.058, exponent=0.622, inertia=0.514, noise=0),
+        Style(rescue=0.524, spacing=0.121, wall=0.925, exponent=1.321, inertia=0.397, noise=0),
     ),
     "steer": (Style(), Style()),
     "timid": (Style(guard=1), Style(rescue=0.05)),
     "hero": (Style(guard=0), Style(rescue=3)),
     "herd": (Style(spacing=0), Style(spacing=0)),
 }
-"""For chasing and for running. `tuned` is what the search in benchmarks/tag_teams.py finds."""
+"""For chasing and for running. `tuned` is what the search in benchmarks/tag_tuned_fit.py finds."""
 TEAMS = ("bayes", *PRESETS, "random")
 
 
-def make_team(spec: str | Style | Team) -> Team:
-    """From a name with options, such as `steer+rescue=2+noise=0` or `bayes+no-learning`."""
+def make_team(spec: str | Style | Team, prior: OpponentModel | None = None) -> Team:
+    """From a name with options, such as `steer+rescue=2+noise=0` or `bayes+no-learning`.
+
+    `bayes` starts from what the model `prior` has learned.
+    """
     if not isinstance(spec, str):
         return spec if isinstance(spec, Team) else Steering(spec, spec)
     name, *options = spec.split("+")
     name = one_of("team", name, TEAMS)
     with located(spec):
         if name in PRESETS:
-            return Steering(*(replace(style, **dict(map(_setting, options))) for style in PRESETS[name]))
+            return Steering(*(restyled(style, options) for style in PRESETS[name]))
         if name == "bayes":
-            return Bayes(learn=not [one_of("option", option, ["no-learning"]) for option in options])
+            return Bayes(
+                learn=not [one_of("option", option, ["no-learning"]) for option in options], prior=prior
+            )
         if options:
             raise InputError("random takes no options")
         return Wanderers()
-
-
-def _setting(option: str) -> tuple[str, float]:
-    name, _, value = option.partition("=")
-    name = one_of("parameter", name, PARAMETERS)
-    try:
-        return name, float(value)
-    except ValueError:
-        raise InputError(f"{name} needs a number, as in {name}=0.5") from None
 
 
 def play(
@@ -83,15 +78,11 @@ def play(
     seeds = rng.integers(2**63, size=2)
     for side, team in deciding.items():
         team.start(side, game.briefing, np.random.default_rng(seeds[side]))
+        game.restyle(side, team.styles[side])
     headings = np.full((len(game.styles), 2), np.nan)
     while not game.finished:
         for side, team in deciding.items():
-            own, members = np.asarray(team.headings(game.view(side))), game.briefing.members(side)
-            if own.shape != (len(members), 2):
-                raise InputError(
-                    f"{type(team).__name__} must give {len(members)} headings, each an x and a y"
-                )
-            headings[members] = own
+            headings[game.briefing.members(side)] = checked_headings(team, game.view(side))
         game.run(1, headings)
         if progress:
             progress(game.tick, game.rules.limit)

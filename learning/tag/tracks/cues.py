@@ -1,31 +1,58 @@
-"""The cues from which a track is forecast: where steering would lead, and the facts of recent motion."""
+"""The cues from which a track is forecast: recent velocities, steering, and the neighbours."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
-from battlebayes.belief import Belief
 from learning.tag.game.records import CALL, PLAYER, STATE, WALLS, X, Y, named, plain
 from learning.tag.game.rules import FREE, FROZEN, Briefing
-from learning.tag.game.styles import PARAMETERS, STYLE
-from learning.tag.opponents.hypotheses import Hypotheses
+from learning.tag.game.styles import STYLE
 from learning.tag.opponents.rollouts import Scenarios, foresee
 from learning.tag.tracks.situations import FASTEST, Situations, dot, unit
+from learning.tag.tracks.styles import CHUNK, Candidates, recent_styles
 
 LAGS = np.array([0, 1, 2, 3, 5, 8])
-"""In ticks or, if those are longer, tenths of the horizon."""
-RECENT_MOVES, MOST_TICKS, CHUNK = 60, 30, 10_000
+"""The ends of the stretches whose velocities are cues: in ticks or, if longer, tenths of the horizon."""
+WINDOWS = np.array([1, 2, 3, 5, 7, 12])
+"""Of constant velocity: in ticks or, if those are longer, twelfths of the horizon."""
+BASELINE = 2
+"""The window whose error is reported as constant velocity's."""
 VECTORS, CIRCUMSTANCES = 17, 23
-FIRST_GUESS = np.pad([0, 1 / 3, 1 / 3, 1 / 3], (0, VECTORS - 4))
-"""Constant velocity."""
+DAWDLING = 0.3
+"""Below this share of the typical speed, a heading is mostly noise."""
+MOST_TICKS = 30
+"""Of a rollout. A longer horizon takes longer steps."""
 
 
-class Cues:
-    """`candidates` holds, for each side, the hypotheses among which each track's recent moves choose."""
+class Cues(NamedTuple):
+    """By row. Vectors are complex, in strides, and turn with the scene; circumstances do not."""
 
-    def __init__(self, situations: Situations, candidates: Mapping[int, np.ndarray], horizon: float) -> None:
+    forecasts: np.ndarray
+    """Constant velocity over each window, then steering."""
+    vectors: np.ndarray
+    circumstances: np.ndarray
+    axis: np.ndarray
+    """Toward the nearest opponent or, without one, ahead: then the slower the agent, the shorter."""
+
+    def select(self, rows: np.ndarray | slice) -> Cues:
+        return Cues(*(own[rows] for own in self))
+
+
+def join(parts: list[Cues]) -> Cues:
+    return Cues(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def windows(tick: float, horizon: float) -> np.ndarray:
+    """In seconds."""
+    return WINDOWS * max(tick, horizon / WINDOWS[-1])
+
+
+class CueMaker:
+    """What all rows share, worked out once."""
+
+    def __init__(self, situations: Situations, candidates: Candidates, horizon: float) -> None:
         self.situations, self.horizon = situations, horizon
         self.stride = horizon / situations.gauge.tick
         """The steps that a typical agent takes within the horizon: the unit of all cues."""
@@ -38,30 +65,11 @@ class Cues:
                 durations[:, lag] < 1e-3, velocities[:, lag - 1], velocities[:, lag]
             )
         self._velocities = velocities / np.maximum(np.abs(velocities) / FASTEST, 1)
-        self._styles = self._recent_styles(candidates)
-
-    def _recent_styles(self, candidates: Mapping[int, np.ndarray]) -> np.ndarray:
-        """For each row, the mean of the Belief over the candidates, given its track's last few moves."""
-        situations = self.situations
-        order, count = np.concatenate(situations.own_rows), len(situations.times)
-        earlier = np.concatenate([np.arange(len(rows)) for rows in situations.own_rows])
-        arrived, styles = np.isin(order, situations.arrivals()), np.empty((count, len(PARAMETERS)))
-        for side, points in candidates.items():
-            space, own = Hypotheses(side, 1.0), situations.side[order] == side
-            for start in range(0, count, CHUNK):
-                span = np.arange(max(start - RECENT_MOVES, 0), min(start + CHUNK, count))
-                scores, moving = np.zeros((len(span) + 1, len(points))), (arrived & own)[span]
-                scores[1:][moving] = (
-                    situations.moves(order[span[moving]]).log_likelihood(space.styles(points)).T
-                )
-                totals, asked = scores.cumsum(axis=0), np.flatnonzero(own[span] & (span >= start))
-                if len(asked):
-                    since = asked - np.minimum(earlier[span[asked]], RECENT_MOVES)
-                    belief = Belief.uniform(range(len(points))).condition(
-                        totals[asked + 1] - totals[since + 1]
-                    )
-                    styles[order[span[asked]]] = space.styles(belief.probability @ points)
-        return styles
+        spans = windows(situations.gauge.tick, horizon)
+        moved = (situations.places[:, None] - situations.earlier(spans)) / self.stride
+        constant = moved / np.maximum(np.minimum(spans, situations.ages[:, None]) / horizon, 1e-3)
+        self._constant = constant / np.maximum(np.abs(constant) / FASTEST, 1)
+        self._styles = recent_styles(situations, candidates)[0]
 
     def _steered(self, rows: np.ndarray) -> np.ndarray:
         """The move within the horizon, if the whole cast kept to its recent styles and speeds."""
@@ -98,23 +106,24 @@ class Cues:
         )
         return way * found, velocities[:, :2].mean(axis=1) * found, velocities[:, 2:4].mean(axis=1) * found
 
-    def constant_velocity(self, rows: np.ndarray) -> np.ndarray:
-        return self._velocities[rows, :3].mean(axis=1)
+    def at(self, rows: np.ndarray) -> Cues:
+        return join([self._at(chunk) for chunk in np.split(rows, range(CHUNK, len(rows), CHUNK))])
 
-    def at(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The vectors and the circumstances of a Blend."""
-        parts = [self._at(chunk) for chunk in np.split(rows, range(CHUNK, len(rows), CHUNK))]
-        return np.vstack([part[0] for part in parts]), np.vstack([part[1] for part in parts])
-
-    def _at(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _at(self, rows: np.ndarray) -> Cues:
         situations = self.situations
         side, active = situations.side[rows], situations.states[rows] <= FREE
-        own, steered, velocity = self._velocities[rows].T, self._steered(rows), self.constant_velocity(rows)
+        own, steered, velocity = (
+            self._velocities[rows].T,
+            self._steered(rows),
+            self._velocities[rows, :3].mean(axis=1),
+        )
         foe, foe_now, foe_before = self._nearest(rows, 1 - side)
         mate, mate_now, _ = self._nearest(rows, side)
         frozen = self._nearest(rows, FROZEN)[0]
-        low, high = situations.walls(rows).view(complex).T
-        inward = ((low + high) / 2 - situations.places[rows]) / np.abs(high - low) * 3
+        walls = situations.walls(rows)
+        walled = np.isfinite(walls[:, 0])
+        low, high = np.where(walled[:, None], walls, [0, 0, 1, 1]).view(complex).T
+        inward = ((low + high) / 2 - situations.places[rows]) / np.abs(high - low) * 3 * walled
         heading, to_foe, to_mate = unit(velocity, 0.1), unit(foe), unit(mate)
         vectors = [
             steered,
@@ -140,4 +149,8 @@ class Cues:
         age = np.minimum(situations.ages[rows] / self._lags[-1], 1)
         circumstances = [*np.abs(lengths), *(dot(*pair) for pair in pairs), np.log(np.abs(foe) + 0.25)]
         circumstances += [age, age == 0, side, active]
-        return np.column_stack(vectors) * active[:, None], np.column_stack(circumstances)
+        forecasts = np.column_stack([self._constant[rows], steered]) * active[:, None]
+        axis = np.where(foe != 0, to_foe, unit(forecasts[:, BASELINE], DAWDLING)) * active
+        return Cues(
+            forecasts, np.column_stack(vectors) * active[:, None], np.column_stack(circumstances), axis
+        )

@@ -1,44 +1,64 @@
-"""Tracks files: `episode,t,agent,x,y`, with `role`, `state`, `field_width` and `field_height` if known."""
+"""Tracks as people save them: `t` or `frame`, `agent`, `x` and `y`, with or without a header."""
 
 from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Callable
-from typing import TypeAlias
+from collections.abc import Callable, Iterator
+from itertools import chain, islice, product
 
 import numpy as np
 import pandas as pd
 
-from battlebayes.support.errors import InputError
-from battlebayes.support.files import PathLike
-from battlebayes.support.tables import read_table
-from learning.tag.game.rules import STATES
+from battlebayes.support.errors import InputError, between
+from battlebayes.support.files import read_lines
+from battlebayes.support.tables import (
+    MAX_TITLE_LINES,
+    Forms,
+    NoHeader,
+    Record,
+    Row,
+    Table,
+    is_file,
+    is_workbook,
+    name_of,
+    read_table,
+    sheets,
+)
+from learning.tag.game.rules import MAX_TRACK_ROWS, STATES
 
 REQUIRED = ("episode", "t", "agent", "x", "y")
 FIELD = ("field_width", "field_height")
 LABELS = ("role", "state")
+TITLES = {
+    "t": ("t", "time", "seconds"),
+    "frame": ("frame", "frame_id", "frame_number"),
+    "agent": ("agent", "agent_id", "track", "track_id", "pedestrian", "pedestrian_id", "ped_id", "id"),
+}
+"""The other titles that these columns go by, in order of preference."""
+BARE, ETH = ("frame", "agent", "x", "y"), ("frame", "agent", "x", "z", "y", "vx", "vz", "vy")
+"""The columns of a file without a header, and of one that has eight, with a height of zero."""
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none")
-MAX_ROWS, MAX_NUMBER = 1_000_000, 1e15
+MAX_NUMBER = 1e15
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_FORMS = {"tracks": ("t", "agent", "x", "y"), "tracks by frame": BARE}
 
-Source: TypeAlias = PathLike | pd.DataFrame
 
+def load_tracks(source: Table, fps: float | None = None) -> pd.DataFrame:
+    """From a CSV file, a workbook or a DataFrame: the rows that have a position, checked and typed.
 
-def load_tracks(source: Source) -> pd.DataFrame:
-    """From a file or a frame: the rows that have a position, in their order, checked and typed.
-
-    The columns are `episode, t, agent, x, y, role, state, field_width, field_height`. Agents and episodes
-    that differ only in letter case are one, spelled as at first.
+    The columns are `episode, t, agent, x, y, role, state, field_width, field_height`, with `t` in seconds.
+    Frame numbers need `fps`, the frames a second. Agents and episodes that differ only in letter case are
+    one, spelled as at first.
     """
-    if isinstance(source, pd.DataFrame):
-        table, name = source.rename(columns=lambda column: str(column).strip().casefold()), "the tracks"
-        if not set(REQUIRED) <= set(table) or table.columns.has_duplicates:
-            raise InputError(f"tracks need one column each of {', '.join(REQUIRED)}")
-        places = [f"row {label}" for label in table.index]
-    else:
-        (table, places), name = _read(source), str(source)
-    table = table.reset_index(drop=True).reindex(columns=[*REQUIRED, *LABELS, *FIELD])
+    table, places = _read(source)
+    by_frame = "frame" in table and (fps is not None or "t" not in table)
+    if by_frame and fps is None:
+        raise InputError(
+            f"{name_of(source)}: these are rows of frame, agent, x and y; give the frames a second with --fps"
+        )
+    table = table.assign(t=table["frame" if by_frame else "t"], episode=table.get("episode", "0"))
+    table = table.reindex(columns=[*REQUIRED, *LABELS, *FIELD], fill_value="")
 
     def refuse(faulty: pd.Series, problem: Callable[[int], str]) -> None:
         if faulty.any():
@@ -46,10 +66,12 @@ def load_tracks(source: Source) -> pd.DataFrame:
             raise InputError(f"{places[row]}: {problem(row)}")
 
     numbers = _numbers(table[["t", "x", "y", *FIELD]], refuse)
-    words = {column: _text(table[column]) for column in ("episode", "agent", *LABELS)}
-    words["episode"] = words["episode"].str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
+    if fps is not None and (by_frame or not (numbers["t"] % 1 > 0).any()):
+        numbers["t"] /= between("fps", fps, 1e-6, 1e9)
+    words = {column: table[column].str.normalize("NFKC") for column in ("episode", "agent", *LABELS)}
     for column in ("episode", "agent"):
-        words[column] = words[column].groupby(words[column].str.casefold()).transform("first")
+        whole = words[column].str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
+        words[column] = whole.groupby(whole.str.casefold()).transform("first")
     table = table.assign(**numbers, **words).dropna(subset=["x", "y"])
     refuse(table.t.isna(), lambda row: "t is missing")
     refuse(table.agent == "", lambda row: "the agent is missing")
@@ -69,42 +91,99 @@ def load_tracks(source: Source) -> pd.DataFrame:
         ),
     )
     if table.empty:
-        raise InputError(f"{name}: no row has a position")
+        raise InputError(f"{name_of(source)}: no row has a position")
     if table.episode.str.fullmatch(r"0|-?[1-9][0-9]{0,17}").all():
         table["episode"] = table.episode.astype("int64")
     return table.reset_index(drop=True)
 
 
-def _read(path: PathLike) -> tuple[pd.DataFrame, list[str]]:
-    columns, places = [*REQUIRED, *LABELS, *FIELD], []
-    rows: list[list[str]] = []
-    for row in read_table(path, {"tracks": REQUIRED})[1]:
-        if len(rows) == MAX_ROWS:
-            raise InputError(f"{path}: more than the limit of {MAX_ROWS:,} rows")
-        places.append(row.where)
-        rows.append([row.values.get(column, "") for column in columns])
-    return pd.DataFrame(rows, columns=columns, dtype=object), places
+def _read(source: Table) -> tuple[pd.DataFrame, list[str]]:
+    """The columns that matter, as text, and where each row stands."""
+    rows = _rows(source)
+    if (first := next(rows, None)) is None:
+        raise InputError(f"{name_of(source)}: no row has a position")
+    titles = {}
+    for column in (*REQUIRED, "frame", *LABELS, *FIELD):
+        if found := [title for title in TITLES.get(column, [column]) if title in first.values]:
+            titles[column] = found[0]
+    kept = [
+        (row.where, *(row.values.get(title, "") for title in titles.values()))
+        for row in islice(chain([first], rows), MAX_TRACK_ROWS + 1)
+    ]
+    if len(kept) > MAX_TRACK_ROWS:
+        raise InputError(f"{name_of(source)}: more than the limit of {MAX_TRACK_ROWS:,} rows")
+    table = pd.DataFrame(kept, columns=["where", *titles], dtype=str)
+    return table, table.pop("where").tolist()
 
 
-def _text(column: pd.Series) -> pd.Series:
-    return column.astype(object).where(column.notna(), "").astype(str).str.normalize("NFKC").str.strip()
+def _rows(source: Table) -> Iterator[Row]:
+    clocks = TITLES["t"] + TITLES["frame"]
+    forms = {f"{t} {agent}": (t, agent, "x", "y") for t, agent in product(clocks, TITLES["agent"])}
+    if isinstance(source, pd.DataFrame) and source.columns.tolist() == list(range(source.shape[1])):
+        source = source.rename(
+            columns=dict(enumerate(_bare_titles([*map(str, source.head(1).to_numpy().flat)])))
+        )
+    try:
+        return read_table(source, forms)[1]
+    except NoHeader:
+        rows = _rows_of_numbers(source, forms) if is_file(source) else None
+    return rows or read_table(source, _FORMS)[1]  # Which says what the header lacks, in the usual titles.
+
+
+def _rows_of_numbers(path: Table, forms: Forms) -> Iterator[Row] | None:
+    """Of a file that has no header, or spaces between its columns."""
+    lines = (Record(f"{path}, line {n}", _split(line)) for n, line in enumerate(read_lines(path), start=1))
+    records = (own for own in (sheets(path)[0] if is_workbook(path) else lines) if any(own.fields))
+    above: list[str] = []
+    for first in islice(records, MAX_TITLE_LINES):
+        titles = [title.casefold() for title in above if title != "#"]
+        headed = any(set(form) <= set(titles) for form in forms.values())
+        if headed or (
+            len(first.fields) >= 4 and not np.isnan([_number(first.fields[n]) for n in (0, 2, 3)]).any()
+        ):
+            break
+        above = first.fields
+    else:
+        return None
+    if not headed:
+        if len(titles) == len(first.fields) or {"x", "y"} & set(titles):
+            return None  # A header that is not understood must not be skipped as a title.
+        titles = _bare_titles(first.fields)
+
+    def row(record: Record) -> Row:
+        if len(record.fields) < len(titles):
+            raise InputError(f"{record.where}: expected {len(titles)} values: {', '.join(titles)}")
+        values = dict(zip(titles, record.fields, strict=False))
+        if (agent := _number(values.get("agent", ""))).is_integer():
+            values["agent"] = f"{agent:.0f}"
+        return Row(record.where, values)
+
+    return map(row, (own for own in chain([first], records) if not own.fields[0].startswith("#")))
+
+
+def _bare_titles(first: list[str]) -> list[str]:
+    return list(ETH if len(first) == len(ETH) and _number(first[3]) == 0 else BARE)
+
+
+def _split(line: str) -> list[str]:
+    """A comma may be a decimal mark, so it separates only where nothing else does."""
+    separator = next((mark for mark in ";\t|" if mark in line.strip()), None)
+    if separator is None and (len(line.split()) < 4 or ", " in line):
+        separator = ","
+    return [field.strip().strip('"') for field in line.strip().split(separator)]
 
 
 def _numbers(
     table: pd.DataFrame, refuse: Callable[[pd.Series, Callable[[int], str]], None]
 ) -> dict[str, pd.Series]:
     """A comma is a decimal mark if no number has a point, and one at least cannot be read as thousands."""
-    texts = {name: _text(column) for name, column in table.items() if column.dtype.kind not in "iuf"}
+    texts = {name: column.str.normalize("NFKC") for name, column in table.items()}
     written = {value for text in texts.values() for value in text.unique()}
     decimal_commas = not any("." in value for value in written) and any(
         "," in value and not _MAYBE_THOUSANDS.fullmatch(value) for value in written
     )
 
     def parsed(name: str) -> pd.Series:
-        if name not in texts:
-            values = table[name].astype(float)
-            refuse(values.abs() > MAX_NUMBER, lambda row: f"{name} is too large: {values[row]}")
-            return values
         text = texts[name]
         refuse(
             text.str.contains(",") & (not decimal_commas),
@@ -143,33 +222,3 @@ def agent_named(tracks: pd.DataFrame, name: str) -> str:
     raise InputError(
         f"no agent is named {name!r}; there are {', '.join(agents[:20])}{' and more' * (len(agents) > 20)}"
     )
-
-
-def track_rows(tracks: pd.DataFrame) -> list[np.ndarray]:
-    """For each agent of each episode, its row numbers in order of time."""
-    numbers = tracks.groupby(["episode", "agent"], sort=False).ngroup().to_numpy()
-    order = np.lexsort((tracks.t, numbers))
-    return np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)
-
-
-def places_at(tracks: pd.DataFrame, offsets: np.ndarray) -> np.ndarray:
-    """By row and offset, where the row's agent was that much later, as x + iy, interpolated.
-
-    An offset of zero or less uses no later row.
-    """
-    times, places = tracks.t.to_numpy(), tracks.x.to_numpy() + 1j * tracks.y.to_numpy()
-    result = np.empty((len(tracks), len(offsets)), dtype=complex)
-    for rows in track_rows(tracks):
-        result[rows] = np.interp(times[rows, None] + offsets, times[rows], places[rows])
-    return result
-
-
-def outcomes(tracks: pd.DataFrame, horizon: float, longest_gap: float) -> np.ndarray:
-    """By row, where the agent turned out to be after `horizon`; NaN past its track's end or in a long gap."""
-    times, result = tracks.t.to_numpy(), places_at(tracks, np.array([horizon]))[:, 0]
-    for rows in track_rows(tracks):
-        own = np.append(times[rows], np.inf)
-        after = own.searchsorted(own[:-1] + horizon * (1 - 1e-4))
-        on_time = own[after] - own[:-1] <= horizon * (1 + 1e-4)
-        result[rows[~on_time & (own[after] - own[after - 1] > longest_gap)]] = np.nan
-    return result

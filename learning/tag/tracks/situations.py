@@ -16,7 +16,8 @@ from battlebayes.support.errors import InputError
 from learning.tag.game.records import DX, DY, PLAYER, STATE, X, Y, width
 from learning.tag.game.rules import ABSENT, FREE, FROZEN, IT, SIDES, STATES, Rules
 from learning.tag.opponents.moves import Conditions, Moves, Seen
-from learning.tag.tracks.files import FIELD, places_at, track_rows
+from learning.tag.tracks.files import FIELD
+from learning.tag.tracks.times import places_at, track_rows
 
 NEIGHBOURS = 11
 PATIENCE = 10
@@ -27,6 +28,12 @@ FASTEST = 10
 """In typical steps a tick. A faster move is a tracker's slip."""
 MARGIN = 4 / 3
 """Steps from the outermost position to a wall that is not given."""
+LEEWAY = 0.1
+"""A scene that leaves the walls of the training tracks by this share of their size is somewhere else."""
+CROWD = 20
+"""More agents than this in one episode, without roles, have no sides."""
+ALONE, OPEN, WALLED = SIGHTS = "alone", "in the open", "within walls"
+NO_WALLS = np.array([-np.inf, -np.inf, np.inf, np.inf])
 
 
 class Gauge(NamedTuple):
@@ -37,7 +44,19 @@ class Gauge(NamedTuple):
     step: float
     steady: bool
     """Whether everyone moves at one speed, so that a shorter move was cut short by something."""
-    walls: list[float]
+    walls: list[float] | None
+    crowd: bool = False
+    """Whether everyone without a role is of one side."""
+
+    @property
+    def sights(self) -> list[str]:
+        """Those for which a model of such tracks has a forecaster."""
+        return [OPEN, *[ALONE] * (not self.crowd), *[WALLED] * bool(self.walls)]
+
+
+def is_crowd(tracks: pd.DataFrame) -> bool:
+    labelled = (tracks.role != "") | tracks.state.isin(STATES)
+    return not labelled.any() and bool(tracks.groupby("episode").agent.nunique().max() > CROWD)
 
 
 def gauge(tracks: pd.DataFrame) -> Gauge:
@@ -55,7 +74,7 @@ def gauge(tracks: pd.DataFrame) -> Gauge:
     field = np.array([0, 0, *tracks[list(FIELD)].max()])
     holds = (extent[:2] >= field[:2]).all() and (extent[2:] <= field[2:]).all()
     walls = field if holds else extent + MARGIN * step * np.array([-1, -1, 1, 1])
-    return Gauge(float(tick), float(step), steady, walls.tolist())
+    return Gauge(float(tick), float(step), steady, walls.tolist(), is_crowd(tracks))
 
 
 def unit(vectors: np.ndarray, softness: float = 1e-9) -> np.ndarray:
@@ -76,8 +95,9 @@ class Situations:
         self.tracks, self.gauge, self.times = tracks, gauge, tracks.t.to_numpy()
         self.places, self.before = self.earlier(np.array([0, gauge.tick])).T
         self.ages, self.previous = np.empty(len(tracks)), np.empty(len(tracks), dtype=int)
-        self.own_rows = track_rows(tracks)
-        for rows in self.own_rows:
+        self.own_rows, self.owner = track_rows(tracks), np.empty(len(tracks), dtype=int)
+        for track, rows in enumerate(self.own_rows):
+            self.owner[rows] = track
             self.ages[rows] = self.times[rows] - self.times[rows[0]]
             self.previous[rows] = np.append(rows[0], rows[:-1])
         self.cast = self._cast()
@@ -90,6 +110,8 @@ class Situations:
         frozen = np.where(tracks.state.isin(STATES), tracks.state == "frozen", still)
         self.states = np.where(frozen, FROZEN, self.side)
         self._fields = tracks[list(FIELD)].to_numpy() / gauge.step
+        self.placed = np.zeros(len(tracks), dtype=bool)
+        """The rows that are taken to lie within the walls of the training tracks."""
 
     def check_units(self) -> None:
         speeds = np.abs(self.places - self.before)
@@ -111,16 +133,14 @@ class Situations:
         order = np.lexsort((self.times, numbers))
         by_episode = np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)
         times = [self.times[rows] for rows in by_episode]
-        patience, owner = PATIENCE * self.gauge.tick, np.empty(len(self.times), dtype=int)
-        for track, own in enumerate(self.own_rows):
-            owner[own] = track
+        patience = PATIENCE * self.gauge.tick
         for track, own in enumerate(self.own_rows):
             episode, own_times = numbers[own[0]], self.times[own]
             start, stop = times[episode].searchsorted([own_times[0], own_times[-1] + 2 * patience])
             rows = by_episode[episode][start:stop]
             latest = own[own_times.searchsorted(self.times[rows], side="right") - 1]
             gap, worst = np.abs(self.places[latest] - self.places[rows]), gaps[rows].argmax(axis=1)
-            present = (owner[rows] != track) & (self.times[rows] - self.times[latest] < patience)
+            present = (self.owner[rows] != track) & (self.times[rows] - self.times[latest] < 0.999 * patience)
             taken = present & (gap < gaps[rows, worst])
             others[rows[taken], worst[taken]], gaps[rows[taken], worst[taken]] = latest[taken], gap[taken]
         nearest_first = np.take_along_axis(others, gaps.argsort(axis=1, kind="stable"), axis=1)
@@ -131,14 +151,17 @@ class Situations:
 
         A group chases if it heads for its neighbours clearly more than they head for it.
         """
-        tracks, approach = self.tracks, self._approach()
+        tracks = self.tracks
+        sides = tracks.role.map(SIDES).fillna(tracks.state.map(SIDES | {"frozen": FREE}))
+        if self.gauge.crowd:
+            return sides.fillna(FREE).to_numpy(int), np.zeros(len(sides), dtype=bool)
+        approach = self._approach()
         if known is None:
             means = pd.Series(approach).groupby(self.groups).mean()
             clearly = means[means > 0].median() / 3
             known = {group: IT if mean > clearly else FREE for group, mean in means.items()}
         for rows in self.own_rows:
             approach[rows] = approach[rows].cumsum() / np.arange(1, len(rows) + 1)
-        sides = tracks.role.map(SIDES).fillna(tracks.state.map(SIDES | {"frozen": FREE}))
         sides = sides.fillna(self.groups.map(known)).fillna(self._agents.map(known))
         crowded = (self.cast[:, 2:] >= 0).any(axis=1)  # Of a mere pair, the one behind chases.
         guessed = np.where(approach > CHASING * crowded, IT, FREE)
@@ -156,19 +179,49 @@ class Situations:
         """Of each role and agent that keeps to one side."""
         names = np.append(self.groups, self._agents)
         sides = pd.Series(np.tile(self.side, 2)).groupby(names).mean()
-        return {name: int(side) for name, side in sides.items() if side in (IT, FREE)}
+        return {
+            name: int(side) for name, side in sides.items() if side in (IT, FREE) and not self.gauge.crowd
+        }
 
-    def unopposed(self, rows: np.ndarray) -> np.ndarray:
-        """Whether no opponent that can move is in sight, or it is in doubt who is one."""
-        cast = self.cast[rows]
-        opposed = ((cast >= 0) & (self.states[cast] == 1 - self.side[rows, None])).any(axis=1)
+    def unopposed(self) -> np.ndarray:
+        """By row, whether no opponent that can move is in sight, or it is in doubt who is one."""
+        cast = self.cast
+        opposed = ((cast >= 0) & (self.states[cast] == 1 - self.side[:, None])).any(axis=1)
         return np.asarray(~opposed | ((cast >= 0) & self._doubtful[cast]).any(axis=1))
 
-    def alone(self) -> Situations:
-        """As if nobody saw anybody else."""
-        lonely = copy(self)
-        lonely.cast = np.column_stack([self.cast[:, 0], np.full(len(self.cast), -1)])
-        return lonely
+    def sights(self) -> np.ndarray:
+        """By row, how much its forecast has to go on: one of SIGHTS."""
+        lonely = self.unopposed() & (ALONE in self.gauge.sights)
+        return np.select([lonely, self.has_walls()], [ALONE, WALLED], OPEN)
+
+    def has_walls(self) -> np.ndarray:
+        return np.isfinite(self.walls(np.arange(len(self.times)))[:, 0])
+
+    def with_sight(self, sight: str) -> Situations:
+        """As if nobody saw anybody else, as if no walls were known, or as if all were."""
+        seen = copy(self)
+        if sight == ALONE:
+            seen.cast = np.column_stack([self.cast[:, 0], np.full(len(self.cast), -1)])
+        elif sight == OPEN:
+            seen.placed, seen._fields = np.zeros_like(self.placed), np.full_like(self._fields, np.nan)
+        else:  # Once the place is recognised, the earlier moves were made within its walls too.
+            seen.placed = self.inside()
+        return seen
+
+    def inside(self) -> np.ndarray:
+        """By row, whether its whole episode has so far kept within the walls of the training tracks."""
+        if self.gauge.walls is None:
+            return np.zeros(len(self.times), dtype=bool)
+        low, high = np.reshape(self.gauge.walls, (2, 2))
+        astray = np.abs(self.tracks[["x", "y"]] - (low + high) / 2) > (0.5 + LEEWAY) * (high - low)
+        left = self.tracks.t.where(astray.any(axis=1), np.inf).groupby(self.tracks.episode).transform("min")
+        return np.asarray(self.times < left)
+
+    def walled(self, placed: np.ndarray) -> Situations:
+        """As if these rows were in the place of the training tracks."""
+        walled = copy(self)
+        walled.placed = placed
+        return walled
 
     def scenes(self, rows: np.ndarray, late: bool = False) -> np.ndarray:
         """For each row its cast as a scene, as last seen or a tick before that."""
@@ -186,16 +239,16 @@ class Situations:
         return scenes
 
     def walls(self, rows: np.ndarray) -> np.ndarray:
-        """The field where it is given. Else that of the training tracks, widened to hold the cast."""
+        """The field where it is given. Else, if `placed`, that of training, widened to hold the cast."""
         cast = np.where(self.cast[rows] < 0, rows[:, None], self.cast[rows])
         places = np.stack([self.places[cast].real, self.places[cast].imag], axis=-1)
-        low, high = np.reshape(self.gauge.walls, (2, 2)) / self.gauge.step
-        guessed = np.hstack(
+        low, high = np.reshape(self.gauge.walls or NO_WALLS, (2, 2)) / self.gauge.step
+        known = np.hstack(
             [np.minimum(low, places.min(axis=1) - MARGIN), np.maximum(high, places.max(axis=1) + MARGIN)]
         )
         given = np.pad(self._fields[rows], ((0, 0), (2, 0)))
         holds = ((places >= 0) & (places <= given[:, None, 2:])).all(axis=(1, 2))
-        return np.where(np.reshape(holds, (-1, 1)), given, guessed)
+        return np.where(np.reshape(holds, (-1, 1)), given, np.where(self.placed[rows, None], known, NO_WALLS))
 
     def arrivals(self) -> np.ndarray:
         """The rows that end a single move, long enough to show its heading."""

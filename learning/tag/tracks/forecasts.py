@@ -1,0 +1,64 @@
+"""The forecasts for some tracks, and what each forecaster had to do with them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+KEYS = ["episode", "t", "agent"]
+
+
+@dataclass(frozen=True, repr=False)
+class TrackForecasts:
+    """From `TrackModel.forecast`. Each frame has a row for each forecast, made at `t` for `t` + horizon."""
+
+    tracks: pd.DataFrame
+    horizon: float
+    table: pd.DataFrame
+    """`episode, t, agent, x, y, spread` and, where the outcome is known, `error, constant_velocity_error`."""
+    weights: pd.DataFrame
+    """`episode, t, agent`, and each forecaster's share in the forecast."""
+    errors: pd.DataFrame
+    """`episode, t, agent`, and the error that each forecaster would have made alone."""
+
+    def to_frame(self) -> pd.DataFrame:
+        """`episode, t, agent, x, y, spread`. The spread is a radius that holds the truth 90% of the time."""
+        return self.table[[*KEYS, "x", "y", "spread"]]
+
+    def forecasters(self) -> pd.DataFrame:
+        """`forecaster`, its mean `weight`, and its mean `error` alone."""
+        means = {
+            "weight": self.weights.drop(columns=KEYS).mean(),
+            "error": self.errors.drop(columns=KEYS).mean(),
+        }
+        return pd.DataFrame(means).rename_axis("forecaster").reset_index()
+
+    def summary(self) -> str:
+        """How the forecasts did, in a few sentences."""
+        checked = self.table.dropna()
+        made = f"Made {len(self.table):,} forecasts {self.horizon:g} s ahead"
+        made += f"; {len(checked):,} have a known outcome."
+        if checked.empty:
+            return made
+        constant = self.forecasters().set_index("forecaster").error.filter(like="constant velocity")
+        return (
+            f"Mean error {checked.error.mean():.4g}, against {constant.min():.4g} for constant velocity over "
+            f"its best window ({constant.idxmin().partition(', ')[2]}).\n"
+            f"The 90% spread held {(checked.error <= checked.spread).mean():.0%} of the outcomes.\n{made}"
+        )
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """One agent's track with some of its forecasts or, for several, the scene at its busiest."""
+        from learning.tag.tracks.pictures import plot_agent, plot_scene
+
+        if self.table.agent.nunique() == 1:
+            return plot_agent(self.tracks, self.to_frame(), ax)
+        return plot_scene(self.tracks, self.table, self.horizon, ax)
+
+    def __repr__(self) -> str:
+        return f"<TrackForecasts: {len(self.table):,}, {self.horizon:g} s ahead>"

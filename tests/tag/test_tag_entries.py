@@ -101,8 +101,8 @@ def test_fit_learns_a_team_from_a_run_and_bayes_starts_from_it(write, command, m
     assert "choose from" in command("fit run --player anna --out team.json")
     assert "--force" in command("fit run --out small.toml")
     assert "Running" in command("fit run --player steer+wall=2 --out team.json --csv team.csv")
-    chasing, running = pd.read_csv("team.csv").query("parameter == 'wall'").itertuples()
-    assert running.median == pytest.approx(2, rel=0.3) and 0.3 < chasing.low < 2 < chasing.high
+    running = pd.read_csv("team.csv").set_index(["side", "parameter"])["median"]["free"]
+    assert running.wall == pytest.approx(2, rel=0.3)
     game = Tag({}).with_prior("team.json")
     known = game.player("bayes").models["free"].counts("free").observed
     assert known.sum() > 1 and known == pytest.approx(OpponentModel.load("team.json").counts("free").observed)

@@ -1,5 +1,6 @@
 """Thin commands over the library. Each imports what it needs when it runs, so that `--help` is quick."""
 
+import atexit
 import gc
 import os
 from collections.abc import Sequence
@@ -44,7 +45,9 @@ def make_app() -> typer.Typer:
 def main(arguments: Sequence[str] | None = None) -> None:
     os.environ.setdefault("MPLBACKEND", "agg")  # Commands save pictures; they never open a window.
     output.set_up_terminal()
-    gc.set_threshold(50_000)  # Importing and compiling make many objects, and next to no garbage.
+    # Importing and compiling make many objects and next to no garbage. Collecting them costs a second.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         make_app()(arguments, prog_name="battlebayes")
     except InputError as error:

@@ -387,3 +387,7 @@ def _share_out(
             share[D, d] += part
             share[E, near[pair]] += part
             item += 1
+
+
+INNER_LOOPS = (_link, _list_items, _mark_items, _sum_over_a_and_b)
+"""What is too slow to interpret even once."""

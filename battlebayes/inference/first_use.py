@@ -1,12 +1,13 @@
 """Answering one question before the kernels have ever been compiled.
 
-Nearly all the work of a position is in `count_five`, but half the time to compile goes to the branching
-around it. For a single position it is quicker to run that same branching in the interpreter.
+Nearly all the work of a position is in four inner loops, but two thirds of the time to compile goes to the
+code around them. For a single position it is quicker to run that same code in the interpreter.
 """
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -14,10 +15,12 @@ from typing import Any
 from numba.extending import is_jitted
 
 from battlebayes.inference import exact
-from battlebayes.inference.counting import count_five
+from battlebayes.inference.counting import INNER_LOOPS
+from battlebayes.support.compiled import kernel
 
 MOST_CALLS = 150_000
 """Of interpreted functions, which is about two seconds. Past that, compiling was the better choice."""
+_as_kernel = cache(kernel)
 Solve = Callable[..., tuple[float, Any, int]]
 
 branching: ContextVar[Solve] = ContextVar("branching", default=exact.solve)
@@ -45,10 +48,10 @@ def interpreted_solve(calls: int) -> Solve:
 
     def in_python(compiled: Any) -> Callable[..., Any]:
         source = compiled.py_func
+        if compiled in INNER_LOOPS:
+            return _as_kernel(source)
         called = {name: source.__globals__.get(name) for name in source.__code__.co_names}
-        inner = {
-            name: in_python(own) for name, own in called.items() if is_jitted(own) and own is not count_five
-        }
+        inner = {name: in_python(own) for name, own in called.items() if is_jitted(own)}
         function = FunctionType(source.__code__, source.__globals__ | inner)
 
         def counted(*arguments: Any) -> Any:

@@ -148,7 +148,7 @@ def _list_placements(
         if ship < 0:
             size[role], placement[role, 0], weight[role, 0] = 1, 0, 1.0
             continue
-        count = 0
+        count = integer(0)  # In the interpreter, a plain 0 would take the narrow type of `alive`.
         for slot in range(weights.shape[1]):
             index[role, slot] = count if alive[ship, slot] else -1
             placement[role, count], weight[role, count] = slot, weights[ship, slot]

@@ -69,6 +69,16 @@ def test_the_branching_gives_the_same_in_the_interpreter(position, calls, listed
     assert np.hstack([*map(np.ravel, interpreted)]) == pytest.approx(np.hstack([*map(np.ravel, compiled)]))
 
 
+@pytest.mark.filterwarnings("error")
+def test_the_interpreter_overflows_nothing_on_the_largest_board():
+    belief = FleetBelief(Rules(rows=50, cols=50, ships={"ferry": 3, "tug": 2})).observe("AX50", "hit")
+    board, weights, hits, _ = belief.prior.habits[0].problem(belief.evidence)[0]
+    solved = interpreted_solve(10**6)(
+        board.shape, board.boxes, weights, hits, 1e9, np.empty((0, 2), np.int64)
+    )
+    assert solved[0] == belief.layouts
+
+
 def test_weights_that_pile_every_ship_on_one_spot():
     rules = Rules(rows=3, cols=4, ships={"a": 2, "b": 2, "c": 2, "d": 3})
     weights = np.where(np.arange(24) == 5, 1e15, np.linspace(1, 2, 24)) * np.ones((4, 1))

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from battlebayes.support.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from learning.yolo.agent.explorer import Explorer
     from learning.yolo.agent.mcts import MctsAgent
     from learning.yolo.agent.simulator import Budget
     from learning.yolo.agent.yolo import YoloAgent
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Budget",
     "ConjunctiveRuleClassifier",
+    "Explorer",
     "Game",
     "KnowledgeBase",
     "Legend",
@@ -41,6 +43,7 @@ __getattr__ = lazy_names(
         "playing",
         "knowledge.base",
         "agent.yolo",
+        "agent.explorer",
         "rules.classifier",
     ),
 )

@@ -99,6 +99,9 @@ def yolo(
         float | None, Option(metavar="MS", help="A time budget instead; the competition allows 40.")
     ] = None,
     learn: Annotated[bool, Option(help="Let the knowledge base learn.")] = True,
+    simulator: Annotated[
+        bool, Option(help="Without it, the agent learns from real steps alone and keeps its knowledge.")
+    ] = True,
     load: Annotated[Path | None, Option(metavar="FILE", help="Start from this saved knowledge base.")] = None,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Keep one knowledge base over the episodes, and save it.")
@@ -136,7 +139,15 @@ def yolo(
         field = Game.load(game).load_level(level)
         known = KnowledgeBase.load(load) if load else KnowledgeBase(field.legend) if out else None
         played = play(
-            field, agent, episodes, budget=budget, knowledge=known, learns=learn, seed=seed, progress=progress
+            field,
+            agent,
+            episodes,
+            budget=budget,
+            knowledge=known,
+            learns=learn,
+            simulator=simulator,
+            seed=seed,
+            progress=progress,
         )
     table = played.to_frame()
     output.show_table(table.to_dict("list"))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NoReturn, Protocol
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from battlebayes.support.progress import Progress
 from battlebayes.support.seeds import given_or_fresh
 from learning.yolo.agent.simulator import Budget, ForwardModel
 from learning.yolo.episode import Episode
-from learning.yolo.observation import ACTIONS, LAST_TICK, Action, Legend, action_code
+from learning.yolo.observation import ACTIONS, LAST_TICK, Action, Legend, Observation, action_code
 from learning.yolo.recording import record
 from learning.yolo.traces import Trace
 from learning.yolo.vgdl.level import Level
@@ -30,7 +30,22 @@ MAX_EPISODES = 10_000
 
 
 class Agent(Protocol):
+    """One that has a method `observe` is also given the last observation of its episode."""
+
     def act(self, state: ForwardModel) -> Action: ...
+
+
+class Glimpse:
+    """A state that cannot be copied or advanced."""
+
+    def __init__(self, observation: Observation) -> None:
+        self.observation = observation
+
+    def copy(self, seed: int | None = None) -> NoReturn:
+        raise InputError("this agent needs the simulator")
+
+    def advance(self, action: Action) -> NoReturn:
+        self.copy()
 
 
 class RandomAgent:
@@ -77,12 +92,19 @@ class Play:
 
 
 def _make_agent(
-    name: str, legend: Legend, budget: Budget, seed: int, knowledge: KnowledgeBase | None, learns: bool
+    name: str,
+    legend: Legend,
+    budget: Budget,
+    seed: int,
+    knowledge: KnowledgeBase | None,
+    learns: bool,
+    simulator: bool,
 ) -> Agent:
     if name == "yolo":
+        from learning.yolo.agent.explorer import Explorer
         from learning.yolo.agent.yolo import YoloAgent
 
-        return YoloAgent(legend, budget, seed, knowledge, learns)
+        return (YoloAgent if simulator else Explorer)(legend, budget, seed, knowledge, learns)
     if knowledge or not learns:
         raise InputError(f"the {name} agent has no knowledge base")
     from learning.yolo.agent.mcts import MctsAgent
@@ -98,28 +120,36 @@ def play(
     budget: Budget | None = None,
     knowledge: KnowledgeBase | None = None,
     learns: bool = True,
+    simulator: bool = True,
     seed: int | None = 0,
     progress: Progress | None = None,
 ) -> Play:
     """Play with a fresh agent in each episode: one of `AGENTS`, or your own, made from the legend and a seed.
 
-    A knowledge base that is passed in is shared by the episodes and grows with them. Progress is in ticks,
-    and an episode that has ended counts as one of full length. A `seed` of None draws a fresh one.
+    A knowledge base that is passed in is shared by the episodes and grows with them. Without the `simulator`
+    an agent only observes, and `yolo` keeps one knowledge base in any case. A `seed` of None draws a fresh
+    one. Progress is in ticks, and an episode that has ended counts as one of full length.
     """
     whole_number("episodes", episodes, 1, MAX_EPISODES)
     seed = given_or_fresh(seed)
     rng = np.random.default_rng(seed)
+    agent = one_of("agent", agent, AGENTS) if isinstance(agent, str) else agent
+    if agent == "yolo" and not (simulator or knowledge):
+        from learning.yolo.knowledge.base import KnowledgeBase
+
+        knowledge = KnowledgeBase(level.legend)
     played: list[Episode] = []
     for _ in range(episodes):
         game_seed, agent_seed, decoy = rng.integers(2**62, size=3).tolist()
         if isinstance(agent, str):
             player = _make_agent(
-                one_of("agent", agent, AGENTS),
+                agent,
                 level.legend,
                 budget or Budget(),
                 agent_seed,
                 knowledge,
                 learns,
+                simulator,
             )
         else:
             player = agent(level.legend, agent_seed)
@@ -127,10 +157,13 @@ def play(
         episode = Episode(level, [state.observation], [])
         while state.observation.outcome == "running":
             # The agent's copy has another seed, so that it cannot foresee the real game's chance.
-            episode.actions.append(ACTIONS[action_code(player.act(state.copy(decoy)))])
+            shown = state.copy(decoy) if simulator else Glimpse(state.observation)
+            episode.actions.append(ACTIONS[action_code(player.act(shown))])
             episode.states.append(state.advance(episode.actions[-1]))
             if progress:
                 ticks = state.observation.tick if state.observation.outcome == "running" else LAST_TICK
                 progress(len(played) * LAST_TICK + ticks, episodes * LAST_TICK)
+        if hasattr(player, "observe"):
+            player.observe(state.observation)
         played.append(episode)
     return Play(played, seed)

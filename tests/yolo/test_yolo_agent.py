@@ -63,7 +63,7 @@ def test_a_search_that_is_running_out_of_time_gives_way_to_mcts():
 
 def test_chance_brings_mcts_which_finds_key_door_and_gems():
     level = sample("vault")
-    end, modes, most = run(YoloAgent(level.legend, Budget(200)), level)
+    end, modes, most = run(YoloAgent(level.legend, Budget(200), seed=1), level)
     assert (end.outcome, modes[-1], most) == ("win", "mcts", 200)
 
 

@@ -5,30 +5,12 @@ import json
 from pathlib import Path
 
 import pytest
+from small_games import game
 
 from battlebayes import InputError
 from learning.yolo import Game, KnowledgeBase, Trace, play
 
 SAMPLES = Path(__file__).parents[2] / "data" / "yolo"
-
-
-def game(sprites, rules, endings, mapping=""):
-    """From parts separated by semicolons. Each sprite is placed by its first letter."""
-    names = [line.split()[0] for line in sprites.split(";")]
-    symbols = [". >", *(f"{name[0]} > {name}" for name in names if name != "avatar"), mapping]
-    parts = {
-        "SpriteSet": sprites,
-        "LevelMapping": ";".join(symbols),
-        "InteractionSet": rules,
-        "TerminationSet": endings,
-    }
-    return Game(
-        "BasicGame\n"
-        + "".join(
-            f" {section}\n" + "".join(f"  {line.strip()}\n" for line in lines.split(";"))
-            for section, lines in parts.items()
-        )
-    )
 
 
 def coins(fly="RandomNPC", rule="", mapping=""):

@@ -79,6 +79,14 @@ class Reach:
                         listed.add((cell, way, action))
                         yield Move(cell, way, kind, action)
 
+    def all_moves(self) -> Iterator[Move]:
+        """A step onto every sprite in reach and a USE on each, whatever is believed of them."""
+        targets = {(cell, way): kind for cell, way, kind in self._found[1:].tolist()}
+        for (cell, way), kind in targets.items():
+            yield Move(cell, way, kind, way)
+            if self._outlook.allowed[USE] and not self._model.is_scenery(kind):
+                yield Move(cell, way, kind, USE)
+
     def is_gift(self, move: Move) -> bool:
         """Something to pick up that costs nothing. Trying all orders of these would swamp the search."""
         effect = self._outlook.effects[move.kind]

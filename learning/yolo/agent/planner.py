@@ -22,8 +22,6 @@ from learning.yolo.agent.terrain import cells_of
 from learning.yolo.knowledge.learn.effects import amounts_of
 from learning.yolo.observation import LAST_TICK, NIL, STEP_X, STEP_Y, USE, WIN, Observation
 
-MAX_NODES = 30_000
-"""With the ticks of the game, this is the search limit. It bounds the memory."""
 SHARE_OF_LIMIT = 0.75
 MAX_WAIT = 60
 YOUNG = 8
@@ -40,6 +38,13 @@ class Unpredictable(Exception):
 
 
 class Planner:
+    max_nodes = 30_000
+    """With the ticks of the game, this is the search limit. It bounds the memory."""
+    afterthought = 200
+    """A win can wait while the world does, so some more nodes are spent on finding one with more points."""
+    doubts_its_rules = True
+    """Whether a search that runs dry is repeated without pruning."""
+
     def __init__(
         self, simulator: Simulator, guide: Callable[[], Guide], root: ForwardModel, now: Callable[[], int]
     ) -> None:
@@ -61,8 +66,10 @@ class Planner:
         variety = -1
         # A search that ran dry may have pruned by rules that have been corrected since.
         while variety < (variety := self._guide().model.variety) and not self._won() and not self._spent():
-            yield from self._search()
+            yield from self._search(prunes=True)
             yield
+        if self.doubts_its_rules and not self._won():
+            yield from self._search(prunes=False)
         plan, state = [], self.simulator.fork(self._root)
         for action in self._best[1].plan() if self._best else b"":
             plan.append((action, fingerprint(state.observation)))
@@ -78,7 +85,7 @@ class Planner:
     def _spent(self) -> bool:
         needed = -self._best[0][2] if self._best else 0
         late = self._now() >= min(SHARE_OF_LIMIT * self.deadline, self.deadline - needed - YOUNG)
-        return late or self._nodes >= SHARE_OF_LIMIT * MAX_NODES
+        return late or self._nodes >= SHARE_OF_LIMIT * self.max_nodes
 
     def _step(self, state: ForwardModel, action: int) -> Working[Observation]:
         while not self.simulator.has_budget():
@@ -96,30 +103,29 @@ class Planner:
         if state.observation.facts.outcome:
             self.deadline = state.observation.tick - 1
 
-    def _search(self) -> Working[None]:
+    def _search(self, prunes: bool) -> Working[None]:
         self._frontier, self._seen = Frontier(), set()
         self._frontier.push(Node(self._root, None, b"", 0))
         expanded, first_win = 0, None
         while (node := self._frontier.pop()) and not self._spent():
-            yield from self._expand(node)
+            yield from self._expand(node, prunes)
             expanded += 1
-            # A win can wait while the world does, so some more is spent on finding one with more points.
             first_win = first_win or (expanded if self._won() else None)
-            if first_win and expanded > 1.25 * first_win + 200:
+            if first_win and expanded > 1.25 * first_win + self.afterthought:
                 return
 
-    def _expand(self, node: Node) -> Working[None]:
+    def _expand(self, node: Node, prunes: bool) -> Working[None]:
         start, node.state = node.state, None
         assert start
         seen = start.observation
         reach = Reach(seen, self._guide())
-        moves = list(reach.moves(self._checked))
+        moves = list(reach.moves(self._checked) if prunes else reach.all_moves())
         if not node.partial and (gift := next(filter(reach.is_gift, moves), None)):
             self._frontier.push(replace(node, state=start, partial=True))
             moves = [gift]
         reached: dict[int, tuple[ForwardModel, bytes] | None] = {cells_of(seen).item(0): (start, b"")}
         for move in moves:
-            if reach.is_futile(move, self._seen):
+            if prunes and reach.is_futile(move, self._seen):
                 continue
             if there := (yield from self._walk(node, move.cell, reach.ways, reached)):
                 state, actions = there[0].copy(), there[1]

@@ -18,9 +18,11 @@ SPARE = 0.9
 """The share of a time budget after which no advance is begun."""
 
 
-class ForwardModel(Protocol):
+class Observed(Protocol):
     observation: Observation
 
+
+class ForwardModel(Observed, Protocol):
     def copy(self, seed: int | None = None) -> ForwardModel: ...
 
     def advance(self, action: Action) -> Observation: ...

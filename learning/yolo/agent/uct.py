@@ -26,6 +26,8 @@ HURTING = 6.0
 EXPLORATION = 4.0
 OPTIMISM = 0.7
 """The weight of a node's best child, against the mean of its visits."""
+DOUBTING = 0.05
+"""The weight that a pruned action keeps in the tree when the rules are doubted."""
 FORESEEN = 0.1
 """A death that was given less probability than this counts in full."""
 
@@ -41,10 +43,15 @@ class _Node:
 
 
 class GuidedSearch:
-    def __init__(self, simulator: Simulator, guide: Guide, grid: np.ndarray, win: float = WINNING) -> None:
+    def __init__(
+        self, simulator: Simulator, guide: Guide, grid: np.ndarray, win: float = WINNING, prunes: bool = True
+    ) -> None:
         """`grid` is the map of the root, and `win` what winning is worth for now."""
         self.simulator, self.guide, self.grid, self.win = simulator, guide, grid, win
-        self._weights = np.empty(len(ACTIONS))
+        self._weights, self._least = (
+            np.empty(len(ACTIONS)),
+            [DOUBTING * (not prunes and name in guide.model.legend.actions) for name in ACTIONS],
+        )
 
     def choose(self, state: ForwardModel) -> int:
         root = _Node()
@@ -96,7 +103,7 @@ class GuidedSearch:
 
     def _select(self, node: _Node) -> int:
         best, most, scale = NIL, -math.inf, EXPLORATION * math.sqrt(node.visits + 1)
-        for action, weight in enumerate(self._weights.tolist()):
+        for action, weight in enumerate(map(max, self._weights.tolist(), self._least)):
             if weight:
                 child = node.children.get(action)
                 bound = (

@@ -9,20 +9,16 @@ from functools import partial
 import numpy as np
 
 from learning.yolo.agent.guide import SCORING, WINNING, Guide
+from learning.yolo.agent.haunts import PATIENCE, Haunts
 from learning.yolo.agent.moves import fingerprint
 from learning.yolo.agent.planner import Planner, Unpredictable, Working
 from learning.yolo.agent.simulator import Budget, ForwardModel, Simulator
-from learning.yolo.agent.terrain import cells_of
 from learning.yolo.agent.uct import LOSING, GuidedSearch
 from learning.yolo.knowledge.base import KnowledgeBase
 from learning.yolo.observation import ACTIONS, NIL, Legend, Observation
 
 STEPS_PER_RECORD = 8
 """Working out the rules takes time in proportion to the records, so it waits for this many steps for each."""
-PATIENCE = 60
-"""The ticks without gain after which the agent tries somewhere else, for a third as long."""
-BORING = 0.5
-UNLURED = 1000.0
 PUT_OFF_UNTIL = 0.2
 """The share of the time limit for which a win may wait. A game's own limit shows only when it is near."""
 TRIAL_PERIOD = 10
@@ -49,9 +45,9 @@ class YoloAgent:
         self._search: Working[list[tuple[int, Hashable]]] | None = None
         self._plan: deque[tuple[int, Hashable]] = deque()
         self._last: tuple[Observation, int] | None = None
-        self._tick = self._gained_at = self._next_trial = 0
+        self._tick = self._next_trial = 0
         self._hurried = False
-        self._visits = self._boredom = np.zeros(0)
+        self._haunts: Haunts | None = None
 
     def act(self, state: ForwardModel) -> str:
         self.simulator.start_tick()
@@ -72,12 +68,6 @@ class YoloAgent:
             before, action = self._last
             if self._learns:
                 self.knowledge.learn(before, action, seen)
-            if (
-                seen.score > before.score
-                or seen.held != before.held
-                or seen.avatar_type != before.avatar_type
-            ):
-                self._gained_at = seen.tick
             if self.mode == "search" and fingerprint(seen) != fingerprint(before):
                 self.mode = "mcts"
         evidence, model = self.knowledge.evidence, self._guide.model
@@ -103,45 +93,28 @@ class YoloAgent:
 
     def _sample(self, state: ForwardModel) -> int:
         seen, guide = state.observation, self._guide
-        outlook, cell = guide.outlook(seen.avatar_type, seen.held), cells_of(seen).item(0)
-        if first := not self._visits.size:
-            self._visits, self._boredom = np.zeros((2, seen.facts.height, seen.facts.width))
-        y, x = divmod(cell, seen.facts.width)
-        self._visits[y, x] += 1
-        # A lure that stays out of reach fades while the agent lingers beside it.
-        self._boredom *= 0.998
-        self._boredom[max(y - 3, 0) : y + 4, max(x - 3, 0) : x + 4] += BORING * (
-            seen.tick - self._gained_at > PATIENCE // 4
-        )
-        # Where nothing lures, the least trodden cells do.
-        survey = partial(
-            guide.survey,
-            seen,
-            bounds=UNLURED + 3 * self._visits.ravel(),
-            boredom=self._boredom.ravel(),
-        )
-        terrain = outlook.terrain.copy()
-        if (seen.tick - self._gained_at) % (PATIENCE + PATIENCE // 3) >= PATIENCE:
+        first, self._haunts = not self._haunts, self._haunts or Haunts(seen)
+        haunts, known = self._haunts, guide.outlook(seen.avatar_type, seen.held).terrain
+        haunts.visit(seen)
+        search, terrain = partial(GuidedSearch, self.simulator, guide), known.copy()
+        if haunts.restless:  # The rules that led nowhere may be wrong.
             terrain["lure"] = terrain["prey"] = 0
-        elif self._may_put_off_winning(seen):
+            return search(haunts.survey(guide, terrain), prunes=False).choose(state)
+        if haunts.idle < PATIENCE // 2 and self._may_put_off_winning(seen):
             for lures in (terrain["lure"], terrain["prey"]):
                 lures[lures >= WINNING] = 0
-            grid = survey(terrain)
-            if grid["distance"][cell] < PATIENCE // 2 - SCORING and self._can_wait(state):
-                return GuidedSearch(self.simulator, guide, grid, win=-1).choose(state)
-            terrain = outlook.terrain
+            grid = haunts.survey(guide, terrain)
+            if grid["distance"][haunts.cell] < PATIENCE // 2 - SCORING and self._can_wait(state):
+                return search(grid, win=-1).choose(state)
         elif first and self._learns and not guide.model.goals:
             # A win one step away would be taken before anything is known of what else there is.
-            return GuidedSearch(self.simulator, guide, survey(terrain), win=-LOSING / 2).choose(state)
-        return GuidedSearch(self.simulator, guide, survey(terrain)).choose(state)
+            return search(haunts.survey(guide, known), win=-LOSING / 2).choose(state)
+        return search(haunts.survey(guide, known)).choose(state)
 
     def _may_put_off_winning(self, seen: Observation) -> bool:
         """If a win is known, other things may score, time is ample, and nothing known could spoil it."""
         guide, model = self._guide, self._guide.model
-        ample = (
-            seen.tick < PUT_OFF_UNTIL * model.endings.timeout[0]
-            and seen.tick - self._gained_at < PATIENCE // 2
-        )
+        ample = seen.tick < PUT_OFF_UNTIL * model.endings.timeout[0]
         if self._hurried or not (model.goals and ample):
             return False
         outlook = guide.outlook(seen.avatar_type, seen.held)

@@ -82,7 +82,8 @@ class KnowledgeBase:
             model = self._model = Model(self.legend, evidence)
         return model
 
-    def _current(self) -> Model:
+    def current(self) -> Model:
+        """The rules from every step so far, where `model` may lag a little behind."""
         if self._model and self._model.steps != self.steps:
             self._model = None
         return self.model
@@ -97,7 +98,7 @@ class KnowledgeBase:
         trace, rows, right = _loaded(trace), [], []
         with located(trace.source):
             self.check(trace.legend)
-        model = self._current()
+        model = self.current()
         for done, (episode, _, state, action, result) in enumerate(trace, start=1):
             if action:
                 code = action_code(action)
@@ -114,18 +115,18 @@ class KnowledgeBase:
 
     def to_frame(self) -> pd.DataFrame:
         """A rule a row: `topic`, `subject`, `object`, `condition`, `result`, `probability` and `support`."""
-        return report.rules_frame(self._current())
+        return report.rules_frame(self.current())
 
     def thresholds(self) -> pd.DataFrame:
         """Each threshold on a resource or health, with the range in which the data leave it."""
-        return report.thresholds_frame(self._current())
+        return report.thresholds_frame(self.current())
 
     def describe(self) -> str:
-        return report.describe(self._current())
+        return report.describe(self.current())
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """How often meeting each type has each consequence."""
-        return report.plot(self._current(), ax)
+        return report.plot(self.current(), ax)
 
     def save(self, path: PathLike) -> None:
         write_document(path, KIND, VERSION, {**asdict(self.legend), **self.evidence.to_json()})
@@ -138,7 +139,7 @@ class KnowledgeBase:
             categories = tuple(str(category) if category else None for category in body["categories"])
             knowledge = cls(Legend(str(body["game"]), names, categories, actions))
             knowledge.evidence = Evidence.from_json(len(names), body)
-            knowledge._current()
+            knowledge.current()
         return knowledge
 
     def __getstate__(self) -> dict[str, object]:

@@ -123,7 +123,10 @@ class AvatarQueries(_Queries):
         weapon = model.weapons.get(state.avatar_type)
         if not (weapon and model.use_effect(state).fires):
             return {}
-        return {self._name(kind): weapon.targets[kind] for kind in weapon.hits(state)}
+        return {
+            self._name(kind): weapon.targets[kind]
+            for kind in weapon.hits(state, state.facing, model.mask(weapon.targets))
+        }
 
     def use_scores(self, state: Observation | None = None) -> bool:
         return any(points > 0 for points in self.use_targets(state).values())
@@ -247,7 +250,7 @@ class GameQueries(_Queries):
 
     def endings(self) -> list[tuple[str, str]]:
         """Each known ending: the outcome, and its condition in words. The first that holds decides."""
-        return [ending[:2] for ending in self._knowledge.model.endings.words(self._knowledge.legend.names)]
+        return [ending[:2] for ending in self._knowledge.model.endings.words()]
 
     def predict(self, state: Observation, action: Action) -> Observation:
         """The likeliest next state."""

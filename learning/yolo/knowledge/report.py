@@ -8,8 +8,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from learning.yolo.knowledge.learn.collisions import OLD_AGE
-from learning.yolo.knowledge.learn.effects import HEALTH, MOVING, NOTHING, Effect, Stage
+from learning.yolo.knowledge.learn.effects import (
+    BLOCKS,
+    HEALTH,
+    MOVING,
+    NOTHING,
+    OLD_AGE,
+    SIDES,
+    Effect,
+    Key,
+    Stage,
+)
 from learning.yolo.knowledge.learn.pair_rule import Line, PairRule
 from learning.yolo.knowledge.learn.rulebook import Rulebook
 
@@ -22,12 +31,13 @@ TOPICS = {
     "touch": ("Touching", "{subject} on {object}"),
     "bump": ("Effects of a blocked move", "{subject} against {object}"),
     "use": ("USE", "{subject}"),
-    "time": ("Each tick", "{subject}"),
+    "time": ("Time", "{subject}"),
     "strike": ("Other collisions", "{subject} meets {object}"),
     "motion": ("Motion", "{subject}"),
     "spawn": ("Spawning", "{subject}"),
     "ending": ("Endings", "the game"),
 }
+SIDE_WORDS = dict(zip(SIDES, ("to the left", "to the right", "above", "below"), strict=True))
 
 
 class Row(NamedTuple):
@@ -38,6 +48,7 @@ class Row(NamedTuple):
     result: str
     probability: float
     support: int
+    remark: str = ""
 
 
 def _name(model: Rulebook, kind: int) -> str:
@@ -47,16 +58,17 @@ def _name(model: Rulebook, kind: int) -> str:
 def _effect_words(model: Rulebook, effect: Effect, stage: int, subject: int, kind: int) -> str:
     if effect == NOTHING:
         return "free" if stage == Stage.BLOCK else "nothing happens"
-    left = model.remains.get((kind, subject), -1)
+    left = model.remains.get((kind, subject), [-1])[0]
     parts = {
         "blocked": effect.blocks,
-        "wins, and is gone" if effect.wins else "dies": effect.dies,
+        "dies": effect.dies and not effect.wins,
         f"{_name(model, kind)} "
         + (f"becomes {_name(model, left)}" if left >= 0 else "vanishes"): effect.removes,
         "pushes it": effect.pushes,
         "is carried along": effect.carries,
-        f"makes {_name(model, model.shots.get(subject, -1))}": effect.fires,
+        f"makes {_name(model, model.shots.get(subject, -1)) or 'something'}": effect.fires,
         f"turns into {_name(model, effect.becomes)}": effect.becomes >= 0,
+        "wins" if effect.becomes >= 0 else "wins, and is gone": effect.wins,
         "wraps round" if effect.exit == model.edge else f"is sent to {_name(model, effect.exit)}": effect.exit
         >= 0,
         **{f"{'health' if name == HEALTH else name} {change:+}": True for name, change in effect.gains},
@@ -71,6 +83,8 @@ def _condition_words(model: Rulebook, rule: PairRule, line: Line, stage: int) ->
         feature = rule.features[condition.feature]
         if feature == MOVING:
             parts.append("moving" if condition.above else "standing")
+        elif feature in SIDES:
+            parts.append(f"{'when' if condition.above else 'unless'} it is {SIDE_WORDS[int(feature)]}")
         elif isinstance(feature, int):
             parts.append(
                 ("with " if condition.above else "without ")
@@ -85,44 +99,73 @@ def _condition_words(model: Rulebook, rule: PairRule, line: Line, stage: int) ->
     return " and ".join(parts) or ("otherwise" if len(rule.lines) > 1 else "")
 
 
+def _topic(stage: int) -> str:
+    return "time" if stage == Stage.TIMER else Stage(stage).name.lower()
+
+
+def _setting(model: Rulebook, key: Key) -> str:
+    """What held in all that a rule was learned from."""
+    stage, subject, kind = key
+    if stage == Stage.TIMER:
+        return f"every {model.collisions.timers[kind].period} ticks"
+    if stage == Stage.BLOCK and subject in model.avatars and kind in model.jams:
+        return f"with {' or '.join(_name(model, other) for other in sorted(model.jams[kind][1]))} behind it"
+    rule, block = model.rules[key], model.rules.get((Stage.BLOCK, subject, kind))
+    if stage == Stage.TOUCH and block and block.effects == [BLOCKS] and not rule.sided:
+        # The avatar cannot step onto it, so it came to the avatar, and perhaps from one side only.
+        sides = [words for side, words in SIDE_WORDS.items() if side in rule.features]
+        return f"when it is {sides[0]}" if len(sides) == 1 else ""
+    return "each tick" if stage == Stage.TIME else ""
+
+
 def _collision_rows(model: Rulebook) -> Iterator[Row]:
-    for (stage, subject, kind), rule in sorted(model.rules.items()):
+    for key, rule in sorted(model.rules.items()):
+        stage, subject, kind = key[0], key[1], -1 if key[0] == Stage.TIMER else key[2]
         # That a type lets the avatar pass goes without saying beside what touching it does.
         usual = NOTHING if stage != Stage.TOUCH and (subject in model.avatars) else None
-        if any(line.effect != usual for line in rule.lines):
-            for line in rule.lines:
-                words = (
-                    _condition_words(model, rule, line, stage),
-                    _effect_words(model, line.effect, stage, subject, kind),
-                )
-                yield Row(
-                    Stage(stage).name.lower(),
-                    _name(model, subject),
-                    _name(model, kind),
-                    *words,
-                    line.probability,
-                    line.support,
-                )
+        for line in rule.lines if any(line.effect != usual for line in rule.lines) else ():
+            condition = ", ".join(
+                filter(None, (_setting(model, key), _condition_words(model, rule, line, stage)))
+            )
+            (probability, untried), result = (
+                model.assess(key, line),
+                _effect_words(model, line.effect, stage, subject, kind),
+            )
+            remark = f", failed {line.exceptions:,}x" * bool(line.exceptions) + f"; untried {untried}" * bool(
+                untried
+            )
+            names = _name(model, subject), _name(model, kind)
+            yield Row(_topic(stage), *names, condition, result, probability, line.support, remark)
 
 
-def _other_rows(model: Rulebook) -> Iterator[Row]:
-    for (kind, cause), count in sorted(model.collisions.removals.items()):
-        rate, name = model.collisions.removal_rate(kind, cause), _name(model, kind)
+def _removal_rows(model: Rulebook) -> Iterator[Row]:
+    collisions = model.collisions
+    for (kind, cause), count in sorted(collisions.removals.items()):
+        probability, name = model.assess_removal(kind, cause), _name(model, kind)
         if cause == OLD_AGE and kind in model.lifetimes:
             ticks = model.lifetimes[kind]
-            yield Row("motion", name, "", "", f"vanishes after {ticks} tick{'s' * (ticks > 1)}", rate, count)
-        elif cause != OLD_AGE and cause not in model.avatars and rate > 0.2:
-            left, points = model.remains.get((kind, cause), -1), model.collisions.points.get((kind, cause), 0)
+            yield Row(
+                "motion", name, "", "", f"vanishes after {ticks} tick{'s' * (ticks > 1)}", probability, count
+            )
+        elif cause != OLD_AGE and cause not in model.avatars and collisions.removal_rate(kind, cause) > 0.2:
+            left, points = model.remains.get((kind, cause), [-1])[0], collisions.points.get((kind, cause), 0)
             fate = f"{name} becomes {_name(model, left)}" if left >= 0 else f"{name} vanishes"
+            # When both vanish, nothing shows which of them was turned into what is left.
+            fate += f" (or {_name(model, cause)} does)" * (
+                left >= 0 and cause != kind and (cause, kind) in collisions.removals
+            )
             yield Row(
                 "strike",
                 name,
                 _name(model, cause),
                 "",
                 fate + f", score {points:+g}" * bool(points),
-                rate,
+                probability,
                 count,
             )
+
+
+def _other_rows(model: Rulebook) -> Iterator[Row]:
     for kind, gait in model.gaits.items():
         step, period = gait.step, gait.period
         words = f"moves {step:.3g} cell{'s' * bool(step != 1)} " + (
@@ -131,23 +174,27 @@ def _other_rows(model: Rulebook) -> Iterator[Row]:
         words += f", {gait.style}" + f", choosing anew every {gait.cycle} ticks" * (gait.cycle > 1)
         yield Row("motion", _name(model, kind), "", "", words, np.nan, gait.moves)
     for brood in model.broods:
-        when = f"every {brood.period} ticks" if brood.period > 1 else "each tick"
+        when = (
+            f"every {brood.period} ticks, " * (brood.period > 1)
+            + f"{brood.rate:.{0 if brood.rate > 0.1 else 1}%} of the time"
+        )
         spawner, spawned = _name(model, brood.spawner), _name(model, brood.kind)
-        yield Row("spawn", spawner, spawned, when, f"spawns {spawned}", brood.rate, brood.support)
-    for outcome, condition, probability, support in model.endings.words(model.legend.names):
+        yield Row("spawn", spawner, spawned, when, f"spawns {spawned}", brood.probability, brood.support)
+    for outcome, condition, probability, support in model.endings.words():
         yield Row("ending", "", "", condition, outcome, probability, support)
 
 
 def _rows(model: Rulebook) -> list[Row]:
     return sorted(
-        [*_collision_rows(model), *_other_rows(model)], key=lambda row: list(TOPICS).index(row.topic)
+        [*_collision_rows(model), *_removal_rows(model), *_other_rows(model)],
+        key=lambda row: list(TOPICS).index(row.topic),
     )
 
 
 def rules_frame(model: Rulebook) -> pd.DataFrame:
     import pandas as pd
 
-    return pd.DataFrame(_rows(model), columns=Row._fields)
+    return pd.DataFrame(_rows(model), columns=Row._fields).drop(columns="remark")
 
 
 def thresholds_frame(model: Rulebook) -> pd.DataFrame:
@@ -156,9 +203,9 @@ def thresholds_frame(model: Rulebook) -> pd.DataFrame:
 
     rows = [
         (
-            Stage(stage).name.lower(),
+            _topic(stage),
             _name(model, subject),
-            _name(model, kind),
+            _name(model, -1 if stage == Stage.TIMER else kind),
             feature or "health",
             int(low),
             int(high),
@@ -183,7 +230,7 @@ def describe(model: Rulebook) -> str:
             who = template.format(subject=row.subject, object=row.object) + f", {row.condition}" * bool(
                 row.condition
             )
-            lines.append(f"  {who}: {row.result}  ({chance}seen {row.support:,}x)")
+            lines.append(f"  {who}: {row.result}  ({chance}seen {row.support:,}x{row.remark})")
     return "\n".join(lines)
 
 

@@ -30,12 +30,14 @@ class Leaf(NamedTuple):
 
 
 class RulePosterior:
-    def __init__(self, values: np.ndarray, counts: np.ndarray, settings: Settings) -> None:
+    def __init__(
+        self, values: np.ndarray, counts: np.ndarray, settings: Settings, weights: Sequence[float] = ()
+    ) -> None:
         """`values` has a row of features for each distinct example, and `counts` its count by class.
 
         There must be columns for two classes at least.
         """
-        search = Search(values, counts, settings)
+        search = Search(values, counts, settings, weights)
         found = search.run()
         self.lists = [[tuple(search.conditions[at] for at in rule) for rule in rules] for rules in found]
         self.whole = (values == values.round()).all(axis=0)
@@ -88,6 +90,14 @@ class RulePosterior:
         chosen = max(tied, key=lambda at: self._counts[at, len(self.lists[at])].sum())
         lines = zip([*self.lists[chosen], ()], self._probability[chosen], self._counts[chosen], strict=False)
         return [Leaf(*line) for line in lines]
+
+    def agreement(self, rules: Sequence[Sequence[Condition]]) -> float:
+        """The probability that the true list has every threshold that these rules have."""
+
+        def cuts(rules: Sequence[Sequence[Condition]]) -> set[tuple[int, float]]:
+            return {(condition.feature, condition.low) for rule in rules for condition in rule}
+
+        return float(self.belief.expect([cuts(one) >= cuts(rules) for one in self.lists]))
 
     def words(self, conditions: Sequence[Condition], names: Sequence[str]) -> str:
         """Such as `I1 > 5 and I2 < 10`, with each threshold in the middle of its gap."""

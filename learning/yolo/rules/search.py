@@ -9,7 +9,7 @@ There are far too many lists to score them all. The search takes the best list n
 
 import heapq
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -47,12 +47,17 @@ class Settings(NamedTuple):
 
 
 class Search:
-    def __init__(self, values: np.ndarray, counts: np.ndarray, settings: Settings) -> None:
-        """`values` has a row of features for each distinct example, and `counts` its count by class."""
+    def __init__(
+        self, values: np.ndarray, counts: np.ndarray, settings: Settings, weights: Sequence[float] = ()
+    ) -> None:
+        """`values` has a row of features for each distinct example, and `counts` its count by class.
+
+        `weights` are in proportion to each feature's prior probability of being in a condition.
+        """
         self.values, self.counts, self.settings = values, counts, settings
         self.conditions: list[Condition] = []
         bins, first, last, shares = [], [], [], []
-        width = 0
+        width, total = 0, 0.0
         for feature, column in enumerate(values.T):
             low, high = _cuts(column, counts)
             bins.append(width + np.searchsorted(low, column))
@@ -62,10 +67,12 @@ class Search:
                 last += [width + cut + 1, width + len(low) + 1]
             if len(low):
                 # Half by width and half by rank, so that one outlier does not take all the prior.
-                shares.append(np.repeat((high - low) / (high - low).sum() + 1 / len(low), 2) / 4)
+                weight = weights[feature] if weights else 1.0
+                shares.append(weight * np.repeat((high - low) / (high - low).sum() + 1 / len(low), 2) / 4)
+                total += weight
             width += len(low) + 1
         self._first, self._last = np.array(first, dtype=int), np.array(last, dtype=int)
-        self._log_share = np.log(np.concatenate(shares) / len(shares)) if shares else np.zeros(0)
+        self._log_share = np.log(np.concatenate(shares) / max(total, 1)) if shares else np.zeros(0)
         self._side = np.array([2 * condition.feature + condition.above for condition in self.conditions])
         self._bins = np.array(bins, dtype=int).reshape(values.shape[::-1])
         examples = np.tile(np.arange(len(values)), len(bins))

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from enum import IntEnum
 from functools import lru_cache
-from typing import Any, Final, NamedTuple
+from typing import Final, NamedTuple
 
-from learning.yolo.observation import MAX_TYPES, Held, holding
+from learning.yolo.observation import MAX_TYPES, NIL, Held, holding
 
 HEALTH = ""
 """Health among the names of resources."""
@@ -15,6 +15,10 @@ SCORE: Final = None
 """The score among those names."""
 MOVING = MAX_TYPES + 1
 """Among the kinds touched at once, this stands for the avatar's trying to move."""
+SIDES = tuple(range(MOVING + 1, MOVING + 1 + NIL))
+"""And these for the side on which the other was."""
+OLD_AGE = -1
+"""In place of the kind that removed a sprite."""
 
 
 class Stage(IntEnum):
@@ -28,12 +32,19 @@ class Stage(IntEnum):
     TIME = 4
     STRIKE = 5
     """Two others meet."""
+    TIMER = 6
+    """The other is the timer's number."""
+
+
+Key = tuple[int, int, int]
+"""A stage, the kind that it is about, and the other kind or -1."""
 
 
 class Effect(NamedTuple):
     """What a collision does. `becomes` is the avatar's new type, and `exit` the type that it is sent to.
 
-    `wins` marks a death that is itself the way to win, as when a racer turns into a trophy.
+    `wins` marks a death that is itself the way to win, as when a racer turns into a trophy. With `dies`,
+    `becomes` is what the avatar leaves behind.
     """
 
     blocks: bool = False
@@ -51,21 +62,46 @@ class Effect(NamedTuple):
     def amount(self, name: str | None) -> float:
         return self.score if name is SCORE else dict(self.gains).get(name, 0)
 
-    def plus(self, field: str, value: Any) -> Effect:
-        """With a field set, or for "amount" with a (name, change) added."""
-        if field == "wins":
-            return self._replace(wins=True, dies=True)
-        if field != "amount":
-            return self._replace(**{field: value})
-        name, total = value[0], self.amount(value[0]) + value[1]
-        if name is SCORE:
-            return self._replace(score=round(float(total), 5))
-        gains = {**dict(self.gains), name: round(total)}
-        return self._replace(gains=tuple(sorted(gain for gain in gains.items() if gain[1])))
+    @property
+    def costs(self) -> bool:
+        return self.score < 0 or any(change < 0 for _, change in self.gains)
+
+    def plus(self, result: Effect) -> Effect:
+        """With a further result: a change of some amounts, or the avatar's fate."""
+        if not (result.score or result.gains):
+            return self._replace(dies=result.dies, wins=result.wins, becomes=result.becomes)
+        gains = Counter(dict(self.gains))
+        gains.update(dict(result.gains))
+        return self._replace(
+            score=round(self.score + result.score, 5),
+            gains=tuple(sorted(gain for gain in gains.items() if gain[1])),
+        )
+
+    def has(self, result: Effect) -> bool:
+        plain = all(part in (own, none) for own, part, none in zip(self[:-1], result, NOTHING, strict=False))
+        return plain and set(result.gains) <= set(self.gains)
 
 
-NOTHING = Effect()
-BLOCKS = Effect(blocks=True)
+NOTHING, BLOCKS, REMOVES = Effect(), Effect(blocks=True), Effect(removes=True)
+
+
+class Source(NamedTuple):
+    """A possible cause of a step's results, with the part of its effect that is plain to see."""
+
+    stage: int
+    subject: int
+    other: int
+    seen: Effect = NOTHING
+    alone: bool = False
+    """With no moving thing touched as well. Water is a poor suspect until rides on logs are set aside."""
+
+    @property
+    def key(self) -> Key:
+        return self.stage, self.subject, self.other
+
+
+def change_of(name: str | None, amount: float) -> Effect:
+    return Effect(score=round(float(amount), 5)) if name is SCORE else Effect(gains=((name, round(amount)),))
 
 
 def amounts_of(held: Held) -> Counter[str]:

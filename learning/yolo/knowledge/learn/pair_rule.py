@@ -1,17 +1,20 @@
-"""One classifier: what follows when two types meet, given what the avatar holds."""
+"""One classifier: what follows when two kinds meet, given what the avatar holds and how they meet."""
 
 from __future__ import annotations
 
+import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from battlebayes.belief import Belief, Counts
-from learning.yolo.knowledge.learn.effects import HEALTH, MOVING, Effect, amounts_of
-from learning.yolo.observation import Held
+from battlebayes.belief import Belief
+from battlebayes.belief.rates import rate
+from learning.yolo.knowledge.learn.doubts import Doubts
+from learning.yolo.knowledge.learn.effects import HEALTH, MOVING, SIDES, Effect, amounts_of
+from learning.yolo.observation import NIL, Held
 from learning.yolo.rules.posterior import Leaf, RulePosterior
 from learning.yolo.rules.search import STRENGTH, Condition, Settings
 
@@ -19,29 +22,32 @@ SETTINGS = Settings(noise=0.01, effort=2)
 """Games are nearly free of noise, and their rules are short."""
 LURKING = 0.3
 """The prior probability that a rule starts at an amount of some resource that has not been tried yet."""
-_AS_BEFORE = Belief.from_weights([1 - SETTINGS.noise, SETTINGS.noise])
+BY_SIDE = 0.05
+"""A condition on a side is this much less likely than one on a resource."""
 
 Feature = str | int
-"""A resource's name, or a type that is touched as well."""
+"""A resource's name, a kind that is touched as well, `MOVING`, or one of `SIDES`."""
 
 
-@lru_cache
-def _news(chance: float) -> float:
-    """The bits in seeing whether something new happens."""
-    return float(Belief.from_weights([1 - chance, chance]).information_gain(np.eye(2)))
+@lru_cache(maxsize=4096)
+def news(chance: float) -> float:
+    """The bits in seeing whether something of this probability happens."""
+    return float(Belief.from_weights([1 - chance, chance]).entropy())
 
 
 class Line(NamedTuple):
     conditions: tuple[Condition, ...]
     effect: Effect
-    probability: float
     support: int
+    """The times that this effect was seen under these conditions."""
+    exceptions: int
 
 
 class PairRule:
-    def __init__(self) -> None:
+    def __init__(self, doubts: Doubts) -> None:
         self.examples: Counter[tuple[Held, frozenset[int], Effect]] = Counter()
-        """By what was held, the other types touched, and the result. Fill it before asking anything."""
+        """By what was held, the other features that held, and the result. Fill it before asking anything."""
+        self.doubts = doubts
 
     @cached_property
     def totals(self) -> Counter[Effect]:
@@ -60,82 +66,130 @@ class PairRule:
         return [HEALTH, *sorted(names), *sorted({kind for _, others, _ in self.examples for kind in others})]
 
     def _values(self, held: Held, others: frozenset[int]) -> tuple[int, ...]:
-        amounts = amounts_of(held)
-        return tuple(amounts[name] if isinstance(name, str) else name in others for name in self.features)
+        amounts = {HEALTH: held[0], **dict(held[1])}
+        return tuple(
+            amounts.get(name, 0) if isinstance(name, str) else name in others for name in self.features
+        )
 
     @cached_property
-    def _table(self) -> tuple[np.ndarray, np.ndarray]:
+    def posterior(self) -> RulePosterior:
+        """Only for a rule with several effects."""
         rows: dict[tuple[int, ...], list[int]] = {}
         for (held, others, effect), count in self.examples.items():
             rows.setdefault(self._values(held, others), [0] * len(self.effects))[
                 self.effects.index(effect)
             ] += count
         values, counts = zip(*sorted(rows.items()), strict=True)
-        return np.array(values, dtype=float), np.array(counts, dtype=float)
-
-    @cached_property
-    def posterior(self) -> RulePosterior:
-        """Only for a rule with several effects."""
-        return RulePosterior(*self._table, SETTINGS)
+        weights = [BY_SIDE if feature in SIDES else 1.0 for feature in self.features]
+        return RulePosterior(np.array(values, dtype=float), np.array(counts, dtype=float), SETTINGS, weights)
 
     @cached_property
     def lines(self) -> list[Line]:
         """The most probable decision list."""
         if len(self.effects) == 1:
-            support = self.totals.total()
-            chance = Counts(_AS_BEFORE, STRENGTH).add([support, 0]).predict().probability[0]
-            return [Line((), self.effects[0], float(chance), support)]
+            return [Line((), self.effects[0], self.totals.total(), 0)]
         leaves = self.posterior.best()
         # Last lines that differ only in their noise rate say the same thing.
         while len(leaves) > 1 and leaves[-2].label == leaves[-1].label:
             counts = leaves[-2].counts + leaves[-1].counts
             leaves[-2:] = [Leaf((), counts / counts.sum(), counts)]
+        fired = [(leaf, int(leaf.counts[leaf.label])) for leaf in leaves]
         return [
-            Line(
-                leaf.conditions,
-                self.effects[leaf.label],
-                float(leaf.probability.max()),
-                int(leaf.counts.sum()),
-            )
-            for leaf in leaves
+            Line(leaf.conditions, self.effects[leaf.label], times, int(leaf.counts.sum()) - times)
+            for leaf, times in fired
+            if times
         ]
+
+    def probability(self, line: Line) -> float:
+        """That a line is true wherever it was tried: in its cause, its conditions and its thresholds."""
+        chance = self.doubts.probability(line.effect, line.support, line.exceptions)
+        if len(self.effects) == 1:
+            return chance
+        deciding = (
+            condition for one in self.lines[: self.lines.index(line) + 1] for condition in one.conditions
+        )
+        # A threshold is equally likely anywhere in its gap.
+        gaps = math.prod(high - low for _, _, low, high in set(deciding))
+        return chance * self.posterior.agreement([one.conditions for one in self.lines]) / gaps
+
+    @cached_property
+    def named(self) -> list[Feature]:
+        """The features in its conditions."""
+        return list(
+            dict.fromkeys(self.features[one.feature] for line in self.lines for one in line.conditions)
+        )
 
     @cached_property
     def companions(self) -> list[int]:
-        """The types whose touch changes the result, as logs do that of water. They are taken to act alike."""
-        named = (self.features[condition.feature] for line in self.lines for condition in line.conditions)
-        kinds = list(dict.fromkeys(feature for feature in named if isinstance(feature, int)))
+        """The kinds whose touch changes the result, as logs do that of water. They are taken to act alike."""
+        kinds = [feature for feature in self.named if isinstance(feature, int) and feature not in SIDES]
         return [kind for kind in kinds if kind != MOVING] or kinds
+
+    @cached_property
+    def sided(self) -> bool:
+        return any(feature in SIDES for feature in self.named)
 
     @cached_property
     def _usual_others(self) -> frozenset[int]:
         present: Counter[int] = Counter()
         for (_, others, _), count in self.examples.items():
-            present.update(dict.fromkeys(others, count))
-        return frozenset(kind for kind, count in present.items() if 2 * count > self.totals.total())
-
-    def predict(self, held: Held, accompanied: bool = False) -> dict[Effect, float]:
-        if len(self.effects) == 1:
-            return {self.effects[0]: self.lines[0].probability}
-        others = self._usual_others.difference(self.companions).union(self.companions[:accompanied])
-        probability = self.posterior.predict(np.array([self._values(held, others)], dtype=float))[0]
-        return dict(zip(self.effects, probability.tolist(), strict=True))
+            for other in others:
+                present[other] += count
+        usual = frozenset(kind for kind, count in present.items() if 2 * count > self.totals.total())
+        return usual.difference(self.companions, SIDES * self.sided)
 
     @cached_property
-    def _tried(self) -> dict[Feature, tuple[float, float]]:
-        values = self._table[0]
-        return dict(zip(self.features, zip(values.min(axis=0), values.max(axis=0), strict=True), strict=True))
+    def _only_effect(self) -> dict[Effect, float]:
+        (effect, count), *_ = self.totals.items()
+        again = rate(count, count, base=1 - SETTINGS.noise, strength=STRENGTH)
+        deadly = self.doubts.deadliness(effect, count)
+        shares = {effect._replace(dies=True): deadly, effect._replace(dies=False, wins=False): 1 - deadly}
+        return {one: again * share for one, share in shares.items() if share > SETTINGS.noise / 100}
 
-    def _untried(self, held: Held) -> Iterator[bool]:
+    def predict(self, held: Held, accompanied: bool = False, side: int = NIL) -> dict[Effect, float]:
+        if len(self.effects) == 1:
+            return self._only_effect
+        others = self._usual_others.union(self.companions[:accompanied], SIDES[side : side + self.sided])
+        return dict(zip(self.effects, self._predict(self._values(held, others)), strict=True))
+
+    @cached_property
+    def _predict(self) -> Callable[[tuple[int, ...]], list[float]]:
+        return lru_cache(None)(
+            lambda values: self.posterior.predict(np.array([values], dtype=float))[0].tolist()
+        )
+
+    def tried(self, name: str, effect: Effect | None = None) -> tuple[int, int]:
+        """The least and greatest amount that was held: at all, or when an effect followed."""
+        amounts = [amounts[name] for amounts, one in self._amounts if effect in (None, one)]
+        return min(amounts), max(amounts)
+
+    @cached_property
+    def _amounts(self) -> list[tuple[Counter[str], Effect]]:
+        return [
+            (amounts_of(held), effect)
+            for held, effect in {(held, effect) for held, _, effect in self.examples}
+        ]
+
+    @cached_property
+    def _ranges(self) -> dict[str, tuple[int, int]]:
+        return {name: self.tried(name) for name in self.features if isinstance(name, str)}
+
+    def untried(self, held: Held) -> Iterator[bool]:
         amounts = amounts_of(held)
-        for name in {*amounts, *(feature for feature in self.features if isinstance(feature, str))}:
-            least, most = self._tried.get(name, (0, 0))
-            yield not least <= amounts.get(name, 0) <= most
+        for name in {*amounts, *self._ranges}:
+            least, most = self._ranges.get(name, (0, 0))
+            yield not least <= amounts[name] <= most
+
+    @cached_property
+    def _surprise(self) -> float:
+        """That one more try shows some line to be false. Each try that did not has made that less likely."""
+        return max(
+            (1 - self.doubts.probability(*line[1:])) / (line.support + line.exceptions) for line in self.lines
+        )
 
     def information_gain(self, held: Held) -> float:
         """The bits that one more such collision is expected to yield."""
-        new = LURKING if any(self._untried(held)) else SETTINGS.noise / self.totals.total()
-        gain = _news(round(new, 4))
+        gain = news(round(min(max(LURKING * any(self.untried(held)), self._surprise), 0.5), 3))
         if len(self.effects) > 1:
             gain += self.posterior.information_gain(
                 np.array([self._values(held, self._usual_others)], dtype=float)

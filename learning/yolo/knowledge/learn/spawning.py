@@ -6,12 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from battlebayes.belief import Belief
 from battlebayes.belief.rates import rate
-from learning.yolo.knowledge.learn.collisions import OLD_AGE, Collisions
+from learning.yolo.knowledge.learn.collisions import Collisions
+from learning.yolo.knowledge.learn.effects import OLD_AGE
 from learning.yolo.knowledge.observe.tallies import Tallies
 
 RAREST_SPAWN, RAREST_SPREAD = 0.0005, 0.05
 """Births a tick, on a kind and beside it, under which it is taken for a bystander."""
+MISCOUNT, COINCIDENCE = 0.1, 0.3
+"""The share by which removals and births may differ, and the odds that such a birth is chance."""
+BYSTANDER, BY_CHANCE = 0.3, 0.7
+"""The prior odds that a kind only stands where the true cause acts, and that it does so again each time."""
 
 
 class Brood(NamedTuple):
@@ -21,17 +27,36 @@ class Brood(NamedTuple):
     """The probability on every `period`th tick."""
     period: int
     support: int
+    probability: float
+    """That this is the true spawner."""
 
 
-def replaced_by(kind: int, tallies: Tallies, collisions: Collisions) -> Iterator[tuple[int, int]]:
+class Remains(NamedTuple):
+    kind: int
+    probability: float
+
+
+def replaced_by(
+    kind: int, tallies: Tallies, collisions: Collisions
+) -> Iterator[tuple[tuple[int, int], Remains]]:
     """The removals, each a kind and its cause, that are about as many as the births that followed them."""
     unexplained = born = tallies.kinds["born"].item(kind)
-    for (gone, cause), count in collisions.removals.most_common():
+    for gone in dict.fromkeys(gone for (gone, _), _ in collisions.removals.most_common()):
         left = tallies.pairs["born_from"].item(kind, gone)
-        struck = cause != OLD_AGE and collisions.removal_rate(gone, cause) > 0.2
-        if struck and 0.7 * count <= left <= 1.4 * count and unexplained > 0.1 * born:
-            yield gone, cause
-            unexplained -= left
+        counts = {cause: count for (one, cause), count in collisions.removals.items() if one == gone}
+        if not left or unexplained <= 0.1 * born:
+            continue
+        # One hypothesis for each cause, and one that all of them leave it.
+        stories = [*([cause] for cause in counts), *[list(counts)] * (len(counts) > 1)]
+        errors = np.array([sum(map(counts.__getitem__, story)) - left for story in stories]) / (
+            0.5 + MISCOUNT * left
+        )
+        chances = Belief([*-(errors**2) / 2, max(left * np.log(COINCIDENCE), -4.5)]).probability
+        if (best := int(chances.argmax())) < len(stories):
+            for cause in stories[best]:
+                if cause != OLD_AGE and collisions.removal_rate(gone, cause) > 0.2:
+                    yield (gone, cause), Remains(kind, chances.item(best))
+                    unexplained -= counts[cause]
 
 
 def broods_of(kind: int, tallies: Tallies, ticks: Counter[int], avatars: list[int]) -> Iterator[Brood]:
@@ -50,5 +75,26 @@ def broods_of(kind: int, tallies: Tallies, ticks: Counter[int], avatars: list[in
                 period = max(pairs["birth_period"].item(spawner), 1) if count > 4 else 1
                 due = sum(steps for tick, steps in ticks.items() if tick % period == 0)
                 duty = rate(due, ticks.total(), base=1, strength=1)
-                yield Brood(spawner, kind, min(often.item(spawner) / duty, 1), period, count)
+                yield Brood(
+                    spawner,
+                    kind,
+                    min(often.item(spawner) / duty, 1),
+                    period,
+                    count,
+                    _probability(spawner, births, often, born),
+                )
                 left -= count
+
+
+def _probability(spawner: int, births: np.ndarray, often: np.ndarray, born: int) -> float:
+    """Against an unseen cause, and each kind that must have been there for some of the same births."""
+    count = births[spawner]
+    rivals = often[
+        (births >= count)
+        & (births + count > 1.5 * born - 0.5 * count)
+        & (often > 0)
+        & (np.arange(len(often)) != spawner)
+    ]
+    # A cause that is not in sight would also account for the births elsewhere.
+    unseen = np.log(BYSTANDER * born / count) + count * np.log(BY_CHANCE)
+    return Belief([0, unseen, *count * np.log(rivals / often[spawner])]).probability.item(0)

@@ -7,12 +7,15 @@ from learning.yolo.observation import USE, Row
 
 
 @helper
-def _track_shot(scene: Scene, kind: int, dx: int, dy: int) -> None:
-    """For a kind that appeared this far from the avatar on USE."""
+def _track_shot(scene: Scene, kind: int, dx: int, dy: int, in_the_clear: bool) -> None:
+    """For a kind that appeared this far from the avatar on USE.
+
+    Where something vanished, it may be what that left behind, after a shot that was spent at once.
+    """
     facts, avatar = scene.grid.facts, scene.grid.sprites[0].kind
     tally, rival = scene.kinds[avatar], scene.kinds[avatar].shot - 1
     scene.kinds[kind].born_on_use += 1
-    scene.pairs[avatar, kind].fired += 1
+    scene.pairs[avatar, kind].fired += in_the_clear
     commoner = rival < 0 or scene.pairs[avatar, kind].fired >= scene.pairs[avatar, rival].fired
     if is_shot(scene.kinds[kind]) and (commoner or not is_shot(scene.kinds[rival])):
         ahead = dx * facts.facing_x + dy * facts.facing_y
@@ -25,14 +28,14 @@ def _track_shot(scene: Scene, kind: int, dx: int, dy: int) -> None:
 def track_birth(scene: Scene, new: Row, action: int) -> None:
     before, size, tally = scene.grid.sprites, scene.grid.facts.cell_size, scene.kinds[new.kind]
     tally.born += 1
-    if action == USE and abs(new.x - before[0].x) + abs(new.y - before[0].y) <= 2 * size:
-        _track_shot(scene, new.kind, new.x - before[0].x, new.y - before[0].y)
     slack = usual_step(tally, size) if tally.moves else 0  # It may have taken its first step already.
+    in_the_clear = True
     for row in range(len(before)):
         sprite, place, pair = before[row], scene.places[row], scene.pairs[new.kind, before[row].kind]
         near = min(abs(sprite.x - new.x) + abs(sprite.y - new.y), abs(place.x - new.x) + abs(place.y - new.y))
         if row > 0 and place.next < 0 and near <= max(slack, place.stride):
             pair.born_from += 1
+            in_the_clear = False
         elif near == size:
             pair.born_beside += 1
         elif near <= slack:
@@ -40,3 +43,5 @@ def track_birth(scene: Scene, new: Row, action: int) -> None:
             rest = integer(scene.grid.facts.tick)
             while rest:
                 pair.birth_period, rest = rest, pair.birth_period % rest
+    if action == USE and abs(new.x - before[0].x) + abs(new.y - before[0].y) <= 2 * size:
+        _track_shot(scene, new.kind, new.x - before[0].x, new.y - before[0].y, in_the_clear)

@@ -42,7 +42,7 @@ PAIR_TALLY = np.dtype([
     ("crossed", int), ("reversed", int),  # steps from on top of the second, and those that turned back
     ("born_at", int), ("born_from", int),  # the first appeared on the second, which lasted or vanished
     ("birth_period", int),  # the greatest common divisor of the ticks of `born_at`
-    ("fired", int),  # the second appeared beside the first on USE
+    ("fired", int),  # the second appeared beside the first on USE, and nothing vanished there
     ("born_beside", int),  # the first appeared in a cell next to the second
     ("barred", int), ("slipped", int),  # the second did so as the avatar took its place; nothing came of it
 ])  # fmt: skip

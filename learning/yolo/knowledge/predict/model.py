@@ -9,10 +9,11 @@ import numpy as np
 
 from battlebayes.belief.rates import rate
 from battlebayes.support.errors import InputError
-from learning.yolo.knowledge.learn.collisions import OLD_AGE
-from learning.yolo.knowledge.learn.effects import BLOCKS, NOTHING, Effect, Stage, gained
+from learning.yolo.knowledge.learn.credit import SLIPS
+from learning.yolo.knowledge.learn.effects import BLOCKS, NOTHING, OLD_AGE, Effect, Stage, gained
 from learning.yolo.knowledge.learn.motion import MAX_CYCLE, UNKNOWN_GAIT
-from learning.yolo.knowledge.learn.rulebook import Rulebook
+from learning.yolo.knowledge.learn.priors import STOPS_A_BOX
+from learning.yolo.knowledge.learn.rulebook import Chances, Rulebook
 from learning.yolo.knowledge.observe.evidence import Evidence
 from learning.yolo.knowledge.observe.tallies import BEARINGS, CONTEXTS
 from learning.yolo.knowledge.predict.next_state import MAX_EFFECTS, digest, foresee
@@ -21,8 +22,6 @@ from learning.yolo.knowledge.predict.tables import ACCOMPANIED, BUMPED, CONTACT,
 from learning.yolo.knowledge.predict.weapon import Weapon
 from learning.yolo.observation import NIL, USE, WIN, Facts, Held, Legend, Observation, Row
 
-STOPS_A_BOX = 0.6
-"""Most things do."""
 UNFORESEEN_DEATHS, SAFE_STEPS = 0.005, 100
 """The probability of a death with no cause in sight, before any steps, and how many steps that is worth."""
 
@@ -34,7 +33,7 @@ class Model(Rulebook):
         for kind in range(self.edge):
             gait = self.gaits.get(kind, UNKNOWN_GAIT)
             self._rates[kind, : gait.cycle] = gait.rates
-        self._fates = self._lay_out_fates()
+        self.fates = self._lay_out_fates()
         self._numbers: dict[Effect, int] = {}
         self._effects: list[Effect] = []
         self._first_contacts: dict[int, tuple[np.ndarray, list[int]]] = {}
@@ -42,7 +41,7 @@ class Model(Rulebook):
         self._counts = np.zeros((2, self.edge), dtype=np.uint8)
         self._hashed = {True: np.ones(self.edge, dtype=bool), False: ~self.npcs}
         self.laws = lru_cache(maxsize=1024)(self._laws)
-        self.weapons = {avatar: Weapon(self, self._fates, avatar) for avatar in self.shots}
+        self.weapons = {avatar: Weapon(self, self.fates, avatar) for avatar in self.shots}
 
     def _lay_out_fates(self) -> np.ndarray:
         fates = np.zeros((self.edge + 1, self.edge + 1), FATE)
@@ -52,6 +51,8 @@ class Model(Rulebook):
                 fates["stops"][kind, other] = rate(
                     rule.totals[BLOCKS], rule.totals.total(), STOPS_A_BOX, 0.01
                 )
+        for kind, (_, behind) in self.jams.items():
+            fates["stops"][kind, list(behind)] = 1 - SLIPS
         for pair in self.collisions.removals:
             if pair[1] != OLD_AGE:
                 fate = fates[pair]
@@ -59,7 +60,7 @@ class Model(Rulebook):
                     self.collisions.removal_rate(*pair),
                     self.collisions.points.get(pair, 0),
                 )
-                fate["leaves"] = self.remains.get(pair, -1)
+                fate["leaves"] = self.remains.get(pair, [-1])[0]
         return fates
 
     def _laws(self, avatar: int, held: Held) -> Laws:
@@ -93,7 +94,7 @@ class Model(Rulebook):
         )
         acts = table["blocks"].any(axis=1) | table["acts"].any(axis=(1, 2)) | (table["brood_kills"] > 0)
         table["matters"] = acts | (table["stands_for"][:, None] == table["companion"]).any(axis=1)
-        return Laws(self._kinds, self._pairs, self._rates, self._fates, table)
+        return Laws(self._kinds, self._pairs, self._rates, self.fates, table)
 
     def _fill_contact(self, contact: Row, avatar: int, kind: int, held: Held) -> None:
         touch, gait = self.rule(Stage.TOUCH, avatar, kind), self.gaits.get(kind)
@@ -101,35 +102,60 @@ class Model(Rulebook):
         contact["cycle"], contact["random"] = (gait.cycle, gait.random) if gait else (0, False)
         contact["lifetime"], contact["brood_period"] = self.lifetimes.get(kind, 0), 1
         contact["companion"], contact["stands_for"] = companion, kind
-        contact["pushable"] = self.likeliest(Stage.TOUCH, avatar, kind, held).pushes
-        contact["blocks"] = self.chances(Stage.BLOCK, avatar, kind, held).get(BLOCKS, 0)
+        contact["pushable"] = kind in self.jams or self.likeliest(Stage.TOUCH, avatar, kind, held).pushes
+        solid = 1 - self.jams[kind][0] if kind in self.jams else 1
+        for at, side in self._sides(Stage.BLOCK, avatar, kind):
+            contact["blocks"][at] = solid * self.chances(Stage.BLOCK, avatar, kind, held, False, side).get(
+                BLOCKS, 0
+            )
         for manner in (TOUCHED, BUMPED, ACCOMPANIED):
-            stage = Stage.BUMP if manner == BUMPED else Stage.TOUCH
-            chances = self.chances(stage, avatar, kind, held, manner == ACCOMPANIED and companion >= 0)
-            effect = max(chances, key=chances.__getitem__)
-            if self._numbers.setdefault(effect, len(self._effects)) == len(self._effects):
-                self._effects.append(effect)
-            contact["effect"][manner] = self._numbers[effect]
-            contact["kills"][manner] = sum(chance for one, chance in chances.items() if one.dies)
-            contact["acts"][manner] = sum(chance for one, chance in chances.items() if one != NOTHING)
-            for name in ("dies", "removes", "carries", "exit"):
-                contact[name][manner] = getattr(effect, name)
+            stage, accompanied = (
+                Stage.BUMP if manner == BUMPED else Stage.TOUCH,
+                manner == ACCOMPANIED and companion >= 0,
+            )
+            for at, side in self._sides(stage, avatar, kind):
+                self._fill_effect(
+                    contact, (manner, at), self.chances(stage, avatar, kind, held, accompanied, side)
+                )
+
+    def _sides(self, stage: int, avatar: int, kind: int) -> list[tuple[int | slice, int]]:
+        """Each place in a contact's row, and the side that it is for."""
+        rule = self.rule(stage, avatar, kind)
+        return [(side, side) for side in range(NIL + 1)] if rule and rule.sided else [(slice(None), NIL)]
+
+    def _fill_effect(self, contact: Row, at: tuple[int, int | slice], chances: Chances) -> None:
+        effect = max(chances, key=chances.__getitem__)
+        if self._numbers.setdefault(effect, len(self._effects)) == len(self._effects):
+            self._effects.append(effect)
+        contact["effect"][at] = self._numbers[effect]
+        contact["kills"][at] = sum(chance for one, chance in chances.items() if one.dies)
+        contact["acts"][at] = sum(chance for one, chance in chances.items() if one != NOTHING)
+        for name in ("dies", "removes", "carries", "exit"):
+            contact[name][at] = getattr(effect, name)
 
     def _foreign(self) -> InputError:
         return InputError(f"the observation has types that {self.legend.game} does not")
 
-    def step_onto(self, contact: Row, side: int = NIL) -> Effect:
-        """The likeliest effect, with `blocks` set if the step is likely blocked."""
-        blocks = contact["blocks"][side] > 0.5
-        effect = self._effects[contact["effect"][BUMPED if blocks else TOUCHED, side]]
-        return effect._replace(blocks=True) if blocks else effect
+    def step_onto(self, contact: Row) -> Effect:
+        """The likeliest effect, with `blocks` set if the step is likely blocked.
+
+        Where the side matters, it is that of the most hopeful one.
+        """
+        sides = zip(contact["blocks"].tolist(), *contact["effect"][[TOUCHED, BUMPED]].tolist(), strict=True)
+        effects = [
+            self._effects[bump]._replace(blocks=True) if blocks > 0.5 else self._effects[touch]
+            for blocks, touch, bump in dict.fromkeys(list(sides)[:NIL])
+        ]
+        return max(
+            effects, key=lambda one: (one.wins or not one.dies, one not in (NOTHING, BLOCKS), not one.blocks)
+        )
 
     def stop_chance(self, box: int, behind: int) -> float:
-        return self._fates["stops"].item(box, behind)
+        return self.fates["stops"].item(box, behind)
 
     def sinks(self, box: int) -> np.ndarray:
         """The kinds that remove a box, or that it removes."""
-        return np.maximum(self._fates["vanishes"][box], self._fates["vanishes"][:, box])[:-1] > 0.5
+        return np.maximum(self.fates["vanishes"][box], self.fates["vanishes"][:, box])[:-1] > 0.5
 
     def risks(
         self, state: Observation, actions: tuple[int, int] = (0, STAND), laws: Laws | None = None
@@ -138,7 +164,16 @@ class Model(Rulebook):
         risks, laws = np.empty(STAND, RISK), laws or self.laws(state.avatar_type, state.held)
         if not assess(state.sprites, state.facts, laws, (0, 0), actions, risks, self._killers):
             raise self._foreign()
+        for chances in self._timed(state) if self.collisions.timers else ():
+            fatal = sum(chance for effect, chance in chances.items() if effect.dies)
+            for name in ("death", "sure_death"):
+                risks[name][slice(*actions)] += (1 - risks[name][slice(*actions)]) * fatal
         return risks
+
+    def _timed(self, state: Observation) -> list[Chances]:
+        """The effects of the timers that are due."""
+        due = (at for at, timer in enumerate(self.collisions.timers) if timer.is_due(state.tick))
+        return [self.chances(Stage.TIMER, state.avatar_type, at, state.held) for at in due]
 
     def risk(self, state: Observation, action: int, laws: Laws | None = None) -> Row:
         return self.risks(state, (action, action + 1), laws)[action]
@@ -174,13 +209,16 @@ class Model(Rulebook):
             raise self._foreign()
         points, alive, won = seen.points + use.score, seen.alive and state.alive, False
         met = (self._effects[number] for number in self._met[: seen.effects].tolist())
-        for effect in (self.likeliest(Stage.TIME, avatar, -1, held), *met):
+        timed = (
+            [max(one, key=one.__getitem__) for one in self._timed(state)] if self.collisions.timers else ()
+        )
+        for effect in (self.likeliest(Stage.TIME, avatar, -1, held), *timed, *met):
             if effect != NOTHING:
                 points, alive, won = points + effect.score, alive and not effect.dies, won or effect.wins
                 held = gained(held, effect.gains) if effect.gains else held
                 if effect.becomes >= 0:
-                    seen.sprites["kind"][0] = effect.becomes
-                    self._counts[1, avatar], self._counts[1, effect.becomes] = 0, alive
+                    seen.sprites["kind"][0] = avatar if effect.dies else effect.becomes
+                    self._counts[1, avatar], self._counts[1, effect.becomes] = 0, 1
         counts, tick = self._counts.tobytes(), facts.tick + 1
         outcome = WIN if won else self.endings.predict(counts[: self.edge], counts[self.edge :], alive, tick)
         later = Facts(tick, *facts[1:4], seen.facing_x, seen.facing_y, int(alive), outcome)

@@ -60,8 +60,9 @@ def _move_others(around: Surroundings, ends: np.ndarray) -> None:
 
 
 @helper
-def _move_avatar(around: Surroundings, ends: np.ndarray, dx: int, dy: int) -> None:
-    sprites, size = around.grid.sprites, around.grid.facts.cell_size
+def _move_avatar(around: Surroundings, ends: np.ndarray, dx: int, dy: int) -> float:
+    """Return the novelty of what it pushes."""
+    sprites, size, novelty = around.grid.sprites, around.grid.facts.cell_size, 0.0
     moves = (dx != 0 or dy != 0) and risks.block_chance(around, dx, dy) < 0.5
     ends[0].kind, ends[0].x, ends[0].y = sprites[0].kind, around.x + dx * moves, around.y + dy * moves
     for row in around.near[: len(around.near) * moves]:
@@ -71,6 +72,8 @@ def _move_avatar(around: Surroundings, ends: np.ndarray, dx: int, dy: int) -> No
         ):
             shift_x, shift_y = space.one_cell(dx, dy, size)
             end.x, end.y, end.active, end.way = sprite.x + shift_x, sprite.y + shift_y, 1, -1
+            novelty = max(novelty, around.laws.contacts[sprite.kind].novelty)
+    return novelty
 
 
 @helper
@@ -146,7 +149,7 @@ def _collide(
         manner = risks.manner_of(around, end.kind, aim) if touched else BUMPED
         at, novelty = (
             (manner, space.side_of(sprites[row], around.x, around.y, size)),
-            max(novelty, contact.novelty),
+            max(novelty, contact.novelty * (touched or not contact.pushable)),
         )
         repeated = end.removed > 0 if contact.removes[at] else space.among(contact.effect[at], effects, count)
         if repeated or count == MAX_EFFECTS or (contact.dies[at] and not alive):
@@ -212,7 +215,7 @@ def foresee(
     )
     space.index(before, len(sprites))
     _move_others(around, ends)
-    _move_avatar(around, ends, dx, dy)
+    push_novelty = _move_avatar(around, ends, dx, dy)
     shot = ends[len(sprites)]
     shot.x, shot.y = t.muzzle(avatar, tally, facts)
     shot.kind, shot.active, shot.way = tally.shot - 1, 1, -1
@@ -226,7 +229,9 @@ def foresee(
     remember(sprites, result, facts.cell_size, facing_x, facing_y)
     take_census(sprites, integer(1), counts[0])
     take_census(result, integer(alive), counts[1])
-    return Foreseen(result, facing_x, facing_y, listed, alive, points, max(novelty, own_novelty))
+    return Foreseen(
+        result, facing_x, facing_y, listed, alive, points, max(novelty, own_novelty, push_novelty)
+    )
 
 
 @monomorphic

@@ -22,20 +22,20 @@ class Weapon:
         self.way = gait.way if gait else None
         """A shot that is not aimed flies the way that it has always flown."""
         self._spent_on, self._muzzle = suffered["vanishes"] > 0.5, rulebook.muzzle(avatar)
-        self._relevant = (hit | self._spent_on | (points != 0)) & ~rulebook.mask(rulebook.avatars)
+        self._spent_on[rulebook.avatars] = False
         self._pace = {kind: 1 / gait.period for kind, gait in rulebook.gaits.items() if not gait.random}
 
-    def hits(self, state: Observation) -> list[int]:
-        """The kinds in the line of fire, nearest first, allowing for steady motion while the shot flies."""
-        size, (facing_x, facing_y), (ahead, x, y) = state.facts.cell_size, state.facing, self._muzzle
+    def hits(self, state: Observation, facing: tuple[int, int], wanted: np.ndarray) -> list[int]:
+        """The `wanted` kinds in the line of fire, nearest first, allowing for steady motion meanwhile."""
+        size, (facing_x, facing_y), (ahead, x, y) = state.facts.cell_size, facing, self._muzzle
         x, y = (
             (state.position[0] + x + ahead * facing_x) * size,
             (state.position[1] + y + ahead * facing_y) * size,
         )
-        (way_x, way_y), sprites, met = self.way or state.facing, state.sprites, []
+        (way_x, way_y), sprites, met = self.way or facing, state.sprites, []
         in_line = abs(sprites["y"] - y if way_x else sprites["x"] - x) < size
-        wanted = self._relevant[state.kinds] & (in_line | (sprites["last_move"] == STEPPED))
-        for _, kind, at_x, at_y, step_x, step_y, *_, last_move in sprites.compress(wanted).tolist():
+        near = (wanted | self._spent_on)[state.kinds] & (in_line | (sprites["last_move"] == STEPPED))
+        for _, kind, at_x, at_y, step_x, step_y, *_, last_move in sprites.compress(near).tolist():
             dx, dy, ticks = at_x - x, at_y - y, 0.0
             if speed := self.speed * size:
                 pace = self._pace.get(kind, 0) * (last_move == STEPPED)
@@ -45,4 +45,4 @@ class Weapon:
             if abs(dx) < size and abs(dy) < size and ticks * self.speed <= self.reach:
                 met.append((ticks, kind))
         end = min((ticks for ticks, kind in met if self._spent_on[kind]), default=np.inf)
-        return [kind for ticks, kind in sorted(met) if ticks <= end and kind in self.targets]
+        return [kind for ticks, kind in sorted(met) if ticks <= end and wanted[kind]]

@@ -1,0 +1,116 @@
+"""Whether the probabilities that the knowledge base gives to rules and to death are honest.
+
+It learns from random play, and each rule is judged against the game's description. The knowledge base was
+developed on the first set of games and not on the second.
+"""
+
+import random
+import sys
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+from common import SHARED, scaled, show
+from knowledge_judge import Judge
+
+from battlebayes import InputError
+from battlebayes.belief.intervals import rate_interval
+from learning.yolo import Game, KnowledgeBase
+
+DATA = SHARED.parent / "gvgai"
+SETS = {"developed on": DATA / "games", "held out": DATA / "more"}
+TICKS = 200
+RULE_BINS, DEATH_BINS = (0, 0.5, 0.7, 0.9, 0.97, 1.01), (0, 0.001, 0.02, 0.15, 0.4, 0.9, 1.01)
+
+
+def levels(folder, number=0):
+    for path in sorted(folder.glob(f"*_lvl{number}.txt")):
+        try:
+            yield Game.load(str(path).replace(f"_lvl{number}", "")).load_level(path), path.read_text()
+        except InputError as error:
+            print(f"Left out: {error}"[:200], file=sys.stderr)
+
+
+def random_steps(level, seed):
+    rng, state, action = random.Random(seed), level.start(seed), "NIL"
+    while (before := state.observation).outcome == "running" and before.alive and before.tick < TICKS:
+        action = rng.choice(level.legend.actions) if rng.random() < 0.6 else action
+        yield before, action, state.advance(action)
+
+
+def measure(level, layout, rules, deaths):
+    """One episode, three times over; then ten and a hundred. Risks are of episodes not yet learned from."""
+    judge = Judge(level, layout)
+    for first, episodes in ((1000, 1), (2000, 1), (0, scaled(100))):
+        known = KnowledgeBase(level.legend)
+        for episode in range(1, episodes + 1):
+            for step in random_steps(level, first + episode):
+                known.learn(*step)
+            if episode in (1, 10, episodes):
+                for row, true in judge.verdicts(known.to_frame()):
+                    rules.append((level.legend.game, episode, *row[1:], true))
+    for seed in range(scaled(20)):
+        for before, action, after in random_steps(level, 3000 + seed):
+            deaths.append((known.avatar.death_probability(before, action), not after.alive))
+
+
+def share(flags):
+    low, high = rate_interval(flags.sum(), max(len(flags), 1))
+    return f"{100 * flags.mean():.1f} ({100 * low:.1f}-{100 * high:.1f})" if len(flags) else ""
+
+
+def calibration(chances, flags, bins):
+    for low, high in pairwise(bins):
+        if (inside := (low <= chances) & (chances < high)).any():
+            yield (
+                f"{low:g} to {min(high, 1):g}",
+                f"{inside.sum():,}",
+                f"{100 * chances[inside].mean():.2f}",
+                share(flags[inside]),
+            )
+
+
+def report(title, folder):
+    rules, deaths, loaded = [], [], list(levels(folder))
+    for level, layout in loaded:
+        measure(level, layout, rules, deaths)
+    columns = [
+        "game",
+        "episodes",
+        "topic",
+        "subject",
+        "object",
+        "condition",
+        "result",
+        "probability",
+        "support",
+        "true",
+    ]
+    frame = pd.DataFrame(rules, columns=columns)
+    print(f"{len(loaded)} games {title}\n")
+    if loaded:
+        sure = [
+            (episodes, len(part), part.true[part.probability >= 0.9])
+            for episodes, part in frame.groupby("episodes")
+        ]
+        show(
+            ["episodes", "rules", "given 90% or more", "of those true, %"],
+            [(*head, len(true), share(true)) for *head, true in sure],
+        )
+        show(
+            ["probability of the rule", "rules", "mean, %", "true, %"],
+            calibration(frame.probability, frame.true, RULE_BINS),
+        )
+        chances, died = np.array(deaths).T
+        show(
+            ["probability of death", "steps", "mean, %", "died, %"],
+            calibration(chances, died > 0, DEATH_BINS),
+        )
+    return frame
+
+
+if __name__ == "__main__":
+    if not DATA.is_dir():
+        raise SystemExit(print("Skipped: the games are not at ../shared/data"))
+    for title, folder in SETS.items():
+        report(title, folder)

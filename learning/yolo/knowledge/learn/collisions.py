@@ -34,7 +34,7 @@ from learning.yolo.knowledge.learn.priors import STOPS_A_BOX, Priors
 from learning.yolo.knowledge.observe.evidence import Evidence
 from learning.yolo.knowledge.observe.records import Move, Use, Vanishing
 from learning.yolo.knowledge.observe.tallies import UNIT, Tallies
-from learning.yolo.observation import NIL
+from learning.yolo.observation import NIL, Held
 
 Pair = tuple[int, int]
 NO_OTHERS: frozenset[int] = frozenset()
@@ -268,9 +268,11 @@ class Collisions:
     def _blame_results(self, cases: list[Case], suspected: list[tuple[Source, ...]]) -> None:
         """Give each case's open results to one of its sources."""
         exposure: Counter[tuple[Source, ...]] = Counter()
+        by_held: dict[Held, Counter[tuple[Source, ...]]] = defaultdict(Counter)
         by_result: dict[Effect, list[tuple[Case, tuple[Source, ...]]]] = defaultdict(list)
         for case, sources in zip(cases, suspected, strict=True):
             exposure[sources] += case.count
+            by_held[case.held][sources] += case.count
             while case.results:
                 by_result[case.results.pop()].append((case, sources))
         present = _each(exposure)
@@ -293,7 +295,12 @@ class Collisions:
                 own[source][_rivals_in(group, source)] += groups[group]
             fired = {source: counts.total() for source, counts in own.items()}
             for source, counts in own.items():
-                self._note(source.key, result, suspects.weigh(source, counts, fired))
+                court = suspects
+                if suspects.spared(source):  # If it needs a threshold, its rivals may have one.
+                    helds = {case.held for case, sources in having if blamed[sources] == source}
+                    alike = sum((by_held[held] for held in helds), Counter())
+                    court = Suspects((_each(alike) - _each(groups)).__getitem__, suspects.prior)
+                self._note(source.key, result, court.weigh(source, counts, fired))
 
     def _share_amounts(self, cases: list[Case]) -> None:
         """Score, health and resources add up over the sources. Any rest becomes an open result."""

@@ -78,8 +78,9 @@ class Effect(NamedTuple):
         )
 
     def has(self, result: Effect) -> bool:
+        """A gain counts by its sign, since it may have been added to another."""
         plain = all(part in (own, none) for own, part, none in zip(self[:-1], result, NOTHING, strict=False))
-        return plain and set(result.gains) <= set(self.gains)
+        return plain and all(self.amount(name) * change > 0 for name, change in result.gains)
 
 
 NOTHING, BLOCKS, REMOVES = Effect(), Effect(blocks=True), Effect(removes=True)

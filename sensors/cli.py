@@ -2,9 +2,10 @@
 
 import typer
 
-from sensors.commands import agents, maps
+from sensors.commands import agents, locate, maps
 
 app = typer.Typer()
 app.command("map")(maps.make_map)
+app.command()(locate.locate)
 app.command()(agents.explore)
 app.command()(agents.quagent)

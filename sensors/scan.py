@@ -60,6 +60,11 @@ class Scan:
             raise InputError(f"{self.where}: range_max must be positive, for the scan or for each beam")
 
     @property
+    def pose(self) -> np.ndarray:
+        """The sensor's x, y and yaw."""
+        return np.array([self.x, self.y, self.yaw], float)
+
+    @property
     def returned(self) -> np.ndarray:
         """Which beams ended on something."""
         return (self.ranges > 0) & (self.ranges < self.range_max)

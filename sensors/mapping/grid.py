@@ -17,7 +17,7 @@ from battlebayes.support.errors import InputError
 from battlebayes.support.files import PathLike
 from battlebayes.support.progress import Progress
 from sensors.checks import cell_size
-from sensors.mapping import rosmap, storage
+from sensors.mapping import cones, rosmap, storage
 from sensors.mapping.cells import FREE, STATE_NAMES, UNKNOWN, WALL, Box, CellMap, cell_of
 from sensors.mapping.model import DROPOUT, HALO, UNSEEN, WALL_THRESHOLD, SensorModel
 from sensors.mapping.tally import Tally
@@ -72,12 +72,25 @@ class OccupancyGrid:
         self.seed: int | None = None
         """Of the simulated run that made it, if one did."""
         self._tally = Tally()
+        self._cones: list[Scan] = []
+        self._cone_readings = 0
 
     @property
     def tally(self) -> Tally:
-        """The counts. Beams with no return are judged only now, when the most walls are known."""
-        self._tally.settle(self.sensor.dropout)
+        """The counts. Cones and beams with no return are judged only now, when the most walls are known."""
+        self._settle()
         return self._tally
+
+    def _settle(self) -> None:
+        if self._cones:
+            waiting, self._cones, self._cone_readings = self._cones, [], 0
+            scans, blur = self._tally.scans, self.sensor.blur(self.resolution)
+            for batch in _batches(cones.narrowed(waiting, self.resolution)):
+                self._tally.trace(batch, self.resolution, blur, confirmed=True)
+            for batch in _batches(cones.silent(scan, self.resolution) for scan in waiting):
+                self._tally.trace(batch, self.resolution, blur, confirmed=False)
+            self._tally.scans = scans + len(waiting)
+        self._tally.settle(self.sensor.dropout)
 
     @property
     def dropout(self) -> float:
@@ -89,7 +102,7 @@ class OccupancyGrid:
 
     @property
     def scans(self) -> int:
-        return self._tally.scans
+        return self._tally.scans + len(self._cones)
 
     @property
     def box(self) -> Box:
@@ -112,23 +125,39 @@ class OccupancyGrid:
         scans = [scans] if isinstance(scans, Scan) else scans
         before = self.scans
         for batch in _batches(scans):
-            self._tally.trace(batch, self.resolution, self.sensor.blur(self.resolution), confirmed)
+            if thin := [scan for scan in batch if not scan.cone]:
+                self._tally.trace(thin, self.resolution, self.sensor.blur(self.resolution), confirmed)
+            for scan in batch if len(thin) < len(batch) else ():
+                self._cones += [scan] * bool(scan.cone)
+                self._cone_readings += len(scan.ranges) * bool(scan.cone)
+                if self._cone_readings > cones.MAX_READINGS:
+                    self._settle()
             if self._tally.overdue:
-                self._tally.settle(self.sensor.dropout)
+                self._settle()
             if progress and isinstance(scans, Sized):
                 progress(self.scans - before, len(scans))
         return self
 
     def merge(self, *others: OccupancyGrid) -> OccupancyGrid:
-        """A new grid with the scans of all, and this one's sensor model. They must share a world frame."""
+        """A new grid with the scans of all, and this one's sensor model. They must share a frame."""
         merged = OccupancyGrid(self.resolution, self.sensor)
         for grid in (self, *others):
-            if not math.isclose(grid.resolution, self.resolution, rel_tol=1e-7):
-                raise InputError(
-                    f"cannot merge maps of resolution {self.resolution:g} and {grid.resolution:g}"
-                )
+            self.check_resolution(grid)
             merged.tally.add(grid.tally)
         return merged
+
+    def check_resolution(self, other: OccupancyGrid) -> None:
+        if not math.isclose(other.resolution, self.resolution, rel_tol=1e-7):
+            raise InputError(f"cannot merge maps of resolution {self.resolution:g} and {other.resolution:g}")
+
+    def moved(self, pose: ArrayLike) -> OccupancyGrid:
+        """A copy in another frame, in which this one's origin has that x, y and yaw. No wall is lost."""
+        x, y, yaw = np.asarray(pose, float)
+        if not (x or y or yaw):
+            return self.merge()
+        grid = OccupancyGrid(self.resolution, self.sensor)
+        grid._tally = self.tally.moved(complex(x, y) / self.resolution, complex(math.cos(yaw), math.sin(yaw)))
+        return grid
 
     def resampled(self, resolution: float) -> OccupancyGrid:
         """A copy. At another resolution only the three values carry over."""

@@ -16,8 +16,6 @@ from sensors.mapping.model import SensorModel
 from sensors.mapping.tracing import HITS, PASSES
 from sensors.scan import Scan
 
-POOR_AGREEMENT = 0.2
-
 
 class Scores(NamedTuple):
     average_precision: float

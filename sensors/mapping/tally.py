@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 import numpy as np
 
 from battlebayes.support.errors import InputError, located
 from sensors.mapping.cells import NUDGE, Box, cell_of
 from sensors.mapping.dropouts import shorten
-from sensors.mapping.tracing import CHANNELS, MARGIN, NEAR, SHIFT, TILE, Rays, Tiles, aim, trace
+from sensors.mapping.tracing import CHANNELS, HITS, MARGIN, NEAR, SHIFT, TILE, Rays, Tiles, aim, trace
 from sensors.scan import Scan
 
 MAX_CLEARING = 600
@@ -129,6 +130,38 @@ class Tally:
         self.returned += other.returned
         self.swallowed += other.swallowed
         self.rebuilt |= other.rebuilt
+
+    def moved(self, shift: complex, turn: complex) -> Tally:
+        """In cells. Each new cell takes the counts under its centre, unless a cell with hits lands in it."""
+        moved = Tally()
+        moved.scans, moved.returned, moved.swallowed = self.scans, self.returned, self.swallowed
+        moved.rebuilt, side = self.rebuilt, BLOCK * TILE
+
+        def under(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            return cell_of(points.real, 1), cell_of(points.imag, 1)
+
+        blocks = set()
+        for cols, rows, _ in self.cells():
+            cols, rows = under(shift + turn * (cols + 0.5 + 1j * (rows + 0.5)))
+            reached = Box.around(cols, rows).grown(1).coarse(side)
+            blocks |= set(product(range(reached.left, reached.right), range(reached.bottom, reached.top)))
+        for left, bottom in sorted(blocks):
+            rows, cols = np.mgrid[bottom * side : (bottom + 1) * side, left * side : (left + 1) * side]
+            old_cols, old_rows = under((cols + 0.5 + 1j * (rows + 0.5) - shift) / turn)
+            source = Box.around(old_cols, old_rows).grown(1)
+            window = self.window(source)
+            evidence = window[:, old_rows - source.bottom, old_cols - source.left]
+            up, across = window[HITS].nonzero()
+            to_cols, to_rows = under(
+                shift + turn * (across + source.left + 0.5 + 1j * (up + source.bottom + 0.5))
+            )
+            inside = (to_cols // side == left) & (to_rows // side == bottom)
+            evidence[:, to_rows[inside] % side, to_cols[inside] % side] = window[
+                :, up[inside], across[inside]
+            ]
+            seen = evidence[:NEAR].any(axis=0)
+            moved.add_cells(cols[seen], rows[seen], evidence[:, seen].T)
+        return moved
 
     def window(self, box: Box) -> np.ndarray:
         """The evidence in any box, indexed [channel, row, col]."""

@@ -73,7 +73,7 @@ def test_a_run_ends_with_the_energy_or_the_coverage_and_follows_its_seed(office)
 
 def test_very_noisy_rays_still_map_the_floor(office):
     run = explore(
-        office, until=0.95, rangefinder=Rangefinder(rays=120, noise=0.04, dropout=0.1, spurious=0.05)
+        office, until=0.95, seed=0, rangefinder=Rangefinder(rays=120, noise=0.04, dropout=0.1, spurious=0.05)
     )
     assert run.coverage >= 0.95
 

@@ -208,6 +208,14 @@ def test_a_static_link_keeps_its_last_value_and_any_connected_frame_will_do(tmp_
     assert [scan.y for scan in read_log(bag.path, frame="dock")] == pytest.approx([0.7, -0.3, -1.3])
 
 
+def test_range_messages_are_cones(tmp_path):
+    bag = Recorder(tmp_path / "a.bag")
+    bag.tf(1, "odom", "sonar", 1.0, 0.0, math.pi / 2)
+    bag.write("/sonar", 1, bag.make("sensor_msgs/Range", bag.header(1, "sonar"), 0, 0.5, 0.1, 4.0, 2.0))
+    (scan,) = read_log(bag.close())
+    assert (scan.cone, scan.time) == (0.5, 1) and scan.points() == pytest.approx(np.array([[1, 2]]))
+
+
 def test_several_echoes_are_read_and_a_bag_without_scans_lists_what_it_holds(tmp_path):
     (scan,) = read_log(CASES / "multiecho.bag", stationary=True)
     assert scan.ranges.tolist() == [2, 2, 2]

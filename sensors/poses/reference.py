@@ -1,0 +1,85 @@
+"""A finished map as something to match against: its walls as a cloud, and how far each place is from one."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from scipy import ndimage
+
+from sensors.mapping.cells import FREE, WALL, Box, cell_of
+from sensors.mapping.grid import OccupancyGrid
+from sensors.mapping.tracing import NEAR
+from sensors.poses.clouds import CELL, Surface
+from sensors.poses.search import Window
+
+ON_WALL, CLEAR = 0.15, 0.3
+"""In metres. A point is on a wall within the first, and in mid-air on floor that is the second from any."""
+WALL_DEPTH = 3
+"""In cells. A mapped wall is no thicker; a drawn one may be, and then its surface is its edge."""
+_PATCH, _RIM = 256, 10
+
+
+class Reference:
+    """Lengths are metres, or in a world of larger units, such that a cell is at most CELL wide."""
+
+    def __init__(self, grid: OccupancyGrid, unit: float = 1.0) -> None:
+        self.cells = grid.cell_map()
+        self.cell = grid.resolution / unit
+        states, box = self.cells.states, self.cells.box
+        self._distances = np.full(box.shape, 255, np.uint8)
+        """In centimetres from a wall, up to a little over CLEAR."""
+        rim, parts = max(_RIM, math.ceil(CLEAR / self.cell) + 1), [np.zeros((0, 4))]
+        for bottom in range(box.bottom, box.top, _PATCH):
+            for left in range(box.left, box.right, _PATCH):
+                inner = Box(left, bottom, left + _PATCH, bottom + _PATCH).shared(box)
+                outer = inner.grown(rim)
+                around = self.cells.over(outer)
+                if (around == WALL).any():
+                    distances = ndimage.distance_transform_edt(around != WALL)[inner.within(outer)]
+                    self._distances[inner.within(box)] = np.minimum(100 * self.cell * distances, 255)
+                    parts.append(_faces(around, grid.tally.window(outer)[NEAR], inner, outer))
+        self._states = states
+        cloud = np.concatenate(parts) * (self.cell, self.cell, 1, 1)
+        extent = max(*box.shape, 1) * self.cell
+        self.surface = Surface.of(cloud, side=2 ** int(np.clip(math.log2(extent / CELL) + 1, 8, 12)))
+        middle = np.mean([box[:2], box[2:]], axis=0) * self.cell
+        self.everywhere = Window(np.append(middle, 0), extent / 2, math.pi)
+
+    def look_up(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """At each point, the centimetres to a wall and whether it is floor."""
+        (height, width), box = self._states.shape, self.cells.box
+        cols, rows = cell_of(x, self.cell) - box.left, cell_of(y, self.cell) - box.bottom
+        near_cols, near_rows = cols.clip(0, width - 1), rows.clip(0, height - 1)
+        outside, cells = np.abs(cols - near_cols) + np.abs(rows - near_rows), near_rows * width + near_cols
+        distances = np.minimum(self._distances.ravel()[cells] + outside * math.ceil(100 * self.cell), 255)
+        return distances, (self._states.ravel()[cells] == FREE) & (outside == 0)
+
+    def compare(self, cloud: np.ndarray) -> tuple[int, int]:
+        """How many points lie on its walls, and how many in mid-air."""
+        distances, floor = self.look_up(cloud[:, 0], cloud[:, 1])
+        return int((distances <= 100 * ON_WALL).sum()), int((floor & (distances > 100 * CLEAR)).sum())
+
+
+def _faces(states: np.ndarray, returns: np.ndarray, inner: Box, outer: Box) -> np.ndarray:
+    """In cells, a point for each floor cell beside a wall: where that wall's returns fell, and its normal."""
+    walls, chosen = states == WALL, np.zeros(states.shape, bool)
+    chosen[inner.within(outer)] = (ndimage.binary_dilation(walls) & (states == FREE))[inner.within(outer)]
+    places = np.array(chosen.nonzero())
+    normals = np.array(
+        [
+            -ndimage.gaussian_filter(walls.astype(np.float32), 1.5, order)[chosen]
+            for order in ((1, 0), (0, 1))
+        ],
+        float,
+    )
+    norms = np.hypot(*normals)
+    places, normals = places[:, norms > 0.02], normals[:, norms > 0.02] / norms[norms > 0.02]
+    depths = np.arange(0, WALL_DEPTH + 1.1, 0.5)
+    samples = places[..., None] - normals[..., None] * depths
+    solid = ndimage.map_coordinates(walls, samples, order=0)[:, 2:].all(axis=1)
+    weights = ndimage.map_coordinates(returns, samples, order=1) * (depths <= WALL_DEPTH) + 1e-9 * (
+        depths == 1
+    )
+    y, x = places - normals * np.where(solid, 0.5, weights @ depths / weights.sum(axis=1))
+    return np.column_stack([x + outer.left + 0.5, y + outer.bottom + 0.5, normals[1], normals[0]])

@@ -1,0 +1,216 @@
+"""Laser odometry: each scan is matched against the map of the last few keyframes.
+
+Odometry only suggests where to look. So do its reverse, for encoders that cannot tell backing up from going
+ahead, and the last step, for logs with no odometry. Each suggestion is trusted as far as it has lately been
+right. Where none leads to a good match, every pose nearby is tried.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from battlebayes.belief import Belief, Counts
+from sensors.poses.clouds import Surface, cloud_of
+from sensors.poses.geometry import ORIGIN, compose, length, merged, placed, relative, wrapped
+from sensors.poses.matching import LOOSE, Match, match
+from sensors.poses.search import Window, search
+from sensors.poses.visibility import Views
+from sensors.scan import Scan
+
+MIN_POINTS = 15
+KEY_DISTANCE, KEY_TURN = 0.35, math.radians(15)
+"""A scan becomes a keyframe this far from the last one, or if less than KEY_FIT of it is on the map."""
+KEY_FIT = 0.5
+RECENT, VIEWS = 24, 4
+"""How many keyframes the recent map has, and how many of them tell what is empty."""
+NATS_A_POINT = 0.5
+"""The log-likelihood that a fitting point adds. Neighbouring beams err together, so it is small."""
+SUGGESTIONS = Counts(Belief(np.log([0.9, 0.02, 0.08]), ("odometry", "reversed", "last step")), strength=3)
+"""Which one will be right. Only the first two are counted, since the third would confirm itself."""
+LEAST_ERROR = np.array([[0.01, 0.01, 0.01], [0.01, 0.01, 0.01], [0.03, 0.03, 0.03]])
+FICKLE = 0.3
+"""How fast those counts fade. A robot that backs up goes on for a few scans."""
+MEMORY = 30
+"""For about this many scans, a suggestion's errors are remembered."""
+POOR, USUAL_FIT = 0.75, 0.7
+"""A match is in doubt below this share of the usual fit, which is taken to be at least the second."""
+LEAST_FIT, MOST_CONFLICT = 0.15, 0.4
+"""One in doubt stands if this share of its points fits, and at most this share of those is in mid-air."""
+VAGUE = 0.15
+"""With no suggestion better than this, in metres or radians, every match is in doubt."""
+SEARCH = 1.6
+"""In metres, how far the search for a better match reaches."""
+SURPRISE = 0.2
+"""A poor fit that surprises by more than this may be a lookalike, after the robot was carried off."""
+LEAST_DEVIATION, BLIND_DEVIATION, LOST_DEVIATION = np.array(
+    [[0.01, 0.01, 0.002], [0.04, 0.04, 0.02], [10, 10, 2]]
+)
+"""Of a keyframe's step: at best, in a direction that its scan says nothing about, and where it was lost."""
+PAUSE = 5
+"""The recording paused if a scan comes this many times later and farther than usual, and over a metre on."""
+
+
+class Track(NamedTuple):
+    poses: np.ndarray
+    """Of each scan, in the frame of the first."""
+    keys: np.ndarray
+    """The numbers of the scans that are keyframes."""
+    clouds: list[np.ndarray]
+    """Of the keyframes."""
+    lost: np.ndarray
+    """For each keyframe, whether the way from the last one is only a guess."""
+    deviations: np.ndarray
+    """Of the x, y and yaw of that way."""
+
+
+class _Motion:
+    """Suggests the next step, and learns how far off each suggestion tends to be."""
+
+    def __init__(self) -> None:
+        self._last, self._right = ORIGIN, SUGGESTIONS
+        self._errors = np.full((3, 3), 0.05)
+
+    def suggest(self, odometry: np.ndarray) -> None:
+        self.steps = np.array([odometry, odometry * (-1, -1, 1), self._last])
+        self.deviations = LEAST_ERROR + 1.5 * self._errors
+
+    def log_prior(self, steps: np.ndarray) -> np.ndarray:
+        """Of some steps, under a mixture with heavy tails."""
+        errors = steps[:, None] - self.steps
+        errors[..., 2] = wrapped(errors[..., 2])
+        each = (
+            self._right.predict().log_probability
+            - np.log(self.deviations).sum(axis=1)
+            - 2.5 * np.log1p(((errors / self.deviations) ** 2).sum(axis=2) / 2)
+        )
+        return np.logaddexp.reduce(each, axis=1)
+
+    def likeliest(self) -> np.ndarray:
+        return self.steps[self.log_prior(self.steps).argmax()]
+
+    def surprise(self, step: np.ndarray) -> float:
+        """In metres or radians, by how much a step misses the nearest suggestion, beyond its usual error."""
+        misses = np.abs(relative(self.steps, step)) - 3 * self.deviations
+        return max(float(misses.max(axis=1).min()), 0.0)
+
+    def learn(self, step: np.ndarray) -> None:
+        if length(step) + abs(step[2]) > 0.01:  # Standing still would teach that every suggestion is exact.
+            errors = np.abs(step - self.steps)
+            errors[:, :2], errors[:, 2] = length(errors)[:, None], np.abs(wrapped(errors[:, 2]))
+            better = errors[:2, 0].argmin()
+            if errors[1 - better, 0] > 3 * errors[better, 0] + 0.05:
+                self._right = self._right.forget(FICKLE).add(np.arange(3) == better)
+            errors[:2] = errors[better]
+            self._errors += (np.minimum(errors, 0.5) - self._errors) / MEMORY
+        self._last = step
+
+
+class _Tracker:
+    def __init__(self) -> None:
+        self.poses: list[np.ndarray] = []
+        self.keys: list[int] = []
+        self.clouds: list[np.ndarray] = []
+        self.lost: list[bool] = []
+        self.deviations: list[np.ndarray] = []
+        self._motion, self._usual_fit = _Motion(), USUAL_FIT
+        self._recent = np.zeros((0, 3))
+        self._local = ORIGIN
+        """The last pose, in the frame of the last keyframe, as the recent map is."""
+
+    def add(self, cloud: np.ndarray, odometry: np.ndarray, paused: bool) -> None:
+        if not self.keys:
+            return self._add_keyframe(cloud, ORIGIN, ORIGIN, lost=False)
+        self._motion.suggest(odometry)
+        if len(cloud) < MIN_POINTS:
+            return self._advance(compose(self._local, odometry))
+        found = self._best(cloud, paused)
+        pose = found.pose if found else compose(self._local, odometry if paused else self._motion.likeliest())
+        fit = found.fitting / len(cloud) if found else 0.0
+        poor = fit < POOR * self._usual_fit
+        lost = paused or not found or (poor and self._motion.surprise(relative(self._local, pose)) > SURPRISE)
+        if not lost:
+            self._motion.learn(relative(self._local, pose))
+            self._usual_fit += (max(fit, USUAL_FIT) - self._usual_fit) / 10
+        if length(pose) > KEY_DISTANCE or abs(wrapped(pose[2])) > KEY_TURN or fit < KEY_FIT or lost:
+            deviation = LOST_DEVIATION if lost or not found else _deviation(found)
+            return self._add_keyframe(cloud, compose(self.poses[self.keys[-1]], pose), deviation, lost)
+        return self._advance(pose)
+
+    def _advance(self, local: np.ndarray) -> None:
+        self._local = local
+        self.poses.append(compose(self.poses[self.keys[-1]], local))
+
+    def _best(self, cloud: np.ndarray, paused: bool) -> Match | None:
+        guesses, deviations = compose(self._local, self._motion.steps), self._motion.deviations
+        if paused:  # Then only the odometry knows the way, however well the scan fits where the last one was.
+            return self._likeliest(cloud, [match(self._surface, cloud, guesses[0], LOOSE / 4)], doubted=True)
+        distinct = [0] + [way for way in (1, 2) if np.abs(guesses[way] - guesses[0]).sum() > 0.03]
+        found = [match(self._surface, cloud, guesses[way], deviations[way]) for way in distinct]
+        poor = max(each.fitting for each in found) < POOR * self._usual_fit * len(cloud)
+        if doubted := poor or deviations.max(axis=1).min() > VAGUE:
+            peaks = search(self._surface.cloud, cloud, Window(self._local, SEARCH, math.pi), peaks=5)
+            found += [match(self._surface, cloud, pose, LOOSE / 4) for pose, _ in peaks]
+        return self._likeliest(cloud, found, doubted)
+
+    def _likeliest(self, cloud: np.ndarray, found: list[Match], doubted: bool) -> Match | None:
+        if len(found) == 1 and not doubted:
+            return found[0]
+        fitting, conflicts = np.array([each.fitting for each in found]), np.zeros(len(found))
+        if doubted:
+            last = self._recent[-VIEWS:]
+            before, now = Views.of(self.clouds[-len(last) :], last), Views.of([cloud], ORIGIN[None])
+            for number, (pose, _, _) in enumerate(found):
+                conflicts[number] = before.see_through(placed(cloud, pose))
+                conflicts[number] += now.see_through(placed(self.clouds[-1], relative(pose, ORIGIN)))
+        steps = relative(self._local, np.array([each.pose for each in found]))
+        # Of all the poses searched, some lookalike will fit by chance. So a surprise must fit far better.
+        support = (fitting - conflicts) / np.array(
+            [1 + min(self._motion.surprise(step), 1) for step in steps]
+        )
+        best = Belief(self._motion.log_prior(steps)).condition(NATS_A_POINT * support).log_weights.argmax()
+        stands = (
+            fitting[best] >= LEAST_FIT * len(cloud) and conflicts[best] / 2 <= MOST_CONFLICT * fitting[best]
+        )
+        return found[best] if stands else None
+
+    def _add_keyframe(self, cloud: np.ndarray, pose: np.ndarray, deviation: np.ndarray, lost: bool) -> None:
+        self.keys.append(len(self.poses))
+        self.poses.append(pose)
+        self.clouds.append(cloud)
+        self.lost.append(lost)
+        self.deviations.append(deviation)
+        count = 1 if lost else min(len(self._recent) + 1, RECENT)
+        self._recent = relative(pose, np.array([self.poses[key] for key in self.keys[-count:]]))
+        self._surface, self._local = Surface.of(merged(self.clouds[-count:], self._recent)), ORIGIN
+
+
+def _deviation(found: Match) -> np.ndarray:
+    variance = np.linalg.inv(found.information + np.diag(BLIND_DEVIATION**-2)).diagonal()
+    return np.hypot(LEAST_DEVIATION, 2 * np.sqrt(variance))  # Twice, since the map errs as well.
+
+
+def track(scans: Iterable[Scan]) -> Track:
+    """Follow one sensor through its scans."""
+    tracker, last, usual = _Tracker(), None, np.array([1.0, 1.0])
+    for scan in scans:
+        last = last or scan
+        odometry = relative(last.pose, scan.pose)
+        # An exact copy comes from a sensor that has frozen or a corridor without features, and says nothing.
+        copy = scan is not last and np.array_equal(scan.ranges, last.ranges, equal_nan=True)
+        gap = np.array([length(odometry), np.nan_to_num(abs(scan.time - last.time))])
+        tracker.add(
+            np.zeros((0, 4)) if copy else cloud_of(scan), odometry, gap[0] > 1 and all(gap > PAUSE * usual)
+        )
+        usual += (gap - usual) / MEMORY
+        last = scan
+    return Track(
+        np.array(tracker.poses),
+        np.array(tracker.keys),
+        tracker.clouds,
+        np.array(tracker.lost),
+        np.array(tracker.deviations),
+    )

@@ -107,7 +107,7 @@ def show_belief(belief: FleetBelief) -> None:
     with progress("Solving"):
         headline, table = belief.describe(), belief.to_frame()
     say(headline)
-    show_board(belief.grid(), belief.shots)
+    show_board(belief.grid(), belief.marked_shots())
     unshot = table.drop(index=[move.cell for move in belief.shots]).round(9)
     best = unshot[unshot.probability > 0].nlargest(BEST_SHOWN, "probability")
     likeliest = ", ".join(f"{row.cell} {row.probability:.1%}" for row in best.itertuples())

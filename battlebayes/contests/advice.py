@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from functools import cached_property, reduce
 from itertools import islice
 from pathlib import Path
@@ -13,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from battlebayes.contests.impossible import explanation
-from battlebayes.contests.marks import afloat_in_words, board_marks, wreck_cells
+from battlebayes.contests.marks import afloat_in_words, board_marks
 from battlebayes.contests.typed_moves import typed_cells, typed_moves, words_of
 from battlebayes.game import Move, Rules, csv_files
 from battlebayes.game.rules import SALVO
@@ -49,7 +48,7 @@ class Advice:
     >>> game.enter("A1 miss")
     >>> game.enter("fix A1 hit")
     >>> [move.text(game.rules) for move in game.moves], game.best.reason
-    (['A1 hit'], 'it is certain')
+    (['A1 hit'], 'must be the ship that was hit at A1')
     """
 
     def __init__(
@@ -143,7 +142,7 @@ class Advice:
         self._keep(self.belief, whole_number("a salvo's shots", shots, 1, self.rules.shots_a_turn))
 
     def afloat(self) -> list[str]:
-        """The ships still to be sunk: `cruiser (3)`, or just `3` if unnamed. A `?` marks one in doubt."""
+        """The ships not known to be sunk: `cruiser (3)`, or just `3` where the answers name none."""
         return afloat_in_words(self.belief)
 
     def save(self) -> None:
@@ -152,7 +151,7 @@ class Advice:
 
     def view(self) -> dict[str, Any]:
         """All that there is to show, as JSON. `marks` is as `board_marks` gives it."""
-        names, sunk = self.rules.cell_names, wreck_cells(self.belief)
+        names = self.rules.cell_names
         moves = [
             {"cell": names[move.cell], "result": move.result, "ship": move.ship_text(self.rules)}
             | {"text": move.described(self.rules)}
@@ -162,7 +161,7 @@ class Advice:
         return {
             "rules": self.rules.to_dict(),
             "moves": moves,
-            "marks": board_marks(self.rules, self.belief.shots, wrecks=sunk),
+            "marks": board_marks(self.rules, self.belief.marked_shots()),
             "probabilities": self.belief.probabilities().round(4).tolist(),
             "afloat": self.afloat(),
             "shots": self.shots,
@@ -189,33 +188,37 @@ class Advice:
 
     def _add(self, moves: Sequence[Move]) -> None:
         shot = {move.cell: move for move in self.belief.shots}
-        sinking = any(move.result == "sunk" and move.cell not in shot for move in moves)
-        new = []
-        for move in moves:
-            if not move.fired or (earlier := shot.get(move.cell)) is None:
-                new.append(move)
-            elif (earlier.result, move.result) == ("hit", "sunk") and (sinking or move.hull or moves[1:]):
-                continue  # The rest of a ship that is being marked as sunk.
-            elif move not in (earlier, earlier.unseen()):
+        repeated = [move for move in moves if move.fired and move.cell in shot]
+        changed = [move for move in repeated if move not in (shot[move.cell], shot[move.cell].unseen())]
+        for move in changed:
+            # Marking a whole ship as sunk repeats its earlier hits.
+            if (shot[move.cell].result, move.result) != ("hit", "sunk") or not (move.hull or moves[1:]):
                 raise Contradiction(
-                    f"that cell was shot before, with the answer '{earlier.text(self.rules)}'; "
+                    f"that cell was shot before, with the answer '{shot[move.cell].text(self.rules)}'; "
                     f"to change it, type: fix {move.text(self.rules)}"
                 )
-        if new:
-            self._keep(self._with(self.belief, new), self.shots)
-        elif late := [move for move in moves if move.result == "sunk" and shot[move.cell].result == "hit"]:
-            last = max(late[-1].hull or [move.cell for move in late], key=self._place_of)
-            self._correct([late[-1]._replace(cell=last)])
+        if changed and all(move in repeated for move in moves):
+            last = max(changed[-1].hull or [move.cell for move in changed], key=self._place_of)
+            self._correct([changed[-1]._replace(cell=last)])
+        elif len(repeated) < len(moves):
+            self._keep(self._with(moves), self.shots)
         else:
             raise InputError("that shot has been entered already")
 
-    def _with(self, belief: FleetBelief, moves: Sequence[Move]) -> FleetBelief:
+    def _with(self, moves: Sequence[Move]) -> FleetBelief:
         """The answers to a salvo come together, so a ship's sinking may be typed before its other hits."""
-        orders = [moves, sorted(moves, key=lambda move: move.result == "sunk")]
-        for order in orders[: 1 + (self.rules.turn == SALVO and orders[1] != list(moves))]:
-            with suppress(Contradiction):
-                return reduce(FleetBelief.checked, order, belief)
-        raise Contradiction(explanation(belief, moves))
+        orders = [list(moves), sorted(moves, key=lambda move: move.result == "sunk")]
+        refusals = []
+        for order in orders[: 1 + (self.rules.turn == SALVO and orders[0] != orders[1])]:
+            try:
+                return self.belief.checked_all(("", move) for move in order)
+            except Contradiction as refusal:
+                refusals.append(refusal)
+        if (
+            sum(move.result == "sunk" for move in moves) > 1
+        ):  # They may be one ship, so none is to blame alone.
+            raise refusals[0]
+        raise Contradiction(explanation(self.belief, moves))
 
     def _correct(self, corrections: Iterable[Move]) -> None:
         changed = {self._place_of(move.cell): move for move in corrections}
@@ -229,6 +232,8 @@ class Advice:
                 belief = belief.checked(move)
             except Contradiction:
                 raise Contradiction(refusal.format(f"'{move.text(self.rules)}'")) from None
+        if belief.moves == self.moves:
+            raise InputError("that changes nothing; a sunk ship that was shown keeps its hits")
         self._keep(belief, self.shots)
 
     def _keep(self, belief: FleetBelief, shots: int) -> None:
@@ -251,8 +256,7 @@ class Advice:
 def suggestion(belief: FleetBelief, shots: int = 1) -> Suggestion:
     """What `bayes` would do in this position, with a salvo of `shots`."""
     rules, rng, chances = belief.rules, np.random.default_rng(belief.seed), belief.posterior.cells
-    unshot = np.ones(rules.cells, bool)
-    unshot[[cell for move in belief.shots for cell in (move.cell, *move.hull)]] = False
+    unshot = belief.unshot.copy()
     if not chances[unshot].any():
         return Suggestion()
     if rules.points:
@@ -271,8 +275,6 @@ def suggestion(belief: FleetBelief, shots: int = 1) -> Suggestion:
     cell, reason = recommend(belief, unshot, rng.permutation(rules.cells), rng)
     likeliest = int(np.where(unshot, chances, -1).round(9).argmax())
     if chances[cell] > chances[likeliest] - TIE:
-        return Suggestion(
-            (Move(cell),), "it is certain" if chances[cell] > 1 - TIE else "it is the likeliest cell"
-        )
+        return Suggestion((Move(cell),), belief.why(cell))
     odds = f"{chances[cell]:.1%} against {rules.cell_names[likeliest]}'s {chances[likeliest]:.1%}"
     return Suggestion((Move(cell),), f"{odds}, but {reason}")

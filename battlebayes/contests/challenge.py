@@ -21,7 +21,7 @@ from battlebayes.arena.batch import as_line
 from battlebayes.arena.game import Record
 from battlebayes.arena.tally import Outcome
 from battlebayes.contests.games import Battleship, Battleship471
-from battlebayes.contests.marks import afloat_in_words, board_marks, wreck_cells
+from battlebayes.contests.marks import afloat_in_words, board_marks
 from battlebayes.game import Duel, Fleet, Move, Rules
 from battlebayes.game.board import board_of
 from battlebayes.game.fleet import add_ship, parse_placement
@@ -324,7 +324,7 @@ class FleetChallenge(Challenge):
             "shots_due": self.shots_due,
             "fleet": _hulls(self.rules, self.placed),
             "own_marks": board_marks(self.rules, incoming, chain(*hulls), lost),
-            "marks": board_marks(self.rules, fired, hidden.ship_at() if hidden else (), wreck_cells(known)),
+            "marks": board_marks(self.rules, known.marked_shots(), hidden.ship_at() if hidden else ()),
             "afloat": afloat_in_words(known),
         }
 

@@ -47,7 +47,7 @@ class _Variant:
         return []
 
     def prepare_for_bots(self) -> None:
-        compile_kernels()  # A bot that uses FleetBelief would run out of time doing this.
+        compile_kernels(self.rules)  # A bot that uses FleetBelief would run out of time doing this.
 
 
 class Battleship(_Variant):

@@ -56,8 +56,7 @@ def _cause(belief: FleetBelief, move: Move) -> str:
 
 
 def _contact(belief: FleetBelief, cell: int) -> str:
-    """The reach of the touching rule is a squared distance."""
-    reach = belief.evidence.board.shape[2]
+    reach = belief.evidence.board.clearance
     near = any(
         _squared_distance(belief, cell, own.cell) <= reach for own in belief.shots if own.result != "miss"
     )

@@ -1,16 +1,11 @@
 """A board as one character for each cell, which the terminal and the browser both draw."""
 
-import math
-from collections import defaultdict
 from collections.abc import Iterable
-
-import numpy as np
 
 from battlebayes.game import Move, Rules
 from battlebayes.inference import FleetBelief
 from battlebayes.inference.display import MARKS, SHOT_COLOURS
 
-SURE = 1e-9
 SHIP = "s"
 COLOURS = {SHIP: "#8a97a5", **{mark: SHOT_COLOURS[result] for result, mark in MARKS.items()}}
 
@@ -25,21 +20,8 @@ def board_marks(
     return "".join(marks.get(cell, " ") for cell in range(rules.cells))
 
 
-def wreck_cells(belief: FleetBelief) -> list[int]:
-    """The cells that surely belong to a sunk ship."""
-    sunk = belief.posterior.placements * (belief.evidence.intact == 0)
-    return np.flatnonzero(belief.evidence.board.per_cell(sunk) > 1 - SURE).tolist()
-
-
 def afloat_in_words(belief: FleetBelief) -> list[str]:
-    """The ships still to be sunk: `cruiser (3)`, or just `3` where answers name none. A `?` marks doubt."""
-    rules, expected = belief.rules, defaultdict[str, float](float)
-    chances = (belief.posterior.placements * (belief.evidence.intact > 0)).sum(axis=1)
-    for (name, length), chance in zip(rules.ships.items(), chances, strict=True):
-        named = rules.named and rules.feedback in ("sunk", "named")
-        expected[f"{name} ({length})" if named else str(length)] += chance
-    return [
-        ship + "?" * bool(count - index < 1 - SURE)
-        for ship, count in expected.items()
-        for index in range(math.ceil(count - SURE))
-    ]
+    """The ships not known to be sunk: `cruiser (3)`, or just `3` where the answers name none."""
+    rules = belief.rules
+    named = rules.named and rules.feedback in ("sunk", "named")
+    return [f"{name} ({rules.ships[name]})" if named else str(rules.ships[name]) for name in belief.afloat()]

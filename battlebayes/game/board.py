@@ -17,7 +17,9 @@ class Board:
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
         self.lengths = np.array(rules.lengths)
-        self.shape = (rules.rows, rules.cols, TOUCHING.index(rules.touching))
+        self.clearance = TOUCHING.index(rules.touching)
+        """The squared distance between two ships must exceed this."""
+        self.shape = (rules.rows, rules.cols, self.clearance)
         """Rows, columns and the touching rule, as kernels take them."""
         down, top, left = np.unravel_index(np.arange(2 * rules.cells), (2, rules.rows, rules.cols))
         reach = self.lengths[:, None] - 1
@@ -85,7 +87,7 @@ class Board:
 
     def clashes(self, box: Iterable[int]) -> np.ndarray:
         """The placements that the rules forbid beside a ship that covers this box."""
-        return self.squared_gaps(box) <= self.shape[2]
+        return self.squared_gaps(box) <= self.clearance
 
     @cached_property
     def symmetries(self) -> np.ndarray:

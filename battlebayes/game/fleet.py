@@ -103,7 +103,7 @@ def add_ship(rules: Rules, placed: dict[int, int], ship: int, placement: int) ->
         other_top, other_left, other_bottom, other_right = board.boxes[other, place].tolist()
         rows = max(other_top - bottom, top - other_bottom, 0)
         cols = max(other_left - right, left - other_right, 0)
-        if rows**2 + cols**2 <= board.shape[2]:
+        if rows**2 + cols**2 <= board.clearance:
             verb = "touches" if rows or cols else "overlaps"
             raise InputError(f"{name} at {board.names[placement]} {verb} {rules.names[other]}")
     placed[ship] = placement

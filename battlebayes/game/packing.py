@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from battlebayes.support.errors import InputError
 
 MAX_STEPS = 60_000
+"""About a tenth of a second. A fleet that needs more is too crowded to be hidden at random."""
 
 
 def require_room(rows: int, cols: int, touching: str, lengths: Sequence[int]) -> None:

@@ -25,7 +25,7 @@ class Entry(NamedTuple):
     move: Move
 
 
-class Table:
+class PublicState:
     """What everyone can see: whose turn it is, and which actions are valid. Players keep one too."""
 
     def __init__(self, rules: Rules) -> None:
@@ -74,7 +74,7 @@ class SharedReferee:
     """
 
     def __init__(self, fleet: Fleet, seats: int, rng: np.random.Generator) -> None:
-        self.rules, self.table = fleet.rules, Table(fleet.rules)
+        self.rules, self.table = fleet.rules, PublicState(fleet.rules)
         self.scores = [0] * seats
         self.log: list[Entry] = []
         self.round, self.sunk = 0, False

@@ -269,6 +269,11 @@ class FleetBelief:
         """For each cell in reading order, whether it is surely part of a sunk ship."""
         return self.evidence.board.per_cell(self._sunk_placements) > reasons.CERTAIN
 
+    def marked_shots(self) -> list[Move]:
+        """The shots as a board shows them, with every cell of a sunk ship marked as sunk."""
+        wrecks = self.wrecks()
+        return [move._replace(result="sunk") if wrecks[move.cell] else move for move in self.shots]
+
     def afloat(self) -> list[str]:
         """The ships not known to be sunk. Of equal ships that no answer tells apart, the first ones."""
         sunk, lengths = self._sunk_placements.sum(axis=1), self.evidence.board.lengths
@@ -356,7 +361,7 @@ class FleetBelief:
     def plot(self, ship: str | None = None, ax: Axes | None = None) -> Axes:
         """A heat map with the shots marked."""
         title = self.describe() if ship is None else self.rules.ship(ship)
-        return display.plot(self.grid(ship), self.shots, title, ax)
+        return display.plot(self.grid(ship), self.marked_shots(), title, ax)
 
     def to_pgmpy(self, cells: Sequence[str] = ()) -> Any:
         """The same model as a pgmpy network. Query it with `evidence=network.graph["evidence"]`.
@@ -378,10 +383,10 @@ class FleetBelief:
         return f"{shots}, {layouts} layout{'s' * (self.layouts != 1)}, {method}"
 
     def __repr__(self) -> str:
-        return f"{self.describe()}\n{display.text(self.grid(), self.shots)}"
+        return f"{self.describe()}\n{display.text(self.grid(), self.marked_shots())}"
 
     def _repr_html_(self) -> str:
-        return display.html(self.grid(), self.shots, self.describe())
+        return display.html(self.grid(), self.marked_shots(), self.describe())
 
 
 def _as_mixture(rules: Rules, prior: Prior | Mixture | ArrayLike | None) -> Mixture:

@@ -1,8 +1,7 @@
 """Which cell is worth most while the layouts are too many to search.
 
 The likeliest cell is not quite the best. A game lasts until its last ship is found, and that is usually
-the smallest, so misses should fall on a lattice which that ship cannot slip through. The constants were
-fitted by regression on simulated classic games with random settings.
+the smallest, so misses should fall on a lattice which that ship cannot slip through.
 """
 
 from functools import lru_cache
@@ -10,19 +9,40 @@ from typing import NamedTuple
 
 import numpy as np
 
+from battlebayes.game import Rules
 from battlebayes.inference import FleetBelief
 from battlebayes.inference.search import HUNTING
 
-SMALL_SHIP_POWER = 0.7
-"""Finding a ship is worth its length to the minus this."""
-NOOK_POWER = 0.12
-"""A placement that few other shots would find is worth more."""
-LATTICE_BONUS, OWN_LATTICE_BONUS, SPARSE_LATTICE_BONUS = 0.16, 0.25, 0.1
+CROWDED = 0.19
+"""The share of the board under ships: 0.17 in the classic game, and 0.2 or more in Sea Battle."""
+WORTH_TRYING = 0.05
+"""A lattice's cost leaves out the cells that are less likely than this share of its likeliest."""
+
+
+class Tuning(NamedTuple):
+    """The constants of `aim`. `benchmarks/aiming_fit.py` fits them, on classic games."""
+
+    small_ship_power: float = 0.7
+    """Finding a ship is worth its length to the minus this."""
+    nook_power: float = 0.12
+    """A placement that few other shots would find is worth more."""
+    lattice_bonus: float = 0.16
+    """For a cell on the smallest ship's lattice."""
+    own_lattice_bonus: float = 0.25
+    """For the smallest ship's share of such a cell's worth."""
+    sparse_lattice_bonus: float = 0.1
+    """For a cell that is also on the lattice of ships twice as long."""
+    easy_hunt: float = 0.35
+    """If an unfound ship is this likely at some cell, the hunt will be too short for economy to pay."""
+    chase_unfound: float = 0.9
+    """While chasing a wounded ship, the extra worth of a shot's chance at an unfound ship."""
+    chase_lattice: float = 2.0
+    """Likewise, of its chance at the smallest ship, on the lattice."""
+
+
+TUNING = Tuning()
 SEARCH_BONUS = 0.25
-EASY_HUNT = 0.35
-"""If an unfound ship is this likely at some cell, the hunt will be too short for economy to pay."""
-CHASE_UNFOUND, CHASE_LATTICE = 0.9, 2.0
-"""While chasing a wounded ship, the extra worth of what the same shot does for the hunt."""
+"""The search's own playouts prefer lattice cells by this much, about as much as `aim` does in all."""
 
 
 class Aim(NamedTuple):
@@ -33,8 +53,11 @@ class Aim(NamedTuple):
     """Why the best score may not be at the likeliest cell."""
 
 
-def aim(belief: FleetBelief, unshot: np.ndarray) -> Aim:
+def aim(belief: FleetBelief, unshot: np.ndarray, tuning: Tuning = TUNING) -> Aim:
+    """Score every cell."""
     board, chances = belief.evidence.board, belief.posterior.cells
+    if is_crowded(belief.rules):
+        return Aim(chances, np.ones(len(chances)))
     lengths = board.lengths[:, None]
     unfound = belief.posterior.placements * (belief.evidence.intact == lengths)
     hidden = np.flatnonzero(np.bincount(board.lengths, unfound.sum(axis=1)) > 0.5)
@@ -45,32 +68,38 @@ def aim(belief: FleetBelief, unshot: np.ndarray) -> Aim:
     lattice = _cheapest_lattice(belief, hidden[0], smallest_cells)
     sparse = np.zeros(len(chances))
     if hidden[-1] >= 2 * hidden[0]:
-        sparse = lattice * _cheapest_lattice(
-            belief, 2 * hidden[0], board.per_cell(unfound * (lengths >= 2 * hidden[0]))
-        )
-    preference = 1 + SEARCH_BONUS * lattice + SPARSE_LATTICE_BONUS * sparse
-    if unfound_cells.max() > EASY_HUNT:
+        long_cells = board.per_cell(unfound * (lengths >= 2 * hidden[0]))
+        sparse = lattice * _cheapest_lattice(belief, 2 * hidden[0], long_cells)
+    preference = 1 + SEARCH_BONUS * lattice + tuning.sparse_lattice_bonus * sparse
+    if unfound_cells.max() > tuning.easy_hunt:
         return Aim(chances, preference)
     if chances[unshot].max() > HUNTING and (chances - unfound_cells)[unshot].max() > HUNTING / 2:
-        return Aim(
-            chances + CHASE_UNFOUND * unfound_cells + CHASE_LATTICE * lattice * smallest_cells,
-            preference,
-            "it also searches for ships that are not found yet",
+        scores = (
+            chances + tuning.chase_unfound * unfound_cells + tuning.chase_lattice * lattice * smallest_cells
         )
+        return Aim(scores, preference, "it also searches for ships that are not found yet")
 
     exposure = board.per_placement(unfound_cells) / lengths + 1e-9
-    worth = unfound * lengths**-SMALL_SHIP_POWER * exposure**-NOOK_POWER
-    scores = board.per_cell(worth) + OWN_LATTICE_BONUS * lattice * board.per_cell(worth * smallest)
-    scores *= 1 + LATTICE_BONUS * lattice + SPARSE_LATTICE_BONUS * sparse
+    worth = unfound * lengths**-tuning.small_ship_power * exposure**-tuning.nook_power
+    scores = board.per_cell(worth) + tuning.own_lattice_bonus * lattice * board.per_cell(worth * smallest)
+    scores *= 1 + tuning.lattice_bonus * lattice + tuning.sparse_lattice_bonus * sparse
     scores = scores * unfound_cells.max() / scores.max() + chances - unfound_cells
     return Aim(scores, preference, "it does more to corner the smallest ship, which is the hardest to find")
+
+
+def is_crowded(rules: Rules) -> bool:
+    """Whether the ships and the water that they keep clear fill so much of the board that hunts are short.
+
+    There no weighting of the cells has beaten their plain probability, and all the gain is in the search.
+    """
+    return rules.touching == "never" and sum(rules.lengths) >= CROWDED * rules.cells
 
 
 def _cheapest_lattice(belief: FleetBelief, length: int, chances: np.ndarray) -> np.ndarray:
     """Of the diagonal lattices that catch every ship of this length, the one with fewest cells to try."""
     lattices = _lattices(belief.rules.rows, belief.rules.cols, int(length))
     lattices = np.roll(lattices, belief.seed % len(lattices), axis=0)  # Ties break differently in each game.
-    return lattices[(lattices @ (chances > 0.05 * chances.max())).argmin()]
+    return lattices[(lattices @ (chances > WORTH_TRYING * chances.max())).argmin()]
 
 
 @lru_cache(maxsize=64)

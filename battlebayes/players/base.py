@@ -10,6 +10,7 @@ from battlebayes.game import Fleet, Move, Referee, Rules
 from battlebayes.game.rules import SALVO
 
 TIE = 1e-9
+"""Scores this close differ only by rounding."""
 
 
 class Shooter(ABC):

@@ -9,6 +9,7 @@ from battlebayes.inference.evidence import Evidence
 from battlebayes.players.base import Shooter, best_cells
 
 HIT_BONUS = 100.0
+"""Large enough that any placement over a hit outweighs all those over none."""
 
 
 class DensityShooter(Shooter):

@@ -11,8 +11,13 @@ from battlebayes.players.hiders import UniformHider
 
 CANDIDATES = 100
 FORGETTING = 0.05
+"""For each game, so that it follows an opponent who changes within about twenty."""
 STRENGTH = 3.0
+"""The first guess at an opponent weighs as much as this many games."""
+LEAST_EARLY, EARLY_RANGE = 0.25, 0.5
+"""That guess stays away from certainty: a placement is found early with a chance of 1/4 to 3/4."""
 BOLDNESS = 30.0
+"""The inverse temperature of the choice: one of the few safest candidates, but not surely the safest."""
 POWER = 3
 """A game lasts until the last ship is found, so one safe ship is worth more than several middling ones."""
 HORIZON = 0.4
@@ -33,7 +38,7 @@ class EvasiveHider(UniformHider):
         board = board_of(rules)
         # Until shown otherwise, the opponent looks first where most placements lie.
         exposure = board.per_placement(board.per_cell(board.fits)) / board.lengths[:, None]
-        early = 0.25 + 0.5 * exposure / exposure.max()
+        early = LEAST_EARLY + EARLY_RANGE * exposure / exposure.max()
         self.found = Counts(
             Belief.from_weights(np.stack([early, 1 - early], axis=-1), ("early", "late")), STRENGTH
         )

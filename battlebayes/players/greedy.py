@@ -4,16 +4,23 @@ import numpy as np
 
 from battlebayes.game import Move, Rules
 from battlebayes.inference import Effort, FleetBelief, Mixture
-from battlebayes.inference.solving import compile_kernels
+from battlebayes.inference.solving import COUNTED_AT_ONCE, compile_kernels
 from battlebayes.players.base import Shooter, best_cell, best_cells
+
+USUAL_BOARD = 100
+"""In cells. Up to here the sweep can solve an empty board of ships that keep apart, in about 1e8 units."""
+TOLERANCE = 0.0025
+"""An error this small in a cell's chance seldom changes the shot."""
 
 
 def effort_in_play(rules: Rules) -> Effort:
-    """Five ships on 10x10 are always counted, so there the sampler serves only habits that weigh pairs."""
-    few = len(rules.ships) <= 5
-    return Effort(
-        exact=1e8 if few else 1e7, moves=24_000 if few and rules.cells <= 100 else 100_000, tolerance=0.0025
-    )
+    """Enough to be exact under every preset, and little more where that is hopeless.
+
+    Five ships on 10x10 are always counted, so there the sampler serves only habits that weigh pairs.
+    """
+    few, usual = len(rules.ships) <= COUNTED_AT_ONCE, rules.cells <= USUAL_BOARD
+    exact = 1e8 if few else 2e8 if usual and rules.touching != "allowed" else 1e7
+    return Effort(exact=exact, moves=24_000 if few and usual else 100_000, tolerance=TOLERANCE)
 
 
 class GreedyShooter(Shooter):
@@ -39,4 +46,4 @@ class GreedyShooter(Shooter):
         self.belief = self.belief.after(move)
 
     def prepare(self) -> None:
-        compile_kernels()
+        compile_kernels(self.rules)

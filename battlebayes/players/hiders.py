@@ -16,7 +16,11 @@ from battlebayes.support.errors import InputError
 
 COLD_CANDIDATES = 100
 CLUSTER_ATTEMPTS = 200
+"""A cluster that grows into a dead end this many times running is taken to be impossible."""
 CORNER_GAP = 2
+"""The squared distance between ships that meet at a corner."""
+HEAT_EFFORT = Effort(exact=1e8, moves=2_000_000)
+"""The heat of the empty board is worked out once, so it may take about a second."""
 
 
 class UniformHider(Hider):
@@ -68,7 +72,7 @@ class ClusteredHider(Hider):
         board, layout = board_of(self.rules), list[int]()
         nearest = np.full(board.fits.shape, np.inf)
         for ship, fits in enumerate(board.fits):
-            touches = (board.shape[2] < nearest[ship]) & (nearest[ship] <= CORNER_GAP)
+            touches = (board.clearance < nearest[ship]) & (nearest[ship] <= CORNER_GAP)
             options = fits & touches if layout else fits
             if not options.any():
                 return None
@@ -79,5 +83,5 @@ class ClusteredHider(Hider):
 
 @lru_cache(maxsize=8)
 def _heat(rules: Rules) -> np.ndarray:
-    belief = FleetBelief(rules, effort=Effort(exact=1e8, moves=2_000_000))
+    belief = FleetBelief(rules, effort=HEAT_EFFORT)
     return board_of(rules).per_placement(belief.probabilities())

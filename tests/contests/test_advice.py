@@ -104,6 +104,8 @@ def test_an_impossible_answer_is_explained_and_changes_nothing(lines, cause, tmp
     [
         ["B2 B3 hit", "B4 sunk"],
         ["B2-B4 sunk"],
+        ["B2 B4 B3 sunk"],
+        ["B2 hit", "B2 B3 B4 sunk"],
         ["B3 hit", "B2-B4 sunk"],
         ["B2 B3 hit", "B2 B3 B4 sunk"],
     ],
@@ -117,9 +119,9 @@ def test_a_sinking_that_was_typed_as_a_hit_can_be_marked_afterwards():
     assert texts(played(SEA, "B3 B2 hit", "B2 B3 sunk")) == "B3 hit, B2 sunk"
 
 
-def test_ships_afloat_have_their_names_and_any_doubt():
+def test_ships_afloat_have_their_names_and_stay_listed_while_in_doubt():
     assert played(NAMED, "B2 hit B3 sunk tug").afloat() == ["ferry (3)", "u2 (2)"]
-    assert played(replace(SEA, touching="allowed"), "B2 B3 hit B4 sunk").afloat() == ["3?", "2", "2?"]
+    assert played(replace(SEA, touching="allowed"), "B2 B3 hit B4 sunk").afloat() == ["3", "2", "2"]
 
 
 def test_advice_away_from_the_likeliest_cell_says_why():

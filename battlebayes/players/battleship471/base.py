@@ -11,7 +11,7 @@ import numpy as np
 from battlebayes.arena.bots.spec import Fault
 from battlebayes.game import Fleet, Move, Rules
 from battlebayes.game.move import ACTIONS, INVALID
-from battlebayes.game.shared_board import Entry, SharedReferee, Table
+from battlebayes.game.shared_board import Entry, PublicState, SharedReferee
 from battlebayes.inference import FleetBelief, Mixture
 from battlebayes.inference.solving import compile_kernels
 from battlebayes.players.greedy import effort_in_play
@@ -31,7 +31,7 @@ class Contestant(ABC):
         self.rules, self.points = rules, rules.points
 
     def start(self, rng: np.random.Generator, alone: bool) -> None:
-        self.rng, self.alone, self.table, self.round = rng, alone, Table(self.rules), 0
+        self.rng, self.alone, self.table, self.round = rng, alone, PublicState(self.rules), 0
 
     def watch(self, actions: Sequence[Move]) -> list[Move]:
         """See the opponent's last turn, without its results. Return the actions that were valid."""
@@ -105,7 +105,7 @@ class Believer(Contestant):
         return self.belief.probabilities()
 
     def prepare(self) -> None:
-        compile_kernels()
+        compile_kernels(self.rules)
 
 
 def play(

@@ -12,7 +12,7 @@ from battlebayes.players.aiming import aim
 from battlebayes.players.base import best_cell
 from battlebayes.players.battleship471.base import Believer
 from battlebayes.players.battleship471.buffer import SURE, Stakes
-from battlebayes.players.battleship471.probing import SEARCH_SHARE, best_probe
+from battlebayes.players.battleship471.probing import TUNING, best_probe
 from battlebayes.players.bayes import compile_learner
 from battlebayes.priors import FleetPrior, Sighting
 from battlebayes.priors.conduct import BESIDE_MY_SHOT, Conduct
@@ -26,10 +26,14 @@ LOOSE_END, WAIT = 0.3, 0.2
 """A target waits while another cell is this likely but unsure, if firing gives away this many shots."""
 HURRY = 0.8
 """The turns that a search by cheap peeks takes, for each point in the price of a find."""
+MOST_HURRY = 8
+"""The most points that a turn is worth for lack of rounds. Near a shot's cost, no peek would ever pay."""
 
 
 class Bayes(Believer):
     """`without` switches off any of PARTS, to show what each is worth."""
+
+    tuning = TUNING
 
     def __init__(
         self,
@@ -150,9 +154,9 @@ class Bayes(Believer):
         if not cells.any():
             return None
         hunted = best_cell(aim(belief, cells).scores.clip(0), cells, self.rng)
-        move, self._price = best_probe(belief, cells, hunted, self._delay())
+        move, self._price = best_probe(belief, cells, hunted, self._delay(), self.tuning)
         worth = self._worth(belief).sum() * (1 if self.alone else RIVAL_SHARE)
-        return move if SEARCH_SHARE * self._price < worth else None
+        return move if self.tuning.search_share * self._price < worth else None
 
     def _pays(self, stakes: Stakes) -> np.ndarray:
         """The cells that may hold a ship which earns more than the shots to sink it."""
@@ -171,5 +175,5 @@ class Bayes(Believer):
         """What a turn is worth: something against a rival, and more as the rounds run short."""
         rounds_left = self.points.rounds_per_cell * self.rules.cells - self.round + 1
         needed = HURRY * self._price + (self.informed.posterior.cells * self.table.unshot).sum()
-        shortage = min(max(needed / rounds_left - 1, 0), 8)
+        shortage = min(max(needed / rounds_left - 1, 0), MOST_HURRY)
         return float(np.ceil(shortage)) + (0 if self.alone else RIVAL_DELAY * self.points.shot_cost)

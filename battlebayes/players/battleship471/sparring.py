@@ -27,6 +27,7 @@ class Peeker(Greedy):
     """Peeks at the likeliest cell for a fixed cost, shoots once one is likely enough, and blocks the next."""
 
     threshold = 0.7
+    """It shoots at a cell that is this likely."""
 
     def __init__(self, rules: Rules, prior: Mixture | None = None) -> None:
         super().__init__(rules, prior)
@@ -46,7 +47,10 @@ class Peeker(Greedy):
 class Copycat(Believer):
     """Fires where the other has just peeked, or beside where it has shot, and finishes ships that it hits."""
 
-    memory, own_lead = 3, 0.45
+    memory = 3
+    """The rounds for which it remembers where the other acted."""
+    own_lead = 0.45
+    """A cell this likely is worth a shot without any hint."""
 
     def start(self, rng: np.random.Generator, alone: bool) -> None:
         super().start(rng, alone)
@@ -76,6 +80,7 @@ class Bluffer(Contestant):
     """Acts out finds that it has not made: a peek, a shot there, a run along a line, and a block ahead."""
 
     boldness = 0.3
+    """The share of its peeks that it acts on."""
 
     def start(self, rng: np.random.Generator, alone: bool) -> None:
         super().start(rng, alone)

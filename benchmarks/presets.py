@@ -61,16 +61,8 @@ def saving(belief: FleetBelief, cell: int, ties: np.ndarray) -> float:
     board, chances, order = belief.evidence.board, belief.posterior.cells, ties[belief.unshot[ties]]
     if chances[cell] > 1 - TIE or (listed := searchable(belief, order)) is None:
         return 0.0
-    layouts = listed[0]
-
-    def shots(layouts: np.ndarray, order: np.ndarray) -> float:
-        return search.plan(board, layouts, np.ones(len(layouts)), order, plies=1, width=1).shots
-
-    answers = np.zeros(board.fits.shape, int)
-    answers.ravel()[board.covering(cell)] = 1 + (belief.evidence.intact == 1).ravel()[board.covering(cell)]
-    heard = answers[np.arange(layouts.shape[1]), layouts].sum(axis=1)
-    after = [(heard == own).mean() * shots(layouts[heard == own], order[order != cell]) for own in set(heard)]
-    return shots(layouts, order) - 1 - sum(after)
+    greedy = search.plan(board, *listed, order, plies=1, width=1)
+    return greedy.shots - search.plan(board, *listed, order, plies=1, first=cell).shots
 
 
 def measure(shooter: Shooter, games: int, seed: int = SEED) -> tuple[np.ndarray, float, list[float]]:

@@ -48,7 +48,7 @@ class Advice:
     >>> game.enter("A1 miss")
     >>> game.enter("fix A1 hit")
     >>> [move.text(game.rules) for move in game.moves], game.best.reason
-    (['A1 hit'], 'must be the ship that was hit at A1')
+    (['A1 hit'], 'likeliest: must be the ship that was hit at A1')
     """
 
     def __init__(
@@ -275,6 +275,6 @@ def suggestion(belief: FleetBelief, shots: int = 1) -> Suggestion:
     cell, reason = recommend(belief, unshot, rng.permutation(rules.cells), rng)
     likeliest = int(np.where(unshot, chances, -1).round(9).argmax())
     if chances[cell] > chances[likeliest] - TIE:
-        return Suggestion((Move(cell),), belief.why(cell))
+        return Suggestion((Move(cell),), f"likeliest: {belief.why(cell)}")
     odds = f"{chances[cell]:.1%} against {rules.cell_names[likeliest]}'s {chances[likeliest]:.1%}"
     return Suggestion((Move(cell),), f"{odds}, but {reason}")

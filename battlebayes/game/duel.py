@@ -36,18 +36,24 @@ class Duel:
 
     def fire(self, cells: Sequence[int]) -> list[Move]:
         """Answer the seat to move, in the order of `cells`. Shots that are refused change nothing."""
-        seat, target = self.seat, self.targets[self.seat]
         if self.winner is not None:
             raise InputError("the game is over")
         if len(cells) != (due := self.shots_due):
             raise InputError(f"name {due} cell{'s' * (due > 1)}, not {len(cells)}")
-        moves = target.salvo(cells) if due > 1 else [target.shoot(cells[0])]
-        self.rounds[seat] += [self.round] * due
+        self.targets[self.seat].check(cells)
+        return [self.shoot(cell, last=index == due) for index, cell in enumerate(cells, start=1)]
+
+    def shoot(self, cell: int, last: bool = True) -> Move:
+        """One shot that is known to be due: quicker than `fire`. Only a salvo's `last` ends a turn."""
+        seat = self.seat
+        move = (target := self.targets[seat]).shoot(cell)
+        self.rounds[seat].append(self.round)
         if target.finished:
             self.winner = seat
-        elif self.rules.turn != UNTIL_MISS or moves[0].result == "miss":
-            self.seat, self.round = 1 - seat, self.round + seat
-        return moves
+        elif last and (move.result == "miss" or self.rules.turn != UNTIL_MISS):
+            self.seat = 1 - seat
+            self.round += seat
+        return move
 
 
 def turns_alone(rules: Rules, moves: Sequence[Move]) -> int:

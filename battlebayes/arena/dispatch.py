@@ -67,7 +67,7 @@ class Dispatcher:
             self.learners.update(zip(by_match, in_order(recall_batch, tasks, jobs, client), strict=True))
 
     def play(self, jobs: int, client: Any) -> None:
-        for wave in waves(self.schedule, self.games, self.chained, GameOptions.of(self.game).batch_games):
+        for wave in waves(self.schedule, self.games, self.chained, GameOptions.of(self.game)):
             for played in self._share(in_order, wave, jobs, client):
                 self.writer.append(played.lines, played.outcomes)
                 if played.learners:

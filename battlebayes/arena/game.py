@@ -54,6 +54,8 @@ class GameOptions(NamedTuple):
     default_games: int = 40
     batch_games: int = 10
     """The games that a built-in learner plays between one save and the next."""
+    plain_batch_games: int = 100
+    """The same where nobody learns."""
 
     @classmethod
     def of(cls, game: object) -> GameOptions:

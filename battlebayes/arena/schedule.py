@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from battlebayes.arena.field import Entry
-from battlebayes.arena.game import SEATS
+from battlebayes.arena.game import SEATS, GameOptions
 from battlebayes.support.errors import InputError, whole_number
 from battlebayes.support.seeds import derived_seed
 
-PLAIN_BATCH, BOT_BATCH = 100, 1000
+BOT_BATCH = 1000
 """A bot's memory lives in its process and cannot travel, so its batch is all but a huge match."""
 MAX_MATCHES = 250_000
 
@@ -134,7 +134,7 @@ def _order(table: Sequence[str], seed: int, repeat: int) -> Sequence[str]:
 
 
 def waves(
-    schedule: Sequence[Match], games: int, chained: Collection[int], chain_batch: int
+    schedule: Sequence[Match], games: int, chained: Collection[int], options: GameOptions
 ) -> Iterator[Iterator[Batch]]:
     """Sets of batches without bots that can run side by side. Use up each before taking the next.
 
@@ -142,7 +142,7 @@ def waves(
     """
     learning = [match for match in schedule if match.number in chained]
     plain = [match for match in schedule if match.number not in chained and not match.has_bot]
-    plain_batch = max(PLAIN_BATCH, chain_batch)
+    chain_batch, plain_batch = options.batch_games, max(options.plain_batch_games, options.batch_games)
     filling = _batches(plain, games, plain_batch)
     share = -(-len(plain) * chain_batch // plain_batch)
     for first in range(0, games if learning else 0, chain_batch):

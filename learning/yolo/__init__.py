@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from learning.yolo.playing import Play, play
     from learning.yolo.rules.classifier import ConjunctiveRuleClassifier
     from learning.yolo.traces import Trace
+    from learning.yolo.trials import run_trials
     from learning.yolo.vgdl.game import Game
 
 __all__ = [
@@ -29,6 +30,7 @@ __all__ = [
     "Trace",
     "YoloAgent",
     "play",
+    "run_trials",
 ]
 
 __getattr__ = lazy_names(
@@ -44,6 +46,7 @@ __getattr__ = lazy_names(
         "knowledge.base",
         "agent.yolo",
         "agent.explorer",
+        "trials",
         "rules.classifier",
     ),
 )

@@ -1,16 +1,29 @@
 """The commands that this package adds to `battlebayes`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from battlebayes.cli import output
-from battlebayes.cli.options import Csv, Force, FreshSeed, Plot
+from battlebayes.cli.options import Csv, Force, FreshSeed, Jobs, Plot
 from battlebayes.support.errors import InputError
 
+if TYPE_CHECKING:
+    from learning.yolo import Budget
+
 app = typer.Typer()
+Advances = Annotated[
+    int | None, Option(metavar="N", help="The budget for a tick; reproducible.", show_default="400")
+]
+Milliseconds = Annotated[
+    float | None, Option(metavar="MS", help="A time budget instead; the competition allows 40.")
+]
+WithSimulator = Annotated[
+    bool, Option(help="Without it, the agent learns from real steps alone and keeps its knowledge.")
+]
+Ticks = Annotated[int | None, Option(metavar="N", help="Cut an episode off after this many ticks.")]
 
 
 def _levels(text: str | None, option: str) -> list[int] | None:
@@ -20,6 +33,14 @@ def _levels(text: str | None, option: str) -> list[int] | None:
         return [int(part) for part in text.split(",")]
     except ValueError:
         raise InputError(f"{option} takes level numbers such as 0,1,2, not {text!r}") from None
+
+
+def _budget(advances: int | None, milliseconds: float | None) -> "Budget":
+    from learning.yolo import Budget
+
+    if advances is not None and milliseconds is not None:
+        raise InputError("give --advances or --milliseconds, not both")
+    return Budget(milliseconds=milliseconds) if advances is None else Budget(advances)
 
 
 def _unless_continued(load: Path | None, out: Path | None) -> Path | None:
@@ -90,18 +111,13 @@ def knowledge(
 def yolo(
     game: Annotated[Path, Argument(help="A VGDL game description.")],
     level: Annotated[Path, Argument(help="A level file, or the N of GAME_lvlN.txt beside the game.")],
-    agent: Annotated[str, Option(metavar="NAME", help="yolo, mcts (the plain baseline) or random.")] = "yolo",
+    agent: Annotated[str, Option(metavar="NAME", help="yolo, mcts, random or file.py:Class.")] = "yolo",
     episodes: Annotated[int, Option(metavar="N", help="Each with a fresh agent.")] = 1,
-    advances: Annotated[
-        int | None, Option(metavar="N", help="The budget for a tick; reproducible.", show_default="400")
-    ] = None,
-    milliseconds: Annotated[
-        float | None, Option(metavar="MS", help="A time budget instead; the competition allows 40.")
-    ] = None,
+    advances: Advances = None,
+    milliseconds: Milliseconds = None,
+    ticks: Ticks = None,
     learn: Annotated[bool, Option(help="Let the knowledge base learn.")] = True,
-    simulator: Annotated[
-        bool, Option(help="Without it, the agent learns from real steps alone and keeps its knowledge.")
-    ] = True,
+    simulator: WithSimulator = True,
     load: Annotated[Path | None, Option(metavar="FILE", help="Start from this saved knowledge base.")] = None,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Keep one knowledge base over the episodes, and save it.")
@@ -118,7 +134,7 @@ def yolo(
 ) -> None:
     """Let an agent play a VGDL game that it knows nothing about."""
     from battlebayes.support import outputs
-    from learning.yolo import Budget, Game, KnowledgeBase, Trace, play
+    from learning.yolo import Game, KnowledgeBase, Trace, play
 
     if level.name.isdigit() and not level.exists():
         level = game.with_name(f"{game.stem}_lvl{level.name}{game.suffix}")
@@ -132,9 +148,7 @@ def yolo(
         inputs=[game, level, _unless_continued(load, out)],
         force=force,
     )
-    if advances is not None and milliseconds is not None:
-        raise InputError("give --advances or --milliseconds, not both")
-    budget = Budget(milliseconds=milliseconds) if advances is None else Budget(advances)
+    budget = _budget(advances, milliseconds)
     with output.progress("Playing") as progress:
         field = Game.load(game).load_level(level)
         known = KnowledgeBase.load(load) if load else KnowledgeBase(field.legend) if out else None
@@ -146,6 +160,7 @@ def yolo(
             knowledge=known,
             learns=learn,
             simulator=simulator,
+            ticks=ticks,
             seed=seed,
             progress=progress,
         )
@@ -162,4 +177,63 @@ def yolo(
         if path and save:
             save(path)
             output.say(f"Wrote {path}")
+    output.save_table(table, csv)
+
+
+@app.command()
+def trials(
+    games: Annotated[
+        list[Path], Argument(metavar="GAME...", help="VGDL games, or folders of them, beside GAME_lvlN.txt.")
+    ],
+    agents: Annotated[
+        str, Option(metavar="A,B", help="Of yolo, yolo-no-learn, mcts, random and file.py:Class.")
+    ] = "yolo,mcts",
+    levels: Annotated[str | None, Option(metavar="0,1,2", help="Which to play.", show_default="all")] = None,
+    episodes: Annotated[int, Option(metavar="N", help="For each agent on each level.")] = 1,
+    advances: Advances = None,
+    milliseconds: Milliseconds = None,
+    ticks: Ticks = None,
+    simulator: WithSimulator = True,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="A new folder for the run.", show_default="runs/1, ...")
+    ] = None,
+    resume: Annotated[bool, Option("--resume", help="Go on with the run in --out, or the latest.")] = False,
+    extend: Annotated[bool, Option("--extend", help="Also add agents or episodes to that run.")] = False,
+    jobs: Jobs = None,
+    seed: FreshSeed = None,
+    csv: Csv = None,
+    force: Force = False,
+) -> None:
+    """Play several agents over VGDL games and levels, on all cores, and compare their wins."""
+    from battlebayes.support import outputs
+    from learning.yolo.trials import ALL, COLUMNS, run_trials
+
+    outputs.check_outputs(outputs.table(csv, ",".join(COLUMNS)), inputs=[*games, out], force=force)
+    with output.progress("Playing") as progress:
+        table = run_trials(
+            games,
+            agents,
+            _levels(levels, "--levels"),
+            episodes,
+            budget=_budget(advances, milliseconds),
+            ticks=ticks,
+            simulator=simulator,
+            out=out,
+            resume=resume,
+            extend=extend,
+            jobs=jobs,
+            seed=seed,
+            progress=progress,
+        )
+    rows = list(table.itertuples())
+    output.show_table(
+        {
+            "game": table.game,
+            "agent": table.agent,
+            "won": [f"{row.wins} of {row.episodes}" for row in rows],
+            "95% interval": [f"{row.low:.0%} to {row.high:.0%}" for row in rows],
+            "mean score": ["" if row.game == ALL else f"{row.score:.1f}" for row in rows],
+        }
+    )
+    output.say(f"The run is in {table.attrs['run']}, and its seed is {table.attrs['seed']}")
     output.save_table(table, csv)

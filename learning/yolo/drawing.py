@@ -41,7 +41,8 @@ MAX_FRAMES = 500
 
 
 class Painter:
-    def __init__(self, episode: Episode) -> None:
+    def __init__(self, episode: Episode, all_types: bool = False) -> None:
+        """Unless for `all_types`, only those that the episode meets get a colour and a place in the key."""
         self.level, game, first = episode.level, episode.level.game, episode.states[0]
         self.cell = max(min(CELL, WIDEST // max(self.level.width, self.level.height)), 3)
         self._font = ImageFont.load_default(13)
@@ -51,7 +52,7 @@ class Painter:
         self._depth = {
             kind: (self._categories[kind] == "avatar", depth)
             for depth, kind in enumerate(shown)
-            if kind in met
+            if all_types or kind in met
         }
         numbers = np.bincount(first.kinds, minlength=len(self._names))
         self._colours: dict[int, str] = {}

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NoReturn, Protocol
 
 import numpy as np
 
+from battlebayes.arena import user_code
 from battlebayes.support.errors import InputError, one_of, whole_number
 from battlebayes.support.files import PathLike
 from battlebayes.support.progress import Progress
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 
 AGENTS = ("yolo", "mcts", "random")
 MAX_EPISODES = 10_000
+UNFINISHED = "unfinished"
 
 
 class Agent(Protocol):
@@ -68,10 +71,11 @@ class Play:
     seed: int = 0
 
     def to_frame(self) -> pd.DataFrame:
+        """`episode, outcome, score, ticks`. An episode that was cut off is `unfinished`."""
         import pandas as pd
 
         ends = [episode.states[-1] for episode in self.episodes]
-        rows = [(number, end.outcome, end.score, end.tick) for number, end in enumerate(ends)]
+        rows = [(number, outcome_of(end), end.score, end.tick) for number, end in enumerate(ends)]
         return pd.DataFrame(rows, columns=["episode", "outcome", "score", "ticks"])
 
     def to_trace(self) -> Trace:
@@ -89,6 +93,25 @@ class Play:
         from learning.yolo.drawing import animate
 
         animate(self.episodes[episode], path)
+
+
+def outcome_of(last: Observation) -> str:
+    return UNFINISHED if last.outcome == "running" else last.outcome
+
+
+def agent_named(name: str) -> str | Callable[[Legend, int], Agent]:
+    """One of `AGENTS`, or the class that `file.py:Class` names."""
+    if not user_code.names_class(name):
+        return one_of("agent", name, AGENTS)
+    found = user_code.load_class(name)
+    try:
+        inspect.signature(found).bind("legend", "seed")
+        inspect.signature(getattr(found, "act", lambda: None)).bind("self", "state")
+    except TypeError:
+        raise InputError(
+            f"{name} needs the methods __init__(self, legend, seed) and act(self, state)"
+        ) from None
+    return found
 
 
 def _make_agent(
@@ -112,6 +135,7 @@ def _make_agent(
     return MctsAgent(legend, budget, seed) if name == "mcts" else RandomAgent(legend, seed)
 
 
+@user_code.blamed()
 def play(
     level: Level,
     agent: str | Callable[[Legend, int], Agent] = "yolo",
@@ -121,10 +145,13 @@ def play(
     knowledge: KnowledgeBase | None = None,
     learns: bool = True,
     simulator: bool = True,
+    ticks: int | None = None,
     seed: int | None = 0,
     progress: Progress | None = None,
 ) -> Play:
     """Play with a fresh agent in each episode: one of `AGENTS`, or your own, made from the legend and a seed.
+
+    Your own is a class, or `file.py:Class`. An episode that has not ended after `ticks` is cut off.
 
     A knowledge base that is passed in is shared by the episodes and grows with them. Without the `simulator`
     an agent only observes, and `yolo` keeps one knowledge base in any case. A `seed` of None draws a fresh
@@ -133,7 +160,8 @@ def play(
     whole_number("episodes", episodes, 1, MAX_EPISODES)
     seed = given_or_fresh(seed)
     rng = np.random.default_rng(seed)
-    agent = one_of("agent", agent, AGENTS) if isinstance(agent, str) else agent
+    agent = agent_named(agent) if isinstance(agent, str) else agent
+    longest = LAST_TICK + 1 if ticks is None else min(whole_number("ticks", ticks, 1), LAST_TICK + 1)
     if agent == "yolo" and not (simulator or knowledge):
         from learning.yolo.knowledge.base import KnowledgeBase
 
@@ -155,14 +183,14 @@ def play(
             player = agent(level.legend, agent_seed)
         state = level.start(game_seed)
         episode = Episode(level, [state.observation], [])
-        while state.observation.outcome == "running":
+        while state.observation.outcome == "running" and state.observation.tick < longest:
             # The agent's copy has another seed, so that it cannot foresee the real game's chance.
             shown = state.copy(decoy) if simulator else Glimpse(state.observation)
             episode.actions.append(ACTIONS[action_code(player.act(shown))])
             episode.states.append(state.advance(episode.actions[-1]))
             if progress:
-                ticks = state.observation.tick if state.observation.outcome == "running" else LAST_TICK
-                progress(len(played) * LAST_TICK + ticks, episodes * LAST_TICK)
+                done = state.observation.tick if state.observation.outcome == "running" else longest
+                progress(len(played) * longest + done, episodes * longest)
         if hasattr(player, "observe"):
             player.observe(state.observation)
         played.append(episode)

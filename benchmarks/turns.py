@@ -22,14 +22,20 @@ from battlebayes.turns.equilibrium import best_response, equilibrium_of, expecte
 from battlebayes.turns.players import RandomPlayer, RespondingPlayer, SearchingPlayer
 from battlebayes.turns.referee import Player, play_game
 from battlebayes.turns.rules import draw
-from battlebayes.turns.search import SEARCH_WORK
+from battlebayes.turns.search import SEARCH_WORK, TREE_STEP_WORK
 from battlebayes.turns.tracking import FOR_PLAY, Tracker
 from battlebayes.turns.trail import Position
 from battlebayes.turns.tree import tree_of
 
 SEED = 1_000_000
 """The constants of `bayes` were chosen on seeds below this."""
-LARGE = ("phantom_ttt", "dark_hex(num_rows=4,num_cols=4)", "liars_dice(numdice=2)", "oh_hell")
+LARGE = {
+    "liars_dice(numdice=2)": 200,
+    "phantom_ttt": 120,
+    "dark_hex(num_rows=4,num_cols=4)": 120,
+    "oh_hell": 102,
+}
+"""With the games against flat rollouts. Those against `random` make up 200, and are at least 60."""
 
 
 class Fixed(Player):
@@ -41,25 +47,35 @@ class Fixed(Player):
 
 
 class FlatRollouts(Player):
-    """Tries every action on each particle, and plays on at random. It has the belief and work of `bayes`."""
+    """Tries every action on a possible state, and plays on at random, for as many steps as `bayes` takes.
+
+    The states come from OpenSpiel's own resampler where the game has one, and else from our particles.
+    """
 
     def __init__(self, rules):
-        self.rules, self.tracker = rules, None
+        self.rules, self.tracker, self.position = rules, None, None
 
     def choose(self, view, trail):
         if len(actions := trail.sights[-1].actions) == 1:
             return 0
-        if self.tracker is None or self.tracker.trail is not trail:
-            self.tracker = Tracker(self.rules, trail, None, view.rng, FOR_PLAY)
-        particles, uniform = self.tracker.posterior(), random.Random(int(view.rng.integers(2**63))).random
+        uniform = random.Random(int(view.rng.integers(2**63))).random
         totals, work = view.rng.random(len(actions)) * 1e-6, 0
-        while work < SEARCH_WORK:
-            state = particles.sample(view.rng).state
+        for state in self._states(view, trail, uniform):
             for index, action in enumerate(actions):
                 payoffs, steps = self.rules.playout(self.rules.after(state, action), uniform)
                 totals[index] += payoffs[view.seat]
-                work += steps + 5
-        return int(totals.argmax())
+                work += steps + TREE_STEP_WORK
+            if work > SEARCH_WORK:
+                return int(totals.argmax())
+        raise AssertionError
+
+    def _states(self, view, trail, uniform):
+        while "oh_hell" in self.rules.name:
+            yield self.position.state.resample_from_infostate(view.seat, uniform)
+        if self.tracker is None or self.tracker.trail is not trail:
+            self.tracker = Tracker(self.rules, trail, None, view.rng, FOR_PLAY)
+        while True:
+            yield from (history.state for history in self.tracker.posterior().sample(view.rng, 64))
 
 
 class Ismcts(Player):
@@ -171,7 +187,7 @@ def late_payoff(rules, strategy, hands, seed, exploits=range(0)):
 
 def habits():
     rows = []
-    for name, hands, matches in (("kuhn_poker", 200, scaled(20)), ("leduc_poker", 1000, scaled(8))):
+    for name, hands, matches in (("kuhn_poker", 200, scaled(20)), ("leduc_poker", 1000, scaled(6))):
         rules = load_rules(f"openspiel:{name}")
         tree, seats = tree_of(rules), seat_of_sequences(tree_of(rules))
         fields = [opponents(tree, np.random.default_rng(SEED + match)) for match in range(matches)]
@@ -191,7 +207,7 @@ def habits():
     )
     bait = opponents(tree, np.random.default_rng(SEED))["bets its cards honestly"]
     rows = [
-        (what, mean_interval([late_payoff(rules, bait, 1000, SEED + own, when) for own in range(scaled(4))]))
+        (what, mean_interval([late_payoff(rules, bait, 1000, SEED + own, when) for own in range(scaled(3))]))
         for what, when in (
             ("once, at hand 501", range(500, 501)),
             ("before every later hand", range(500, 1000)),
@@ -217,9 +233,9 @@ def large_games():
     def row(name):
         rules = load_rules(f"openspiel:{name}")
         bayes, others = Timed(SearchingPlayer(rules)), range(rules.seats - 1)
-        games = max(scaled(102), 2 * rules.seats)
-        over_random = duplicate(rules, bayes, [RandomPlayer() for _ in others], games)
-        over_flat = duplicate(rules, bayes, [FlatRollouts(rules) for _ in others], games)
+        games = [max(scaled(own), 2 * rules.seats) for own in (max(200 - LARGE[name], 60) + 1, LARGE[name])]
+        over_random = duplicate(rules, bayes, [RandomPlayer() for _ in others], games[0])
+        over_flat = duplicate(rules, bayes, [FlatRollouts(rules) for _ in others], games[1])
         return name, over_random, over_flat, f"{bayes.seconds / bayes.moves:.3f}", bayes.player.guesses
 
     show(

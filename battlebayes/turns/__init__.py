@@ -18,10 +18,10 @@ if TYPE_CHECKING:
     from battlebayes.turns.explaining import PlayedGame
     from battlebayes.turns.game import TurnGame
     from battlebayes.turns.habits import Habits
+    from battlebayes.turns.histories import LostBelief
     from battlebayes.turns.loading import load_rules
     from battlebayes.turns.rules import TurnRules
     from battlebayes.turns.run import TurnRun
-    from battlebayes.turns.tracking import LostBelief
     from battlebayes.turns.view import Situation, View
 
 __all__ = [
@@ -43,5 +43,5 @@ __all__ = [
 __getattr__ = lazy_names(
     __name__,
     __all__,
-    ("view", "rules", "checking", "tracking", "explaining", "beliefs", "game", "run", "habits"),
+    ("view", "rules", "checking", "histories", "explaining", "beliefs", "game", "run", "habits"),
 )

@@ -9,6 +9,8 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from battlebayes.support.errors import InputError
+from battlebayes.turns.deadline import Deadline
 from battlebayes.turns.rules import CHANCE, OVER, Action, Simulator, State, draw
 from battlebayes.turns.trail import Sight, Trail, look
 from battlebayes.turns.view import Situation
@@ -17,6 +19,10 @@ Policy = Callable[[Situation], Sequence[float]]
 """A model of the other seats: the probability of each of a situation's actions."""
 
 Words = frozenset[str]
+
+
+class LostBelief(InputError):
+    """No history that fits what the seat saw was found within the budget."""
 
 
 class History:
@@ -63,7 +69,9 @@ class Explainer:
         """The steps taken so far. Budgets are in steps, so that results do not depend on the clock."""
         self.evident: set[tuple[int, Action]] = set()
         """Each position, with the only action that was found to lead on from it."""
-        self.evident_words: set[Words] = set()
+        self.evident_words: dict[int, Words] = {}
+        self.deadline = Deadline(math.inf)
+        """Past it, a step raises LostBelief."""
         self._outcome_words: dict[tuple[int, int], dict[Action, Words]] = {}
 
     def root(self) -> History:
@@ -79,10 +87,9 @@ class Explainer:
     def child(self, history: History, action: Action, probability: float) -> History | None:
         """None if the seat would then have seen something that it did not."""
         rules, sights, position = self.rules, self.trail.sights, history.position
-        state = rules.after(history.state, action)
+        state = self._after(history, action)
         mover = rules.turn(state)
         sight = look(rules, state, mover, self.trail.seat)
-        self.work += 1
         if sight.actions or sight != sights[position]:
             position += 1
             if sight != sights[position]:
@@ -92,8 +99,7 @@ class Explainer:
         return child
 
     def sight_after(self, history: History, action: Action) -> Sight:
-        self.work += 1
-        state = self.rules.after(history.state, action)
+        state = self._after(history, action)
         return look(self.rules, state, self.rules.turn(state), self.trail.seat)
 
     def replay(self, script: Sequence[Step], goal: int, limit: int, lenient: bool = False) -> Replay:
@@ -108,7 +114,7 @@ class Explainer:
         history, log_ratio = script[0].start, 0.0
         while history.position < goal and self.work < limit:
             actions, probabilities = self.options(history)
-            child = None
+            child, scripted = None, bool(scripts[history.mover])
             if history.mover == self.trail.seat:
                 child = self.child(history, actions[0], 1.0)
             elif not (own := scripts[history.mover]):
@@ -120,7 +126,7 @@ class Explainer:
                     child = self.child(history, step.action, probability)
                     log_ratio += math.log(probability / step.probability)
             if child is None and lenient and history.mover != self.trail.seat:
-                child = self._any_child(history)
+                child = self._any_child(history, scripted)
             if child is None:
                 break
             history = child
@@ -131,7 +137,7 @@ class Explainer:
 
     def note_evident(self, history: History, action: Action) -> None:
         self.evident.add((history.position, action))
-        self.evident_words.add(self.words(history, action))
+        self.evident_words[history.position] = self.words(history, action)
 
     def words(self, history: History, action: Action) -> Words:
         return frozenset(words_of(self.rules.label(history.state, action)))
@@ -146,11 +152,19 @@ class Explainer:
             known |= {outcome: own - common or own for outcome, own in words.items() if outcome not in known}
         return {outcome: known[outcome] for outcome in outcomes}
 
-    def _any_child(self, history: History) -> History | None:
+    def _after(self, history: History, action: Action) -> State:
+        self.work += 1
+        if self.deadline.passed():
+            raise LostBelief(f"ran out of time in seeking histories that fit what seat {self.trail.seat} saw")
+        return self.rules.after(history.state, action)
+
+    def _any_child(self, history: History, may_stay: bool) -> History | None:
+        """Past the script's end only a new sight will do, or a hidden step might be repeated for ever."""
         options = [option for option in zip(*self.options(history), strict=True) if option[1] > 0]
         self.rng.shuffle(options)
         options.sort(key=lambda option: (history.position, option[0]) not in self.evident)
-        return next(filter(None, (self.child(history, *option) for option in options)), None)
+        children = filter(None, (self.child(history, *option) for option in options))
+        return next((own for own in children if may_stay or own.position > history.position), None)
 
     def _options(self, state: State, mover: int, position: int) -> tuple[Sequence[Action], Sequence[float]]:
         if mover == self.trail.seat:

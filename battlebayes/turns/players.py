@@ -14,13 +14,13 @@ from battlebayes.turns.equilibrium import (
     restricted_response,
     seat_of_sequences,
 )
-from battlebayes.turns.histories import Policy
+from battlebayes.turns.histories import LostBelief, Policy
 from battlebayes.turns.opponent import Opponent
 from battlebayes.turns.referee import Player
 from battlebayes.turns.rules import Simulator, draw
 from battlebayes.turns.search import SEARCH_WORK, Search
 from battlebayes.turns.situations import ListedSituations, situations_of
-from battlebayes.turns.tracking import FOR_PLAY, LostBelief, Tracker
+from battlebayes.turns.tracking import FOR_PLAY, Tracker
 from battlebayes.turns.trail import Trail
 from battlebayes.turns.tree import MAX_STATES, Tree, tree_of
 from battlebayes.turns.view import View

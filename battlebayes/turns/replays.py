@@ -10,9 +10,9 @@ import numpy as np
 from battlebayes.arena.game import Record
 from battlebayes.support.errors import InputError
 from battlebayes.turns.beliefs import likeliest
-from battlebayes.turns.histories import Policy
+from battlebayes.turns.histories import LostBelief, Policy
 from battlebayes.turns.rules import CHANCE, OVER, Simulator
-from battlebayes.turns.tracking import Effort, LostBelief, Tracker
+from battlebayes.turns.tracking import Effort, Tracker
 from battlebayes.turns.trail import Position
 
 SHOWN = 6

@@ -15,12 +15,15 @@ from itertools import chain
 import numpy as np
 
 from battlebayes.belief import Particles
+from battlebayes.turns.deadline import Deadline
 from battlebayes.turns.histories import Policy
 from battlebayes.turns.rules import CHANCE, MAX_PLAYOUT, OVER, Action, Simulator, State, Uniform, draw
 from battlebayes.turns.view import Situation
 
-SEARCH_WORK = 50_000
-"""Steps of the game for a move: about a tenth of a second."""
+SEARCH_WORK = 30_000
+"""Steps of the game for a move: about a twentieth of a second."""
+SEARCH_SECONDS = 2.0
+"""A backstop, in processor time, which only a game with very slow steps reaches."""
 TREE_STEP_WORK = 5
 """A step inside the tree takes as long as this many in a playout."""
 EXPLORATION = 0.5
@@ -58,7 +61,8 @@ class Search:
         more = iter(random.Random(int(self.rng.integers(2**63))).random, None)
         for stage in range(1, stages + 1):
             histories = chain.from_iterable(iter(lambda: list(particles.sample(self.rng, 64)), None))
-            while self.work < work * stage / stages:
+            deadline = Deadline(SEARCH_SECONDS / stages)
+            while self.work < work * stage / stages and not deadline.passed():
                 state, shared = next(histories).state, self.rng.random(SHARED_NUMBERS).tolist()
                 for index in running:
                     totals[index] += self._simulate(state, actions[index], chain(shared, more).__next__)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,9 @@ import numpy as np
 from battlebayes.belief import Particles
 from battlebayes.belief.belief import log_of
 from battlebayes.support.errors import Contradiction, InputError
-from battlebayes.turns.histories import Explainer, History, Policy
+from battlebayes.turns.deadline import Deadline
+from battlebayes.turns.histories import Explainer, History, LostBelief, Policy
+from battlebayes.turns.repair import repair
 from battlebayes.turns.revision import Reviser
 from battlebayes.turns.rules import Action, Simulator
 from battlebayes.turns.trail import Trail
@@ -31,22 +34,20 @@ STEP_WORK = 200
 
 
 class Effort(NamedTuple):
-    """All but `particles` count steps of the game."""
+    """`listed`, `spreading` and `repair` count steps of the game."""
 
     listed: int
     """The posterior is exact for as long as no step has more extensions than this."""
     particles: int
     spreading: int
     repair: int
+    seconds: float = 10.0
+    """A backstop for one update, which only a game with very slow steps reaches."""
 
 
 FOR_PLAY = Effort(listed=1500, particles=128, spreading=2500, repair=300_000)
 FOR_REVIEW = Effort(listed=10_000, particles=300, spreading=3000, repair=300_000)
-FOR_STUDY = Effort(listed=100_000, particles=2000, spreading=30_000, repair=2_000_000)
-
-
-class LostBelief(InputError):
-    """No history that fits what the seat saw was found within the budget."""
+FOR_STUDY = Effort(listed=100_000, particles=2000, spreading=30_000, repair=2_000_000, seconds=60.0)
 
 
 class Tracker:
@@ -64,12 +65,20 @@ class Tracker:
 
     def posterior(self) -> Particles:
         """Over the histories up to the trail's last sight. After LostBelief, a call tries again."""
-        stale = False
-        while self.position < len(self.trail.sights) - 1:
-            self._advance()
-            stale = not self.exact
-        if stale:
-            self._spread(self.effort.spreading)
+        self.explainer.deadline = Deadline(self.effort.seconds)
+        start = self.position
+        try:
+            while self.position < len(self.trail.sights) - 1:
+                self._advance()
+        except LostBelief:
+            self.effort = self.effort._replace(
+                repair=self.effort.repair // 2, seconds=self.effort.seconds / 2
+            )
+            raise
+        if self.position > start and not self.exact:
+            self.explainer.deadline = Deadline(self.effort.seconds / 10)
+            with suppress(LostBelief):
+                self._spread(self.effort.spreading)
         return self.particles
 
     def _advance(self) -> None:
@@ -77,7 +86,9 @@ class Tracker:
         stop = explainer.work + STEP_WORK * self.effort.particles + 10 * self.effort.listed * self.exact
         waiting = list(zip(self.particles.samples, self.particles.belief.log_probability, strict=True))
         arrived: list[tuple[History, float]] = []
+        stuck: list[History] = []
         while waiting and explainer.work < stop:
+            stuck += [history for history, _ in waiting[:: len(waiting) // SCOUTS + 1]]
             children = self._extend(waiting)
             arrived += [child for child in children if child[0].position == goal]
             waiting = [child for child in children if child[0].position < goal]
@@ -89,7 +100,7 @@ class Tracker:
         elif self.exact:
             raise Contradiction("the model of the other seats gives no chance to what this seat saw")
         else:
-            self._repair(goal)
+            self._repair(stuck, goal)
         self.position = goal
 
     def _extend(self, waiting: Sequence[tuple[History, float]]) -> list[tuple[History, float]]:
@@ -125,10 +136,8 @@ class Tracker:
             weights[chosen] = total + kept.belief.log_probability - np.log(guess[chosen])
         return [(own, weights[index]) for index in chosen.tolist() if (own := child(index))]
 
-    def _repair(self, goal: int) -> None:
-        found = self.reviser.repair(list(self.particles.samples), goal, self.effort.repair)
-        if found is None:
-            self.effort = self.effort._replace(repair=self.effort.repair // 4)
+    def _repair(self, stuck: list[History], goal: int) -> None:
+        if (found := repair(self.reviser, stuck, goal, self.effort.repair)) is None:
             raise LostBelief(f"found no history that fits what seat {self.trail.seat} saw")
         before = found.steps()[-1].start
         options = zip(*self.explainer.options(before), strict=True)

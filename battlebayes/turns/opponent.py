@@ -19,6 +19,8 @@ EXPLOITER_SLIPS = 0.03
 """The share of an exploiter's choices that are random. It also stands for any unforeseen conduct."""
 GROWTH = 0.06
 """The habits are fitted again whenever the games have grown by this share."""
+CELLS_A_GAME = 15_000
+"""A large table of habits waits for at least a game for that many of its cells, as fitting it is slow."""
 REMEMBERED_GAMES = 5000
 
 
@@ -69,7 +71,7 @@ class Opponent:
         self._relied_on |= bool(trust > SURE)
         if self._relied_on and trust < 1 - SURE:
             self._start_afresh(situations)
-        elif self._unfitted < GROWTH * self.evidence.games:
+        elif self._unfitted < max(GROWTH * self.evidence.games, self.habits.size // CELLS_A_GAME):
             return False
         self._fit(situations)
         return True

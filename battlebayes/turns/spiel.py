@@ -7,6 +7,7 @@ made in turn, each unseen by the others.
 from __future__ import annotations
 
 import os
+import random
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -25,6 +26,7 @@ from battlebayes.turns.rules import (
     Uniform,
     draw,
 )
+from battlebayes.turns.trail import Position
 
 PREFIX = "openspiel:"
 SEED_PARAMETER, SEEDS = "rng_seed", 2**31 - 1
@@ -34,9 +36,13 @@ def load_spiel(text: str) -> Simulator:
     """From a name such as `liars_dice(numdice=2)`."""
     pyspiel, text = require("pyspiel", "openspiel"), text.strip()
     name, bracket, parameters = text.partition("(")
+    if name.casefold().startswith("python_"):
+        require("open_spiel.python.games", "openspiel")  # Importing them registers them.
     if (name := name.strip().casefold()) not in (known := pyspiel.registered_names()):
         near = ", ".join(get_close_matches(name, known, cutoff=0.5))
         raise InputError(f"OpenSpiel has no game {name!r}" + f"; it has {near}" * bool(near))
+    if name == "morpion_solitaire":
+        raise InputError(f"{name} cannot be played, as OpenSpiel crashes on copies of its states")
     text = name + bracket + "".join(parameters.split())
     try:
         with _quiet():
@@ -48,10 +54,17 @@ def load_spiel(text: str) -> Simulator:
                 raise InputError(f"{text} has {game.num_players()} seats, and the limit is {MAX_SEATS}")
             sampled = kind.chance_mode == kind.ChanceMode.SAMPLED_STOCHASTIC
             rules = (SeededSpielRules if sampled else SpielRules)(game, text)
-            rules.seen(rules.start(), 0)
+            _try_a_turn(rules)
     except (pyspiel.SpielError, IndexError) as error:
         raise InputError(f"OpenSpiel cannot load {text}: {' '.join(str(error).split())}") from None
     return rules
+
+
+def _try_a_turn(rules: Simulator) -> None:
+    """A game may lack methods that its description promises."""
+    position, uniform = Position(rules), random.Random(0).random
+    while position.mover == CHANCE:
+        position.step(*rules.deal(position.state, uniform))
 
 
 @contextmanager

@@ -28,7 +28,8 @@ SCOUTS = 3
 """Each action is tried after this many histories, to guess whether it is worth trying after the rest."""
 LONG_SHOT = 0.003
 """The guess for the other actions when only one fits, as when the action is played in the open."""
-CHAINS = 8
+CHAINS, CHAIN_WORTH = 8, 4
+"""A chain's states hang together, so together they count for no more than that many particles."""
 STEP_WORK = 200
 """Hidden steps between two sights may take this many times the particles' number."""
 
@@ -47,7 +48,7 @@ class Effort(NamedTuple):
 
 FOR_PLAY = Effort(listed=1500, particles=128, spreading=2500, repair=300_000)
 FOR_REVIEW = Effort(listed=10_000, particles=300, spreading=3000, repair=300_000)
-FOR_STUDY = Effort(listed=100_000, particles=2000, spreading=30_000, repair=2_000_000, seconds=60.0)
+FOR_STUDY = Effort(listed=100_000, particles=4000, spreading=30_000, repair=2_000_000, seconds=60.0)
 
 
 class Tracker:
@@ -154,8 +155,8 @@ class Tracker:
             states = list(self.reviser.chain(start, work // len(starts)))
             visits.update({state: count / len(states) for state, count in Counter(states).items()})
         if fresh := len(visits.keys() - set(starts)):
-            # A chain's states hang together, so they count for less than as many particles.
-            share = fresh / (fresh + 2 * size)
+            worth = min(fresh / 2, CHAIN_WORTH * CHAINS)
+            share = worth / (worth + size)
             weights = Counter({state: share * count / visits.total() for state, count in visits.items()})
             for history, probability in zip(self.particles.samples, self.particles.probability, strict=True):
                 weights[history] += (1 - share) * probability

@@ -27,7 +27,7 @@ MAX_STATES = 1_000_000
 MAX_TABLE = 4_000_000
 """Of information sets times the most actions at any: the size of a table of habits."""
 MAX_DEPTH = 200
-PROBES = 100
+SAMPLED_STATES = 500
 
 
 class SequenceForm(NamedTuple):
@@ -176,18 +176,17 @@ def _ending(sequence: int, sight: Sight) -> int:
 
 
 def _is_surely_large(rules: Simulator) -> bool:
-    """By Knuth's estimate: along a random path, the product of the branchings is the size of each level."""
-    rng, total = random.Random(0), 0
-    for _ in range(PROBES):
-        state, level = rules.start(), 1
-        for _ in range(MAX_DEPTH):
-            if (mover := rules.turn(state)) == OVER:
-                break
-            actions = rules.chances(state)[0] if mover == CHANCE else rules.actions(state)
-            level *= len(actions)
-            if (total := total + level) > 5 * PROBES * MAX_STATES:
-                return True
-            state = rules.after(state, rng.choice(actions))
-        else:
-            return True
-    return False
+    """By stochastic enumeration: a sample of each level's states says how much larger the next level is."""
+    rng, states, level, total = random.Random(0), [rules.start()], 1.0, 1.0
+    for _ in range(MAX_DEPTH):
+        steps = [
+            (state, action)
+            for state in states
+            if (mover := rules.turn(state)) != OVER
+            for action in (rules.chances(state)[0] if mover == CHANCE else rules.actions(state))
+        ]
+        level *= len(steps) / len(states)
+        if not steps or (total := total + level) > 1.5 * MAX_STATES:
+            return bool(steps)
+        states = [rules.after(*step) for step in rng.sample(steps, min(len(steps), SAMPLED_STATES))]
+    return True

@@ -151,6 +151,7 @@ def test_openspiels_games_are_played_and_replayed(name, tmp_path):
     ("name", "message"),
     [
         ("leduc", "it has leduc_poker"),
+        ("crossword", "LegalActions unimplemented"),
         ("mfg_garnet", "mean-field"),
         ("kuhn_poker(players=7)", "the limit is 6"),
         ("kuhn_poker(cards=7)", "Unknown parameter 'cards'"),

@@ -124,6 +124,7 @@ def test_search_beats_random_play_in_a_game_that_is_never_listed():
         TurnGame(rules).player("equilibrium")
 
 
+@pytest.mark.filterwarnings("ignore::FutureWarning")
 def test_habits_are_learned_from_hands_that_were_never_shown(tmp_path):
     """The observer always folds to a bet, so that no bluff is ever seen."""
     timid = Fixed(np.r_[1, 1, [1, 0] * 12])

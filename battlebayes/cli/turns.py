@@ -117,7 +117,7 @@ def review(
     if table.entropy.notna().any():
         columns["bits hidden"] = by_player.entropy.mean().round(2)
     if table.equilibrium.notna().any():
-        columns["moves that the equilibrium avoids"] = (table.equilibrium < 0.01).groupby(table.player).sum()
+        columns["off the equilibrium"] = (table.equilibrium < 0.01).groupby(table.player).sum()
     if (lost := table.belief == "lost").any():
         columns["beliefs lost"] = lost.groupby(table.player).sum()
     output.show_table(columns)

@@ -102,13 +102,14 @@ def belief_frame(belief: Belief | Particles) -> pd.DataFrame:
 
 
 def likeliest(tracker: Tracker) -> list[tuple[str, float]]:
-    """For showing: whole possibilities if there are few, and else each hidden action's probability."""
+    """For showing: whole possibilities if there are few, and else each doubtful action's probability."""
     particles, totals = tracker.posterior(), defaultdict[str, float](float)
+    whole = tracker.exact and len(particles) <= MOST_JOINT
     for (_, hidden), probability in zip(_named(tracker), particles.probability.tolist(), strict=True):
-        whole = tracker.exact and len(particles) <= MOST_JOINT
         for label in [", ".join(hidden) or NOTHING] if whole else dict.fromkeys(hidden):
             totals[label] += probability
-    return sorted(totals.items(), key=lambda own: -round(own[1], 9))
+    doubtful = [own for own in totals.items() if whole or own[1] < 1 - 1e-9]
+    return sorted(doubtful or [(NOTHING, 1.0)], key=lambda own: -round(own[1], 9))
 
 
 def policy_of(rules: Simulator, model: Any) -> Policy | None:

@@ -13,7 +13,7 @@ import numpy as np
 from battlebayes.arena.bots.process import BotProcess
 from battlebayes.arena.bots.spec import Fault
 from battlebayes.arena.game import Record
-from battlebayes.support.errors import one_of
+from battlebayes.support.errors import InputError, one_of
 from battlebayes.support.seeds import derived_seed
 from battlebayes.turns.loading import load_rules
 from battlebayes.turns.outside import OutsidePlayer
@@ -64,6 +64,8 @@ class TurnGame:
     def player(self, spec: str) -> Player:
         if (name := one_of("player", spec, PLAYERS)) == "random":
             return RandomPlayer()
+        if self.rules.opaque:
+            raise InputError(f"{self.rules.name} draws its own chance, so only random and bots can play it")
         if name == "equilibrium":
             return EquilibriumPlayer(self.rules)
         kind: Any = RespondingPlayer if tree_of(self.rules) else SearchingPlayer

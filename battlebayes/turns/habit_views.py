@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Sequence
-from textwrap import shorten
+from textwrap import fill, shorten
 from typing import TYPE_CHECKING, Any
 
 from battlebayes.belief import Counts
@@ -90,7 +90,9 @@ def plot(habits: pd.DataFrame, ax: Axes | None) -> Axes:
     if len(rare):
         table = table.drop(columns=rare).assign(others=table[rare].sum(axis=1))
     table.plot.barh(stacked=True, width=0.8, ax=ax)
-    ax.set_yticks(range(len(groups)), [_label(*key, 90) for key, _ in groups], parse_math=False)
+    ax.set_yticks(
+        range(len(groups)), [fill(_label(*key, 95), 55) for key, _ in groups], parse_math=False, size=8
+    )
     ax.invert_yaxis()
     for text in ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False).get_texts():
         text.set_parse_math(False)

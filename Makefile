@@ -4,7 +4,7 @@ PACKAGES := battlebayes learning sensors
 SOURCES := $(shell find $(PACKAGES) -name '*.py')
 BENCHMARKS := $(filter-out %_fit.py,$(shell grep -l __main__ benchmarks/*.py))
 
-.PHONY: run test lint bench
+.PHONY: run test lint docs bench
 
 run: .venv/installed .venv/kernels
 	$(BIN)/battlebayes tournament
@@ -17,6 +17,9 @@ lint: .venv/installed-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/installed-docs
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
 
 bench: .venv/installed-bench .venv/kernels
 	for script in $(BENCHMARKS); do \

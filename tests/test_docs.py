@@ -1,5 +1,6 @@
 """Every `sh`, `python` and `toml` example in the manual runs, in order, page by page."""
 
+import json
 import re
 import shlex
 import shutil
@@ -38,3 +39,13 @@ def test_the_examples_run_and_the_links_lead_somewhere(page, tmp_path, monkeypat
         if anchor:
             titles = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", own.lower()).replace(" ", "-") for own in titles], anchor
+
+
+@pytest.mark.parametrize("notebook", sorted((ROOT / "docs").rglob("*.ipynb")), ids=lambda path: path.name)
+def test_a_notebook_runs_in_an_empty_folder(notebook, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cells, names = json.loads(notebook.read_text())["cells"], {"__name__": "notebook"}
+    for cell in cells:
+        if cell["cell_type"] == "code":
+            exec("".join(cell["source"]), names)
+    assert len(names["run"].games) == names["run"].games_planned

@@ -110,6 +110,7 @@ class Belief:
 
     @property
     def probability(self) -> np.ndarray:
+        """Of each state, in an array of the belief's shape."""
         weights, _ = self.relative_weights()
         return weights / weights.sum(axis=-1, keepdims=True)
 

@@ -64,6 +64,7 @@ class Particles:
 
     @property
     def probability(self) -> np.ndarray:
+        """The weight of each sample. They sum to one."""
         return self.belief.probability
 
     @property

@@ -1,4 +1,4 @@
-"""Freeze tag: bayes against strangers, beside the best steering team that a search finds."""
+"""Freeze tag: tuned against the other steering teams, and bayes against tuned and beside it."""
 
 import time
 from collections.abc import Iterator
@@ -7,46 +7,14 @@ import numpy as np
 from common import scaled, show
 from tag_field import stranger
 
-from battlebayes.belief.intervals import mean_interval
-from learning.tag import Rules, Style, play
+from battlebayes.belief.intervals import mean_interval, rate_interval
+from learning.tag import Rules, play
+from learning.tag.tournament import Tag
 
-SEARCHED = {
-    "it": {"guard": 0.3, "spacing": 0.3, "wall": 0.3, "shift": 2, "scale": 1, "exponent": 1, "inertia": 0.3},
-    "free": {"rescue": 0.5, "spacing": 0.3, "wall": 0.3, "exponent": 1, "inertia": 0.3},
-}
-"""With the values at which the search starts."""
-MOST = {"exponent": 3, "inertia": 1}
-ROUNDS, CANDIDATES, SEARCH_GAMES = 14, 40, 80
-CONTESTS = [
-    ("it", "preset", Rules(), 60),
-    ("free", "preset", Rules(), 24),
-    ("it", "two chasers", Rules(it=2), 16),
-    ("it", "interval 5, blur 0.3", Rules(interval=5, blur=0.3), 16),
-]
-
-
-def ticks(side: str, team: str | Style, seed: int, rules: Rules) -> int:
-    teams = team, stranger(seed)
-    return play(*(teams if side == "it" else teams[::-1]), rules, seed=seed).tick
-
-
-def search(side: str, rules: Rules) -> Style:
-    """The cross-entropy method, over the logarithms of everything in a style but its noise."""
-    names, rng = list(SEARCHED[side]), np.random.default_rng(1)
-
-    def style(logs: np.ndarray) -> Style:
-        values = np.exp(logs).clip(0.001, [MOST.get(name, 1000) for name in names]).round(3)
-        return Style(**dict(zip(names, values.tolist(), strict=True)), noise=0)
-
-    mean, covariance = np.log(list(SEARCHED[side].values())), np.eye(len(names))
-    for _ in range(ROUNDS):
-        seeds = rng.integers(10**6, 10**9, scaled(SEARCH_GAMES))
-        drawn = rng.multivariate_normal(mean, covariance, CANDIDATES)
-        totals = [sum(ticks(side, own, seed, rules) for seed in seeds) for own in map(style, drawn)]
-        best = drawn[np.argsort(totals if side == "it" else np.negative(totals))[: CANDIDATES // 4]]
-        covariance = (covariance + (best - mean).T @ (best - mean) / len(best)) / 2
-        mean = best.mean(axis=0)
-    return style(mean)
+MATCHES = [("tuned", other, 400) for other in ("steer", "timid", "hero", "herd")] + [("bayes", "tuned", 50)]
+STRANGERS = {"it": 60, "free": 30}
+FIRST_SEED = 1000
+"""The search for tuned drew its seeds from a million up."""
 
 
 def ratio(own: np.ndarray, baseline: np.ndarray) -> str:
@@ -56,32 +24,33 @@ def ratio(own: np.ndarray, baseline: np.ndarray) -> str:
     return f"{own.mean() / baseline.mean():.2f} ({low:.2f} to {high:.2f})"
 
 
-def contest(side: str, rules: Rules, games: int, best: Style) -> Iterator[list[object]]:
-    seeds = range(1000, 1000 + scaled(games))
-    baseline = np.array([ticks(side, best, seed, rules) for seed in seeds])
-    for name in ("steer", "best steering", "bayes+no-learning", "bayes"):
-        start = time.process_time()
-        own = np.array(
-            [ticks(side, best if name == "best steering" else name, seed, rules) for seed in seeds]
-        )
-        milliseconds = 1000 * (time.process_time() - start) / own.sum()
-        yield [
-            name,
-            mean_interval(own),
-            f"{np.mean(own == rules.limit):.0%}",
-            ratio(own, baseline),
-            f"{milliseconds:.3f}",
-        ]
+def match(name: str, other: str, games: int) -> list[object]:
+    """As in a tournament: two innings a game, and bayes keeps what it learns."""
+    tag = Tag({})
+    teams, seeds = [tag.player(name), tag.player(other)], range(FIRST_SEED, FIRST_SEED + scaled(games))
+    records = [tag.play(teams, np.random.SeedSequence(seed)) for seed in seeds]
+    wins, losses = (sum(record["winner"] == seat for record in records) for seat in (0, 1))
+    share = "{:.0%} to {:.0%}".format(*rate_interval(wins, len(records)))
+    seconds = map(mean_interval, np.transpose([record["score"] for record in records]))
+    return [f"{name} against {other}", f"{wins}-{losses}-{len(records) - wins - losses}", share, *seconds]
+
+
+def against_strangers(side: str) -> Iterator[list[object]]:
+    baseline = None
+    for name in ("tuned", "steer", "bayes+no-learning", "bayes"):
+        start, seeds = time.process_time(), range(FIRST_SEED, FIRST_SEED + scaled(STRANGERS[side]))
+        pairs = [(name, stranger(seed))[:: 1 if side == "it" else -1] for seed in seeds]
+        ticks = np.array([play(*pair, seed=seed).tick for pair, seed in zip(pairs, seeds, strict=True)])
+        milliseconds = 1000 * (time.process_time() - start) / ticks.sum()
+        baseline = ticks if baseline is None else baseline
+        limit = f"{np.mean(ticks == Rules.limit):.0%}"
+        yield [name, mean_interval(ticks), limit, ratio(ticks, baseline), f"{milliseconds:.2g}"]
 
 
 if __name__ == "__main__":
     play("bayes", "steer", Rules(limit=20))
-    for side, name, rules, games in CONTESTS:
-        best = search(side, rules)
-        many = mean_interval([ticks(side, best, seed, rules) for seed in range(1000, 3000)])
-        print(f"The search found {best}: {many} ticks over 2,000 games\n", flush=True)
-        title = f"as {side}, {name}, {scaled(games)} games"
-        show(
-            [title, "ticks", "reach the limit", "ratio to best steering", "ms a tick"],
-            contest(side, rules, games, best),
-        )
+    header = ["match", "won-lost-drawn", "share won", "its runners' seconds", "the other's"]
+    show(header, (match(*own) for own in MATCHES))
+    for side, games in STRANGERS.items():
+        title = f"as {side}, {scaled(games)} games"
+        show([title, "ticks", "reach the limit", "ratio to tuned", "ms a tick"], against_strangers(side))

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 MOST_GAMES, MOST_TICKS = 6, 200
 """The model forgets earlier games, and by that tick a style is known to a few per cent."""
-SIZE, MEMORY = 150, 100
+SIZE, MEMORY = 300, 200
 
 
 class TeamStyles:

@@ -11,8 +11,8 @@ from battlebayes.belief.intervals import mean_interval, rate_interval
 from learning.tag import Rules, play
 from learning.tag.tournament import Tag
 
-MATCHES = [("tuned", other, 400) for other in ("steer", "timid", "hero", "herd")] + [("bayes", "tuned", 50)]
-STRANGERS = {"it": 60, "free": 30}
+MATCHES = [("tuned", other, 400) for other in ("steer", "timid", "hero", "herd")] + [("bayes", "tuned", 40)]
+STRANGERS = {"it": 40, "free": 16}
 FIRST_SEED = 1000
 """The search for tuned drew its seeds from a million up."""
 

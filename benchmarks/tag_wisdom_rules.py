@@ -11,7 +11,7 @@ from common import scaled, show
 from tag_teams import ratio
 
 from battlebayes.belief.intervals import mean_interval
-from learning.tag import Game, Rules, Style
+from learning.tag import Game, Rules, Style, Team, View, play
 from learning.tag.game.records import DX, STATE
 from learning.tag.game.rules import FREE, FROZEN
 
@@ -26,6 +26,25 @@ STUCK_TICKS, STUCK_FREEZES = 10, 10
 """A runner is stuck if it is frozen that many times in a row, each within that many ticks of the last."""
 NEAR, JAM_TICKS = 1.5, 10
 """A player is jammed if for that many ticks on end it makes under half a step, this near a frozen runner."""
+
+
+class Camper(Team):
+    """One chaser, who runs down the first runner and stays in touch with it."""
+
+    def headings(self, view: View) -> np.ndarray:
+        way = view.calls[-1, 1:2, :STATE] - view.own[:, :STATE]
+        return way * (np.hypot(*way.T) > 0.9 * self.briefing.reach)
+
+
+class Rescuer(Team):
+    """The first runner steers, and the second keeps to its far side from the chaser."""
+
+    def headings(self, view: View) -> np.ndarray:
+        first, second = view.own[:, :STATE]
+        away = first - view.calls[-1, 0, :STATE]
+        return np.array(
+            [(np.nan, np.nan), first + 0.8 * self.briefing.reach * away / np.hypot(*away) - second]
+        )
 
 
 def games(rules: Rules, *styles: Style) -> list[Game]:
@@ -50,7 +69,12 @@ def refreezes(game: Game) -> int:
 
 
 def thawing(team: str, allowed: bool) -> list[object]:
-    played = games(replace(RULES, thaw_in_reach=allowed), *TEAMS[team])
+    rules = replace(RULES, thaw_in_reach=allowed)
+    if team in TEAMS:
+        played = games(rules, *TEAMS[team])
+    else:
+        rules = replace(rules, it=1, free=2, limit=600)
+        played = [play(Camper(), Rescuer(), rules, seed=seed) for seed in range(scaled(GAMES // 4))]
     runs = np.array([refreezes(game) for game in played])
     seconds = mean_interval([game.seconds for game in played])
     return [team, str(allowed).lower(), f"{np.mean(runs >= STUCK_FREEZES):.1%}", runs.max(), seconds]
@@ -74,12 +98,11 @@ if __name__ == "__main__":
         ["chasers' speed", "seconds without guarding", *(f"times that, guard {own}" for own in GUARDS)],
         map(guarding, SPEEDS),
     )
-    variants = list(product(TEAMS, (False, True)))
     show(
         ["teams", "thaw_in_reach", "games with a runner stuck", "most freezes in a row", "seconds"],
-        (thawing(*own) for own in variants),
+        (thawing(*own) for own in product([*TEAMS, "camper and rescuer"], (False, True))),
     )
     show(
         ["teams", "solid", "short steps near the frozen", "elsewhere", "games with a jam", "seconds"],
-        (jamming(*own) for own in variants),
+        (jamming(*own) for own in product(TEAMS, (False, True))),
     )

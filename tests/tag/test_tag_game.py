@@ -198,7 +198,7 @@ def test_a_spec_changes_the_style():
 
 def test_the_arena_gives_each_team_both_sides_and_scores_its_runners(write, tmp_path):
     rules = write('game = "tag"\nit = 2\nlimit = 400', "rules.toml")
-    run = run_tournament("steer,random", rules=rules, out=tmp_path / "run", jobs=1)
+    run = run_tournament("steer,random", rules=rules, out=tmp_path / "run", jobs=1, report=False)
     assert run.standings.player[0] == "steer" and run.standings.wins[0] == 6
     assert ((run.games.first_score > run.games.second_score) == (run.games["first"] == "steer")).all()
     assert Tag(run.settings["rules"]).rules == Rules(it=2, limit=400)

@@ -27,8 +27,8 @@ if TYPE_CHECKING:
 
 LOOK_BACK = 20
 """The updates among which to look for the onset of a change."""
-SWEEPS = 4
-"""Of Metropolis steps. With fewer, the intervals come out too narrow."""
+SWEEPS, MOST_ROUNDS, MIXED = 3, 4, 0.8
+"""Rounds of Metropolis sweeps go on until that share of the particles has moved and their mean is steady."""
 CHANGE_RATE, SURE = 0.0005, 0.9
 """The chance of a new style at each move, and the probability at which one is taken as fact."""
 ALTERED = (0, 0, 0.4, 1)
@@ -160,7 +160,13 @@ class StylePosterior:
                 score[inside] = -0.5 * ((values - mean) @ precision * (values - mean)).sum(axis=1)[inside]
             return score
 
-        points[:, self.shown] = shown.move(log_posterior, self.rng, SWEEPS if recalled else 1).samples
+        for _ in range(MOST_ROUNDS if recalled else 1):
+            before, shown = shown, shown.move(log_posterior, self.rng, SWEEPS if recalled else 1)
+            steps = shown.samples - before.samples
+            settled = np.abs(steps.mean(axis=0)) <= 3 * steps.std(axis=0) / np.sqrt(self.size)
+            if settled.all() and steps.any(axis=1).mean() > MIXED:
+                break
+        points[:, self.shown] = shown.samples
         return particles.predict(lambda *_: points, self.rng)
 
     def histogram(self) -> np.ndarray:

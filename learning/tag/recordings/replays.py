@@ -19,10 +19,12 @@ from learning.tag.recordings.packing import innings
 
 GRID = 1000
 """Whole units along the field's longer side."""
-MOST_FRAMES, MOST_FORECASTS, FORECAST_EVERY = 400, 60, 5
+MOST_FRAMES = 400
 """Of an innings. A longer one skips ticks."""
+FORECAST_EVERY, LAST_FORECAST = 5, 300
+"""In ticks."""
 AHEAD, SAMPLES = 1.0, 60
-MOST_DETAILED, ROOM = 8, 1_000_000
+MOST_DETAILED, ROOM = 6, 1_000_000
 """The games with forecasts, which take a second each, and the positions that a page has room for."""
 MEASURES = {
     "score": "Seconds that its runners lasted",
@@ -75,8 +77,7 @@ def _forecasts(game: Game, scale: float) -> list[dict[str, Any]]:
     """A spectator's, each from what had been announced by its tick: the player, x, y and spread."""
     model, made = OpponentModel(size=SAMPLES, memory=0, pooled=True), []
     model.start(game.briefing)
-    every = max(game.tick // MOST_FORECASTS, FORECAST_EVERY)
-    for tick in range(every, game.tick, every):
+    for tick in range(FORECAST_EVERY, min(game.tick, LAST_FORECAST), FORECAST_EVERY):
         model.observe(View(tick, game.calls[: tick + 1], game.scenes[tick, :0], game.walls))
         mean, spread = model.forecast(AHEAD, SAMPLES).circles()
         circles = np.rint(np.column_stack([mean[-1], spread[-1]]) * scale).astype(int).tolist()

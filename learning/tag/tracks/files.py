@@ -138,9 +138,7 @@ def _rows_of_numbers(path: Table, forms: Forms) -> Iterator[Row] | None:
     for first in islice(records, MAX_TITLE_LINES):
         titles = [title.casefold() for title in above if title != "#"]
         headed = any(set(form) <= set(titles) for form in forms.values())
-        if headed or (
-            len(first.fields) >= 4 and not np.isnan([_number(first.fields[n]) for n in (0, 2, 3)]).any()
-        ):
+        if headed or _is_bare_row(first.fields):
             break
         above = first.fields
     else:
@@ -161,6 +159,11 @@ def _rows_of_numbers(path: Table, forms: Forms) -> Iterator[Row] | None:
     return map(row, (own for own in chain([first], records) if not own.fields[0].startswith("#")))
 
 
+def _is_bare_row(fields: list[str]) -> bool:
+    given = [fields[0], *(own for own in fields[2:4] if own.casefold() not in MISSING)]
+    return len(fields) >= len(BARE) and not np.isnan([*map(_number, given)]).any()
+
+
 def _bare_titles(first: list[str]) -> list[str]:
     return list(ETH if len(first) == len(ETH) and _number(first[3]) == 0 else BARE)
 
@@ -170,7 +173,7 @@ def _split(line: str) -> list[str]:
     separator = next((mark for mark in ";\t|" if mark in line.strip()), None)
     if separator is None and (len(line.split()) < 4 or ", " in line):
         separator = ","
-    return [field.strip().strip('"') for field in line.strip().split(separator)]
+    return [field.strip().strip('"') for field in line.lstrip().split(separator)]
 
 
 def _numbers(
@@ -204,7 +207,7 @@ def _numbers(
 
 def _number(text: str) -> float:
     try:
-        return float(text.replace(",", "."))
+        return float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         return np.nan
 

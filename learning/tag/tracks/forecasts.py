@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 KEYS = ["episode", "t", "agent"]
+SETTLED = 8
+"""The rows that the usual test of pedestrian forecasts has seen. First rows show no velocity."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,12 +47,17 @@ class TrackForecasts:
         made += f"; {len(checked):,} have a known outcome."
         if checked.empty:
             return made
-        constant = self.forecasters().set_index("forecaster").error.filter(like="constant velocity")
-        return (
-            f"Mean error {checked.error.mean():.4g}, against {constant.min():.4g} for constant velocity over "
-            f"its best window ({constant.idxmin().partition(', ')[2]}).\n"
-            f"The 90% spread held {(checked.error <= checked.spread).mean():.0%} of the outcomes.\n{made}"
-        )
+        rows_seen = self.table.groupby(["episode", "agent"]).t.rank()[checked.index]
+        lines = [f"Mean error {self._against_constant_velocity(checked)}."]
+        if len(settled := checked[rows_seen >= SETTLED]):
+            lines.append(f"From an agent's row {SETTLED} on: {self._against_constant_velocity(settled)}.")
+        held = f"The 90% spread held {(checked.error <= checked.spread).mean():.0%} of the outcomes."
+        return "\n".join([*lines, held, made])
+
+    def _against_constant_velocity(self, rows: pd.DataFrame) -> str:
+        constant = self.errors.loc[rows.index].filter(like="constant velocity").mean()
+        best = f"{constant.min():.4g} for constant velocity over its best window"
+        return f"{rows.error.mean():.4g}, against {best} ({constant.idxmin().partition(', ')[2]})"
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """One agent's track with some of its forecasts or, for several, the scene at its busiest."""

@@ -43,6 +43,7 @@ def plot_scene(tracks: pd.DataFrame, forecasts: pd.DataFrame, horizon: float, ax
     dots = tracks.iloc[:: len(tracks) // MOST_BACKGROUND + 1]
     ax.plot(dots.x, dots.y, ".", ms=1.5, color="0.85", zorder=0, label="all positions")
     made = forecasts[(forecasts.episode == episode) & (forecasts.t == now)]
+    made = made.dropna() if made.error.notna().any() else made  # The others are about to leave the scene.
     near = tracks[np.abs(tracks.t - now) <= horizon * (1 + 1e-6)]
     for row in made.itertuples():
         own = near[near.agent == row.agent]

@@ -17,7 +17,7 @@ function paint(stage, replay, setting, players) {
     return node;
   }
 
-  const row = block("div", "", stage, "display: flex; flex-wrap: wrap; gap: 1em");
+  const row = block("div", "", stage, "display: flex; flex-wrap: wrap; gap: 1em; width: 100%");
   const fields = replay.map((innings, seat) => {
     const figure = block("figure", "", row, "margin: 0; flex: 1 1 16em; max-width: 30em");
     block("figcaption", `${players[seat]} runs, ${players[1 - seat]} chases`, figure);
@@ -28,7 +28,7 @@ function paint(stage, replay, setting, players) {
     return { ...innings, layer: shape("g", {}, svg) };
   });
   const circles = replay.some((innings) => innings.forecasts.length)
-    ? " A circle should hold its player a second after the latest forecast, nine times in ten."
+    ? " In the first 30 s, circles show where the opponent model expects the players a second later (90%)."
     : "";
   block("p", `Chasers are red, free runners teal and frozen ones grey.${circles}`, stage);
 
@@ -39,7 +39,7 @@ function paint(stage, replay, setting, players) {
     const trail = frames.slice(ticks.findIndex((own) => own >= ticks[now] - TRAIL_TICKS), now + 1);
     const over = now === ticks.length - 1;
     layer.replaceChildren();
-    const latest = over ? null : forecasts.findLast((own) => own.tick <= tick);
+    const latest = over ? null : forecasts.findLast((own) => own.tick <= tick && tick < own.tick + setting.ticksASecond);
     for (const [player, cx, y, spread] of latest?.circles ?? []) {
       if (state(player) === FROZEN) continue;
       const [x1, y1] = place(frames[now], player), colour = setting.colours[state(player)];

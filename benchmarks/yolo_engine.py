@@ -16,8 +16,7 @@ from common import SHARED, show
 from battlebayes.belief.intervals import mean_interval
 from learning.yolo import Game, KnowledgeBase, Trace
 from learning.yolo.observation import NIL, SEEN
-from learning.yolo.vgdl import world as w
-from learning.yolo.vgdl.world import ID, TYPE, X, Y
+from learning.yolo.vgdl.records import CERTAIN
 
 DATA = SHARED.parent / "gvgai"
 TRIES = 3000
@@ -39,35 +38,28 @@ def places(sprites):
 
 class LoadedDice:
     def __init__(self, level):
-        self.level, self.kinds, self.rng = level, level._tables[0], random.Random(0)
+        self.level, self.rng = level, random.Random(0)
+        self.kinds = level._worlds[0]["kinds"][: len(level.game.sprites)]
         classes = [sprite.sprite_class for sprite in level.game.sprites.values()]
         self.wanders = np.array([name == "RandomNPC" for name in classes])
-        self.spawns = np.isin(classes, ["SpawnPoint", "Bomber"]) & (self.kinds[:, w.CHANCE] < w.CERTAIN)
-        self.kinds[self.wanders, w.CONS] = 10**6
+        self.spawns = np.isin(classes, ["SpawnPoint", "Bomber"]) & (self.kinds["chance"] < CERTAIN)
+        self.made = level._worlds[0]["members"][self.kinds["stypes"]["start"]]
+        self.kinds["cons"][self.wanders] = 10**6
 
     def follow(self, state, action, result):
         """The next state, if some outcome of the draws gives exactly the recorded one."""
-        sprites, there, rng = state._sprites, places(result.sprites), self.rng
-        wanderers, spawners = (
-            np.flatnonzero(mask[sprites[:, TYPE]]).tolist() for mask in (self.wanders, self.spawns)
-        )
-        born = result.sprites[SEEN][result.sprites["age"] == 0].tolist()
+        sprites, there, rng = state._snapshot[0], places(result.sprites), self.rng
+        ids, kinds, xs, ys, memories = (sprites[name].tolist() for name in (*SEEN, "memory"))
+        wanderers, spawners = (np.flatnonzero(mask[kinds]).tolist() for mask in (self.wanders, self.spawns))
         shown = set()
-        for new in born:
-            makers = [
-                row
-                for row in spawners
-                if self.kinds[sprites[row, TYPE], w.STYPE] == new[TYPE] and row not in shown
-            ]
-            shown.update(
-                sorted(makers, key=lambda row: abs(sprites[row, X : Y + 1] - new[X : Y + 1]).sum())[:1]
-            )
+        for _, kind, x, y in result.sprites[SEEN][result.sprites["age"] == 0].tolist():
+            makers = [row for row in spawners if self.made[kinds[row]] == kind and row not in shown]
+            shown.update(sorted(makers, key=lambda row: abs(xs[row] - x) + abs(ys[row] - y))[:1])
         ways, unseen = {}, []
         for row in wanderers:
-            dx, dy = np.subtract(
-                there.get(sprites[row, ID], sprites[row, X : Y + 1]), sprites[row, X : Y + 1]
-            ).tolist()
-            ways[row] = (dx > 0) + 2 * (dy != 0) + (dy > 0) if dx or dy else sprites[row, w.MEMORY]
+            x, y = there.get(ids[row], (xs[row], ys[row]))
+            dx, dy = x - xs[row], y - ys[row]
+            ways[row] = (dx > 0) + 2 * (dy != 0) + (dy > 0) if dx or dy else memories[row]
             unseen += [] if dx or dy else [row]
         for attempt in range(TRIES):
             # What is spawned may vanish at once, so later attempts let one more spawner fire.
@@ -76,28 +68,28 @@ class LoadedDice:
             if same(tried.observation, result):
                 return tried
             here = places(tried.observation.sprites)
-            wrong = [row for row in unseen if here.get(sprites[row, ID]) != there.get(sprites[row, ID])]
+            wrong = [row for row in unseen if here.get(ids[row]) != there.get(ids[row])]
             for row in wrong + [row for row in unseen if rng.random() < (0.05 if wrong else 0.4)]:
-                ways[row] = rng.randrange(min(sprites[row, w.MEMORY], 0), NIL)  # -1 until its first draw
+                ways[row] = rng.randrange(min(memories[row], 0), NIL)  # -1 until its first draw
         return None
 
     def _advance(self, state, action, seed, ways, spawners, firing):
-        tried, sprites = state.copy(seed), state._sprites.copy()
-        sprites[list(ways), w.MEMORY] = list(ways.values())
-        self.kinds[self.spawns, w.CHANCE] = 0
-        self.kinds[sprites[list(firing), TYPE], w.CHANCE] = w.CERTAIN
+        tried, sprites, tick = state.copy(seed), state._snapshot[0].copy(), state.observation.tick
+        memory, chance = sprites["memory"], self.kinds["chance"]
+        memory[list(ways)] = list(ways.values())
+        chance[self.spawns] = 0
+        chance[sprites["kind"][list(firing)]] = CERTAIN
         if seed > 1:  # A spawner that is born in this tick cannot be told what to do.
-            self.kinds[self.spawns, w.CHANCE] = w.CERTAIN // 2
+            chance[self.spawns] = CERTAIN // 2
         # The others of a firing type are put out of step for this tick.
         quiet = [row for row in spawners if row not in firing]
-        starts = np.where(sprites[quiet, w.MEMORY] < 0, state.observation.tick, sprites[quiet, w.MEMORY])
-        sprites[quiet, w.MEMORY] = starts + (
-            (starts + state.observation.tick) % self.kinds[sprites[quiet, TYPE], w.COOLDOWN] == 0
-        )
-        tried._sprites = sprites
+        starts = np.where(memory[quiet] < 0, tick, memory[quiet])
+        memory[quiet] = starts + ((starts + tick) % self.kinds["cooldown"][sprites["kind"][quiet]] == 0)
+        tried._snapshot = sprites, *state._snapshot[1:]
         tried.advance(action)
-        for id_, start in zip(sprites[quiet, ID], starts, strict=True):
-            tried._sprites[tried._sprites[:, ID] == id_, w.MEMORY] = start
+        after = tried._snapshot[0]
+        for id_, start in zip(sprites["id"][quiet], starts, strict=True):
+            after["memory"][after["id"] == id_] = start
         return tried
 
 

@@ -237,11 +237,11 @@ def test_gvgai_replays(shared_data, name):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("RandomNPC", "PathChaser", "line 9: the sprite class PathChaser is not supported"),
+        ("RandomNPC", "Walker", "line 9: the sprite class Walker is not supported"),
         (
             "avatar lava guard > killSprite",
-            "avatar lava > flipDirection",
-            "line 26: the effect flipDirection",
+            "avatar lava > wallBounce",
+            "line 26: the effect wallBounce",
         ),
         ("SpriteCounter stype=exit", "StopCounter stype=exit", "line 29: the ending StopCounter"),
         ("cooldown=3", "cooldwn=3", "line 9: the parameter cooldwn=3"),

@@ -1,7 +1,7 @@
 """The sprite classes: what each does by itself in a tick.
 
-To add one, write a behaviour and give it an entry in `CLASSES`. A behaviour takes the world, the sprite's
-row, its type and the player's action. Parameters reach it through `level.py`, as columns of `world.kinds`.
+To add one, give it an entry in `CLASSES`, and if need be a behaviour: a function of the world, the sprite,
+its type and the player's action. Parameters reach it through `tables.py`, as fields of the type.
 """
 
 from collections.abc import Callable
@@ -10,152 +10,221 @@ from typing import Any, NamedTuple
 from battlebayes.support.compiled import helper, integer
 from learning.yolo.observation import DOWN, LEFT, NIL, RIGHT, STEP_X, STEP_Y, UP, USE
 from learning.yolo.vgdl import world as w
-from learning.yolo.vgdl.world import TYPE, World, X, Y
+from learning.yolo.vgdl.intrinsics import switch
+from learning.yolo.vgdl.records import ANY, NONE, Kind, Sprite, World
+from learning.yolo.vgdl.routes import cell_at, first_step
 
 
 @helper
-def _glide(world: World, row: int, kind: int) -> None:
+def _glide(world: World, sprite: Sprite, kind: Kind) -> None:
     """Fly on, except in the first tick of its life."""
-    sprites = world.sprites
-    if world.kinds[kind, w.GLIDES] and sprites[row, w.FLAGS] & w.STARTED:
-        w.move(
-            world,
-            row,
-            integer(sprites[row, w.FACE_X]),
-            integer(sprites[row, w.FACE_Y]),
-            world.kinds[kind, w.STEP],
-        )
-    sprites[row, w.FLAGS] |= w.STARTED
+    if kind.glides and sprite.oriented and sprite.started:
+        w.move(world, sprite, integer(sprite.face_x), integer(sprite.face_y), sprite.speed)
+    sprite.started = True
 
 
 @helper
-def drift(world: World, row: int, kind: int, action: int) -> None:
-    _glide(world, row, kind)
-    if world.sprites[row, w.LIFE] == 0:
-        w.kill(world, row)
-    world.sprites[row, w.LIFE] -= world.sprites[row, w.LIFE] > 0
+def _step(world: World, sprite: Sprite, way: int) -> None:
+    w.steer(world, sprite, STEP_X[way], STEP_Y[way], sprite.speed)
 
 
 @helper
-def flicker(world: World, row: int, kind: int, action: int) -> None:
-    """Vanish after a while. With a chance of spreading, do that in the second tick."""
-    sprites, kinds, block = world.sprites, world.kinds, world.head[w.BLOCK]
-    drift(world, row, kind, action)
-    if sprites[row, w.COUNTER] > kinds[kind, w.LIMIT]:
-        w.kill(world, row)
-    sprites[row, w.COUNTER] += 1
-    for way in (UP, LEFT, DOWN, RIGHT):
-        if sprites[row, w.COUNTER] == 2 and w.happens(world.head, kinds[kind, w.CHANCE]):
-            x, y = sprites[row, w.LAST_X] + STEP_X[way] * block, sprites[row, w.LAST_Y] + STEP_Y[way] * block
-            w.add(world, kinds[kind, w.STYPE] if kinds[kind, w.STYPE] >= 0 else kind, x, y)
-
-
-@helper
-def wander(world: World, row: int, kind: int, action: int) -> None:
+def _wander(world: World, sprite: Sprite, kind: Kind) -> None:
     """Draw a direction, and keep it for `cons` more ticks. Until the first draw, stand still."""
-    sprites = world.sprites
-    sprites[row, w.COUNTER] += 1
-    if sprites[row, w.COUNTER] > world.kinds[kind, w.CONS]:
-        sprites[row, w.COUNTER], sprites[row, w.MEMORY] = 0, w.draw(world.head, integer(NIL))
-    if sprites[row, w.MEMORY] >= 0:
-        w.steer(world, row, STEP_X[sprites[row, w.MEMORY]], STEP_Y[sprites[row, w.MEMORY]], integer(0))
+    sprite.counter += 1
+    if sprite.counter > kind.cons:
+        sprite.counter, sprite.memory = 0, w.draw(world, integer(NIL))
+    if sprite.memory != NONE:
+        _step(world, sprite, integer(sprite.memory))
 
 
 @helper
-def roam(world: World, row: int, kind: int, action: int) -> None:
-    _glide(world, row, kind)
-    wander(world, row, kind, action)
+def _nearest(world: World, sprite: Sprite, count: int) -> int:
+    """Of that many rows in `world.found`, keep the nearest sprites, and return how many they are."""
+    least, kept = ANY, 0
+    for at in range(count):
+        other = world.sprites[world.found[at]]
+        distance = abs(other.x - sprite.x) + abs(other.y - sprite.y)
+        if distance < least:
+            least, kept = distance, 0
+        world.found[kept] = world.found[at]
+        kept += distance == least
+    return kept
 
 
 @helper
-def chase(world: World, row: int, kind: int, action: int) -> None:
-    """Take any direction that leads toward one of the nearest targets, or away if it flees."""
-    sprites, kinds = world.sprites, world.kinds
-    _glide(world, row, kind)
-    nearest, seen, chosen = 1 << 40, 0, NIL
-    for other in range(world.head[w.COUNT]):
-        if kinds[kind, w.RELATIONS + sprites[other, TYPE]] & w.TARGETS:
-            dx, dy = sprites[other, X] - sprites[row, X], sprites[other, Y] - sprites[row, Y]
-            if abs(dx) + abs(dy) < nearest:
-                nearest, seen, chosen = abs(dx) + abs(dy), 0, NIL
-            for way in range(NIL * (abs(dx) + abs(dy) == nearest)):
-                closer = dx * STEP_X[way] + dy * STEP_Y[way] > 0
-                if closer != kinds[kind, w.FLEES] or 0 <= kinds[kind, w.SIGHT] < nearest:
-                    seen += 1
-                    chosen = way if w.draw(world.head, seen) == 0 else chosen
+def _in_sight(world: World, sprite: Sprite, count: int) -> int:
+    """Likewise keep those straight ahead, in the direction that it last drew."""
+    kept = 0
+    for at in range(count * (sprite.memory != NONE)):
+        other = world.sprites[world.found[at]]
+        dx, dy = other.x - sprite.x, other.y - sprite.y
+        world.found[kept] = world.found[at]
+        kept += dx * STEP_X[sprite.memory] + dy * STEP_Y[sprite.memory] == abs(dx) + abs(dy)
+    return kept
+
+
+@helper
+def drift(world: World, sprite: Sprite, kind: Kind, action: int) -> None:
+    _glide(world, sprite, kind)
+    if sprite.life == 0:
+        w.kill(world, sprite)
+    sprite.life -= sprite.life > 0
+
+
+@helper
+def stray(world: World, sprite: Sprite, kind: Kind, action: int) -> None:
+    """Draw a direction once, and fly that way."""
+    if sprite.face_x and sprite.face_y:
+        way = w.draw(world, integer(NIL))
+        sprite.face_x, sprite.face_y = STEP_X[way], STEP_Y[way]
+    _glide(world, sprite, kind)
+
+
+@helper
+def flicker(world: World, sprite: Sprite, kind: Kind, action: int) -> None:
+    """Vanish after a while. With a chance of spreading, do that in the second tick."""
+    drift(world, sprite, kind, action)
+    if sprite.counter > kind.limit:
+        w.kill(world, sprite)
+    sprite.counter += 1
+    for way in (UP, LEFT, DOWN, RIGHT):
+        if sprite.counter == 2 and w.happens(world, kind.chance):
+            x, y = sprite.last_x + STEP_X[way] * world.block, sprite.last_y + STEP_Y[way] * world.block
+            w.add(world, w.any_of(world, kind.stypes), x, y)
+
+
+@helper
+def chase(world: World, sprite: Sprite, kind: Kind, action: int) -> None:
+    """Take any direction that leads toward one of the nearest targets, or away. Without one, wander."""
+    _glide(world, sprite, kind)
+    count = w.gather(world, kind.targets, world.found)
+    count = _nearest(world, sprite, _in_sight(world, sprite, count) if kind.by_sight else count)
+    if count and kind.by_path:
+        target, sprite.counter = world.sprites[world.found[0]], kind.cons
+        here = cell_at(world, integer(sprite.x), integer(sprite.y))
+        _step(world, sprite, first_step(world, here, cell_at(world, integer(target.x), integer(target.y))))
+        return
+    seen, chosen = 0, NIL
+    for at in range(count):
+        target = world.sprites[world.found[at]]
+        dx, dy = target.x - sprite.x, target.y - sprite.y
+        for way in range(NIL):
+            closer = dx * STEP_X[way] + dy * STEP_Y[way] > 0
+            if closer != kind.flees or 0 <= kind.sight < abs(dx) + abs(dy):
+                seen += 1
+                chosen = way if w.draw(world, integer(seen)) == 0 else chosen
     if chosen == NIL:
-        wander(world, row, kind, action)
+        _wander(world, sprite, kind)
     else:
-        w.steer(world, row, STEP_X[chosen], STEP_Y[chosen], integer(0))
+        _step(world, sprite, integer(chosen))
 
 
 @helper
-def produce(world: World, row: int, kind: int, action: int) -> None:
-    sprites, head, kinds, _ = world
-    if sprites[row, w.MEMORY] < 0:
-        sprites[row, w.MEMORY] = head[w.NOW]
+def hunt(world: World, sprite: Sprite, kind: Kind, action: int) -> None:
+    """Follow the path to one target, or to where it vanished, and choose anew only on reaching it.
+
+    `memory` is the target's id. `counter` is one more than its last cell to which a path led.
+    """
+    _glide(world, sprite, kind)
+    for at in range(w.gather(world, kind.targets, world.found)):
+        target = world.sprites[world.found[at]]
+        if target.id == sprite.memory:
+            sprite.goal_x, sprite.goal_y = target.x, target.y
+    aimless = w.happens(world, kind.chance)
+    if not aimless and (sprite.memory == NONE or (sprite.x == sprite.goal_x and sprite.y == sprite.goal_y)):
+        count = w.gather(world, world.kinds[w.any_of(world, kind.stypes)].family, world.found)
+        aimless = not count
+        if count:
+            if not kind.random_target:
+                count = min(_nearest(world, sprite, count), 1)
+            target = world.sprites[world.found[w.draw(world, count)]]
+            sprite.memory, sprite.goal_x, sprite.goal_y, target.hunted = target.id, target.x, target.y, True
+    if aimless:
+        _step(world, sprite, w.draw(world, integer(NIL)))
+        return
+    here = cell_at(world, integer(sprite.x), integer(sprite.y))
+    goal = cell_at(world, integer(sprite.goal_x), integer(sprite.goal_y))
+    if first_step(world, here, goal) != NIL or not sprite.counter:
+        sprite.counter = goal + 1
+    _step(world, sprite, first_step(world, here, sprite.counter - 1))
+
+
+@helper
+def produce(world: World, sprite: Sprite, kind: Kind, action: int) -> None:
+    """Make each of its types or, if it `picks`, one of them."""
+    if kind.wanders:
+        _step(world, sprite, w.draw(world, integer(NIL)))
+    if sprite.memory == NONE:
+        sprite.memory = world.now
     # The sum is GVGAI's, where a difference might be expected.
-    due = (sprites[row, w.MEMORY] + head[w.NOW]) % kinds[kind, w.COOLDOWN] == 0
-    new = w.add_at(world, kinds[kind, w.STYPE], row) if due and w.happens(head, kinds[kind, w.CHANCE]) else -1
-    if new >= 0:
-        sprites[row, w.COUNTER] += 1
-        if kinds[kind, w.SPAWN_X] or kinds[kind, w.SPAWN_Y]:
-            sprites[new, w.FACE_X], sprites[new, w.FACE_Y] = kinds[kind, w.SPAWN_X], kinds[kind, w.SPAWN_Y]
-        elif not (sprites[new, w.FACE_X] or sprites[new, w.FACE_Y]):
-            sprites[new, w.FACE_X], sprites[new, w.FACE_Y] = sprites[row, w.FACE_X], sprites[row, w.FACE_Y]
-    drift(world, row, kind, action)
-    if 0 < kinds[kind, w.TOTAL] <= sprites[row, w.COUNTER]:
-        w.kill(world, row)
+    if (sprite.memory + world.now) % kind.cooldown == 0 and w.happens(world, kind.chance):
+        for at in range(kind.stypes.start, kind.stypes.start + 1 if kind.picks else kind.stypes.stop):
+            new = w.add_at(world, w.any_of(world, kind.stypes) if kind.picks else world.members[at], sprite)
+            sprite.counter += new.id != NONE
+            if kind.spawn_x or kind.spawn_y:
+                new.face_x, new.face_y = kind.spawn_x, kind.spawn_y
+            elif not (new.face_x or new.face_y):
+                new.face_x, new.face_y = sprite.face_x, sprite.face_y
+    drift(world, sprite, kind, action)
+    if 0 < kind.total <= sprite.counter:
+        w.kill(world, sprite)
 
 
 @helper
-def _fire(world: World, row: int, kind: int, dx: int, dy: int) -> int:
-    sprites, head, kinds, _ = world
-    ammo = kinds[kinds[kind, w.AMMO], w.HELD_AT] if kinds[kind, w.AMMO] >= 0 else 0
-    if kinds[kind, w.STYPE] < 0 or (ammo and sprites[row, ammo] <= kinds[kind, w.LEAST_AMMO]):
-        return -1
-    new = w.add(
-        world,
-        kinds[kind, w.STYPE],
-        sprites[row, X] + dx * head[w.BLOCK],
-        sprites[row, Y] + dy * head[w.BLOCK],
-    )
-    if new >= 0 and ammo:
-        sprites[row, ammo] -= kinds[kind, w.AMMO_COST]
-    return new
+def _fire(world: World, sprite: Sprite, kind: Kind, ahead: int) -> None:
+    """Fire the first weapon that has ammunition: that many cells ahead, and if ahead then that way."""
+    for weapon in range(kind.stypes.stop - kind.stypes.start):
+        at = kind.ammo.start + weapon
+        ammo = integer(world.members[at]) if at < kind.ammo.stop else NONE
+        if ammo == NONE or w.amount(world, sprite, ammo) > kind.least_ammo:
+            reach = ahead * world.block
+            x, y = sprite.x + sprite.face_x * reach, sprite.y + sprite.face_y * reach
+            new = w.add(world, integer(world.members[kind.stypes.start + weapon]), x, y)
+            if new.id != NONE and ammo != NONE:
+                w.give(world, sprite, ammo, -kind.ammo_cost)
+            if ahead and new.oriented:
+                new.face_x, new.face_y = sprite.face_x, sprite.face_y
+            return
 
 
 @helper
-def walk(world: World, row: int, kind: int, action: int) -> None:
-    w.steer(world, row, STEP_X[action], STEP_Y[action], integer(0))
+def walk(world: World, sprite: Sprite, kind: Kind, action: int) -> None:
+    _step(world, sprite, action)
+    if action == USE:
+        _fire(world, sprite, kind, integer(0))
 
 
 @helper
-def face(world: World, row: int, kind: int, action: int) -> None:
+def face(world: World, sprite: Sprite, kind: Kind, action: int) -> None:
     """Walk and face that way; USE fires ahead."""
-    sprites = world.sprites
-    walk(world, row, kind, action)
-    dx, dy = w.heading(sprites, row)
+    _step(world, sprite, action)
+    dx, dy = w.heading(sprite)
     if dx or dy:
-        sprites[row, w.FACE_X], sprites[row, w.FACE_Y] = dx, dy
-    dx, dy = integer(sprites[row, w.FACE_X]), integer(sprites[row, w.FACE_Y])
-    new = _fire(world, row, kind, dx, dy) if action == USE else -1
-    if new >= 0 and world.kinds[sprites[new, TYPE], w.ORIENTED]:
-        sprites[new, w.FACE_X], sprites[new, w.FACE_Y] = dx, dy
+        sprite.face_x, sprite.face_y = dx, dy
+    if action == USE:
+        _fire(world, sprite, kind, integer(1))
 
 
 @helper
-def flak(world: World, row: int, kind: int, action: int) -> None:
-    if action < UP:
-        walk(world, row, kind, action)
-    elif action == USE:
-        _fire(world, row, kind, integer(0), integer(0))
+def coast(world: World, sprite: Sprite, kind: Kind, action: int) -> None:
+    """Never stop. The player may turn it, if it `steers`: with `turns_square`, only by right angles."""
+    dx, dy = STEP_X[action], STEP_Y[action]
+    if kind.steers and (dx or dy) and not (kind.turns_square and dx * sprite.face_x + dy * sprite.face_y):
+        sprite.face_x, sprite.face_y = dx, dy
+    _glide(world, sprite, kind)
+    if kind.trail != NONE and w.has_left(world, sprite):
+        w.add(world, kind.trail, integer(sprite.last_x), integer(sprite.last_y))
+    if action == USE:
+        _fire(world, sprite, kind, integer(1))
 
 
 class SpriteClass(NamedTuple):
-    behaviour: Callable[[World, int, int, int], None]
+    behaviour: Callable[[World, Sprite, Kind, int], None]
     defaults: dict[str, Any]
     """Beyond `COMMON`. Its keys are the parameters that the class takes; `...` marks one that it needs."""
+    traits: str = ""
+    """The flags of a type that the class sets."""
     actions: tuple[str, ...] = ()
     """Only an avatar has any."""
 
@@ -167,33 +236,53 @@ COMMON: dict[str, Any] = {
     "portal": False, "is_npc": False, "color": None,
 }  # fmt: skip
 _WALKS = ("LEFT", "RIGHT", "DOWN", "UP")
+_UNDRAWN = (-1, -1)
 _RANDOM = {"speed": 1, "cons": 0, "is_npc": True}
 _CHASER = {**_RANDOM, "stype": ..., "fleeing": False, "maxDistance": -1}
-_SPAWNER = {"stype": ..., "prob": 1, "total": 0, "spawnorientation": (0, 0), "is_static": True}
+_HUNTER = {**_RANDOM, "stype1": ..., "stype2": None, "randomTarget": False}
+_SPAWNER = {"prob": 1, "total": 0, "spawnorientation": (0, 0), "is_static": True}
+_BOMBER = {**_SPAWNER, "is_static": False, "orientation": (1, 0), "is_npc": True}
 _FACING = {"speed": 1, "orientation": (1, 0), "is_oriented": True, "rotateInPlace": True}
+_SHOOTER = {**_FACING, "stype": ..., "ammo": None}
+_FLAK = {"speed": 1, "stype": ..., "ammo": None, "minAmmo": 0, "ammoCost": 1}
 
 CLASSES = {
     "Immovable": SpriteClass(drift, {"is_static": True}),
     "Passive": SpriteClass(drift, {}),
-    "Resource": SpriteClass(drift, {"limit": 2, "value": 1}),
+    "Resource": SpriteClass(drift, {"limit": 2, "value": 1}, "is_resource"),
     "Door": SpriteClass(drift, {"is_static": True, "portal": True}),
     "Portal": SpriteClass(drift, {"is_static": True, "portal": True, "stype": None}),
     "Flicker": SpriteClass(flicker, {"limit": 1}),
     "OrientedFlicker": SpriteClass(flicker, {"limit": 1, "is_oriented": True}),
     "Spreader": SpriteClass(flicker, {"limit": 1, "spreadprob": 1, "stype": None}),
     "Missile": SpriteClass(drift, {"speed": 1, "is_oriented": True}),
-    "RandomNPC": SpriteClass(roam, _RANDOM),
+    "RandomMissile": SpriteClass(stray, {"speed": 1, "is_oriented": True, "orientation": _UNDRAWN}),
+    "RandomNPC": SpriteClass(chase, _RANDOM),
     "Chaser": SpriteClass(chase, _CHASER),
     "Fleeing": SpriteClass(chase, {**_CHASER, "fleeing": True}),
-    "SpawnPoint": SpriteClass(produce, _SPAWNER),
-    "Bomber": SpriteClass(produce, {**_SPAWNER, "is_static": False, "orientation": (1, 0), "is_npc": True}),
-    "MovingAvatar": SpriteClass(walk, {"speed": 1}, _WALKS),
-    "OrientedAvatar": SpriteClass(face, _FACING, _WALKS),
-    "ShootAvatar": SpriteClass(face, {**_FACING, "stype": ..., "ammo": None}, ("USE", *_WALKS)),
-    "HorizontalAvatar": SpriteClass(flak, {"speed": 1}, _WALKS[:2]),
-    "FlakAvatar": SpriteClass(
-        flak, {"speed": 1, "stype": ..., "ammo": None, "minAmmo": 0, "ammoCost": 1}, ("USE", *_WALKS[:2])
+    "LOSChaser": SpriteClass(chase, _CHASER, "by_sight"),
+    "PathChaser": SpriteClass(chase, {**_RANDOM, "stype": ...}, "by_path"),
+    "PathAltChaser": SpriteClass(hunt, _HUNTER),
+    "RandomPathAltChaser": SpriteClass(hunt, {**_HUNTER, "epsilon": 0}),
+    "SpawnPoint": SpriteClass(produce, {**_SPAWNER, "stype": ...}),
+    "SpawnPointMultiSprite": SpriteClass(produce, {**_BOMBER, "stypes": ..., "is_static": True}),
+    "Bomber": SpriteClass(produce, {**_BOMBER, "stype": ...}),
+    "RandomBomber": SpriteClass(produce, {**_BOMBER, "stype": ..., "speed": 1}, "wanders"),
+    "BomberRandomMissile": SpriteClass(produce, {**_BOMBER, "stypeMissile": ...}, "picks"),
+    "MovingAvatar": SpriteClass(walk, {"speed": 1}, "", _WALKS),
+    "HorizontalAvatar": SpriteClass(walk, {"speed": 1}, "", _WALKS[:2]),
+    "VerticalAvatar": SpriteClass(walk, {"speed": 1}, "", ("UP", "DOWN")),
+    "NullAvatar": SpriteClass(walk, {"speed": 1}, "", ("NIL",)),
+    "FlakAvatar": SpriteClass(walk, _FLAK, "", ("USE", *_WALKS[:2])),
+    "OrientedAvatar": SpriteClass(face, _FACING, "", _WALKS),
+    "ShootAvatar": SpriteClass(face, _SHOOTER, "", ("USE", *_WALKS)),
+    "MissileAvatar": SpriteClass(coast, _FACING, "", _WALKS),
+    "OngoingAvatar": SpriteClass(coast, _FACING, "steers", _WALKS),
+    "OngoingShootAvatar": SpriteClass(coast, _SHOOTER, "steers", ("USE", *_WALKS)),
+    "OngoingTurningAvatar": SpriteClass(
+        coast, {**_FACING, "spawnBehind": None}, "steers turns_square", _WALKS
     ),
 }
 BEHAVIOURS = list(dict.fromkeys(entry.behaviour for entry in CLASSES.values()))
-behave = w.switch(BEHAVIOURS)
+HUNT = BEHAVIOURS.index(hunt)
+behave = switch(BEHAVIOURS)

@@ -7,16 +7,19 @@ from typing import Any, NamedTuple
 from battlebayes.support.errors import InputError, located, one_of
 from learning.yolo.observation import MAX_TYPES, Legend
 from learning.yolo.vgdl import syntax as s
-from learning.yolo.vgdl.classes import CLASSES, COMMON, chase
-from learning.yolo.vgdl.effects import EFFECTS
+from learning.yolo.vgdl.classes import CLASSES, COMMON, chase, hunt
+from learning.yolo.vgdl.effects import EFFECTS, change_speed
 from learning.yolo.vgdl.endings import ENDINGS
+from learning.yolo.vgdl.records import MAX_RULES
 
-MAX_RULES = 10_000
 EDGE, TIME = "EOS", "TIME"
 RULE_DEFAULTS = {"scoreChange": 0, "repeat": 1, "timer": -1, "nextExecution": -1, "repeating": False}
 SECTIONS = ("SpriteSet", "LevelMapping", "InteractionSet", "TerminationSet")
-NAMING = ("stype", "stype1", "stype2", "stype3", "ammo", "resource")
-"""The parameters whose values are names of sprites."""
+RESOURCES = ("ammo", "resource", "heldResource")
+MADE = ("stypes", "stypeMissile", "spawnBehind", "stypeTo", "stype_other", "estype")
+NAMING = ("stype", "stype1", "stype2", "stype3", "stypeCount", "notStype", "obs", *RESOURCES, *MADE)
+"""The parameters whose values are names of sprites. Whether `stype` is made depends on what takes it."""
+LISTS = ("stypes", "stypeMissile", "notStype", "obs", "ammo")
 
 
 def _all(reader: s.Reader, keys: str) -> dict[str, s.Reader]:
@@ -24,25 +27,24 @@ def _all(reader: s.Reader, keys: str) -> dict[str, s.Reader]:
 
 
 READERS: dict[str, s.Reader] = {
-    **_all(
-        s.whole, "cooldown timeToLive healthPoints maxHealthPoints limitHealthPoints limit value total cons"
-    ),
+    **_all(s.whole, "cooldown timeToLive healthPoints maxHealthPoints limitHealthPoints limit total cons"),
     **_all(s.whole, "minAmmo ammoCost spend scoreChange scoreChangeIfKilled timer nextExecution"),
-    **_all(
-        s.flag, "is_oriented rotateInPlace is_static only_active stationary singleton hidden invisible portal"
-    ),
-    **_all(s.flag, "is_npc fleeing pixelPerfect killResource killSecond forceOrientation win min repeating"),
-    **_all(s.chance, "prob spreadprob maxDistance"),
+    **_all(s.whole, "geq leq subTypesNum"),
+    **_all(s.flag, "is_oriented rotateInPlace is_static only_active stationary singleton hidden invisible"),
+    **_all(s.flag, "portal is_npc fleeing randomTarget pixelPerfect killResource killSecond win min"),
+    **_all(s.flag, "repeating forceOrientation takeOrientation orient align stepBack"),
+    **_all(s.chance, "prob spreadprob epsilon maxDistance"),
     **_all(s.cells, "speed offset"),
     **_all(s.direction, "orientation spawnorientation"),
     **_all(s.word, " ".join(("color", "ftype", *NAMING))),
+    "value": s.amount,
     "repeat": s.repeats,
     "square_size": s.pixels,
 }
-# These bear only on drawing, the keyboard, path-finding sprites, or continuous physics.
+# These bear only on drawing, the keyboard or continuous physics. The last is a slip in two of GVGAI's games.
 HARMLESS = frozenset(_all(s.word, """
     img orientedImg frameRate autotiling randomtiling shrinkfactor draw_arrow alpha rotation key_handler
-    alternate_keys obs is_stochastic solid mass gravity friction strength max_speed"""))  # fmt: skip
+    alternate_keys is_stochastic solid mass gravity friction strength max_speed changeScore"""))  # fmt: skip
 ONLY = {
     "physicstype": ("GRID", "0"),
     "no_players": ("1",),
@@ -84,19 +86,25 @@ class Description:
         """In the order in which they apply."""
         self.endings: list[tuple[str, dict[str, Any]]] = []
 
-        sections = self._read_top(s.read_tree(text, source), source)
+        top, settings, sections = _read_top(s.read_tree(text, source), source)
         for line in sections["SpriteSet"]:
             self._read_sprite(line, None, (), {})
         for name, sprite in self.sprites.items():
             with located(sprite.where):
                 self.sprites[name] = sprite._replace(given=self._complete_sprite(name, sprite))
+        with located(top.where):
+            self._check_names(settings)
+        self.square_size, self.obstacles = settings["square_size"], listed(settings["obs"])
+        """The types that sprites which follow a path go around."""
         readers = self._read_mapping, self._read_rule, self._read_ending
         for section, read in zip(SECTIONS[1:], readers, strict=True):
             for line in _flattened(sections[section]):
                 with located(line.where):
                     read(line)
         first_mention = {rule[:2]: at for at, rule in reversed(list(enumerate(self.rules)))}
-        self.rules.sort(key=lambda rule: (rule.second != TIME, rule.second != EDGE, first_mention[rule[:2]]))
+        self.rules.sort(
+            key=lambda rule: () if rule.second == TIME else (rule.second != EDGE, first_mention[rule[:2]])
+        )
         self.order = [*(name for name in self.order if name != "avatar"), "avatar"]
         self.legend = self._legend()
 
@@ -108,20 +116,11 @@ class Description:
     def is_leaf(self, name: str) -> bool:
         return not any(name in sprite.parents for sprite in self.sprites.values())
 
-    def _read_top(self, lines: list[s.Line], source: str) -> dict[str, list[s.Line]]:
-        if not lines:
-            raise InputError(f"{source}: the file is empty")
-        top, sections = lines[0], {section: list[s.Line]() for section in SECTIONS}
-        with located(top.where):
-            if top.text.split()[0].casefold() != "basicgame":
-                raise InputError(f"a game starts with BasicGame, not {top.text.split()[0]!r}")
-            self.square_size = _complete(_read_values(top.parts(arrow=False)[2]), {"square_size": None}, "")[
-                "square_size"
-            ]
-        for line in [*top.children, *lines[1:]]:
-            with located(line.where):
-                sections[one_of("section", line.text, SECTIONS)] += line.children
-        return sections
+    def offspring(self, name: str) -> list[str]:
+        """The subtypes of which sprites can be made."""
+        return [
+            other for other, sprite in self.sprites.items() if name in sprite.parents and sprite.sprite_class
+        ]
 
     def _read_sprite(
         self, line: s.Line, inherited: str | None, parents: tuple[str, ...], given: dict[str, Any]
@@ -153,8 +152,8 @@ class Description:
         given = _complete(sprite.given, defaults, str(sprite.sprite_class))
         if given["speed"] < 0:
             raise InputError("a negative speed is not supported")
-        chases = bool(entry and entry.behaviour is chase)
-        self._check_names(given, made=not chases, several=chases)
+        chases = bool(entry and entry.behaviour in (chase, hunt))
+        self._check_names(given, made=not chases, several=chases or bool(entry and entry.actions))
         return given
 
     def _check_names(self, given: dict[str, Any], made: bool = False, several: bool = False) -> None:
@@ -164,9 +163,10 @@ class Description:
         for key in NAMING:
             if given.get(key) is not None:
                 names = given[key].split(",")
-                if len(names) > 1 and not several:
+                if len(names) > 1 and key not in LISTS and not (several and key.startswith("stype")):
                     raise InputError(f"a list of sprites in {key} is not supported here")
-                given[key] = ",".join(self._sprite(name, made and key == "stype") for name in names)
+                needs_class = key in MADE or (made and key == "stype")
+                given[key] = ",".join(self._sprite(name, needs_class) for name in names)
 
     def _sprite(self, name: str, made: bool = False) -> str:
         name = name if name in self.sprites else one_of("sprite", name, self.sprites)
@@ -189,23 +189,34 @@ class Description:
         if len(names) < 2 or not word:
             raise InputError("a rule needs two or more sprites and an effect")
         effect = _supported("effect", word, EFFECTS)
-        given = _complete(_read_values(values), RULE_DEFAULTS | EFFECTS[effect].defaults, effect)
-        self._check_names(given, made=effect.startswith(("spawn", "transform")))
-        if "ftype" in given:
-            given["ftype"] = _supported("effect", given["ftype"], EFFECTS)
+        given = self._complete_rule(effect, _read_values(values))
         first, *others = (
             name.upper() if name.upper() in (EDGE, TIME) and name not in self.sprites else self._sprite(name)
             for name in names
         )
         for other in others:
             one, second = (other, first) if first in (EDGE, TIME) else (first, other)
-            if second in (EDGE, TIME) and (one in (EDGE, TIME) or not EFFECTS[effect].alone):
+            if second in (EDGE, TIME) and (one in (EDGE, TIME) or EFFECTS[effect].sprites == 2):
                 raise InputError(f"{effect} needs a sprite in place of {second}")
-            if second == TIME and given["repeating"] and given["timer"] < 1:
+            if (second == TIME or effect == "addTimer") and given["repeating"] and given["timer"] < 1:
                 raise InputError("a repeating rule needs a timer of 1 or more")
             self.rules += [Rule(one, second, effect, given)] * given["repeat"]
         if len(self.rules) > MAX_RULES:
             raise InputError(f"a game may have {MAX_RULES:,} rules")
+
+    def _complete_rule(self, effect: str, values: dict[str, Any]) -> dict[str, Any]:
+        given = _complete(values, RULE_DEFAULTS | EFFECTS[effect].defaults, effect)
+        if "ftype" in given:
+            given["ftype"] = _supported("effect", given["ftype"], EFFECTS)
+        if effect == "addTimer":
+            if EFFECTS[given["ftype"]].sprites:
+                raise InputError(f"a timer has no sprite on which {given['ftype']} could act")
+            return given | self._complete_rule(given["ftype"], values)
+        made = effect.startswith(("spawn", "transform")) and not effect.endswith(("All", "Child"))
+        self._check_names(given, made)
+        if effect == "transformToRandomChild" and not self.offspring(given["stype"]):
+            raise InputError(f"{given['stype']} has no subtypes")
+        return given
 
     def _read_ending(self, line: s.Line) -> None:
         _, word, values = line.parts(arrow=False)
@@ -222,7 +233,12 @@ class Description:
             for name, sprite in self.sprites.items()
             if sprite.sprite_class
         }
-        fired = {self.sprites[name].given.get("stype") for name in actions if actions[name]}
+        fired = {
+            shot
+            for name in actions
+            if actions[name]
+            for shot in listed(self.sprites[name].given.get("stype"))
+        }
         categories = []
         for name, (_, sprite_class, _, given) in self.sprites.items():
             tests = {
@@ -238,7 +254,28 @@ class Description:
         # The predefined avatar counts only where the game has no other.
         players = [name for name in actions if actions[name] and self.sprites[name].where != self.source]
         allowed = dict.fromkeys(action for name in players or ["avatar"] for action in actions.get(name, ()))
-        return Legend(self.name, tuple(self.sprites), tuple(categories), (*allowed, "NIL"))
+        return Legend(
+            self.name, tuple(self.sprites), tuple(categories), tuple(dict.fromkeys((*allowed, "NIL")))
+        )
+
+
+def listed(names: str | None) -> list[str]:
+    return names.split(",") if names else []
+
+
+def _read_top(lines: list[s.Line], source: str) -> tuple[s.Line, dict[str, Any], dict[str, list[s.Line]]]:
+    """The first line, its parameters, and the lines of each section."""
+    if not lines:
+        raise InputError(f"{source}: the file is empty")
+    top, sections = lines[0], {section: list[s.Line]() for section in SECTIONS}
+    with located(top.where):
+        if top.text.split()[0].casefold() != "basicgame":
+            raise InputError(f"a game starts with BasicGame, not {top.text.split()[0]!r}")
+        settings = _complete(_read_values(top.parts(arrow=False)[2]), {"square_size": None, "obs": None}, "")
+    for line in [*top.children, *lines[1:]]:
+        with located(line.where):
+            sections[one_of("section", line.text, SECTIONS)] += line.children
+    return top, settings, sections
 
 
 def _flattened(lines: list[s.Line]) -> list[s.Line]:
@@ -269,4 +306,6 @@ def _complete(given: dict[str, Any], defaults: dict[str, Any], owner: str) -> di
     values = {key: given.get(key, default) for key, default in defaults.items()}
     if missing := [key for key, value in values.items() if value is ...]:
         raise InputError(f"{owner} needs {missing[0]}=...")
+    if values.get("value", 0) % 1 and not (owner in EFFECTS and EFFECTS[owner].apply is change_speed):
+        raise InputError(f"value must be a whole number, not {values['value']}")
     return values

@@ -1,297 +1,433 @@
 """The effects of a collision.
 
-To add one, write a function and give it an entry in `EFFECTS`. It takes the world, the rows of the two
-sprites (the second is -1 for EOS and TIME) and the rule's row, and returns whether the rule scores.
+To add one, give it an entry in `EFFECTS`, and if need be a function of the world, the two sprites (`nobody`
+stands for EOS and TIME) and the rule, which returns whether the rule scores.
 """
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from battlebayes.support.compiled import helper, inlined, integer
+from battlebayes.support.compiled import helper, integer
+from learning.yolo.observation import NIL, STEP_X, STEP_Y
 from learning.yolo.vgdl import world as w
-from learning.yolo.vgdl.world import TYPE, World, X, Y
-
-
-@inlined
-def _held_at(world: World, rule: int) -> int:
-    return world.kinds[world.rules[rule, w.RESOURCE], w.HELD_AT]
+from learning.yolo.vgdl.intrinsics import switch
+from learning.yolo.vgdl.records import ANY, NONE, Rule, Sprite, World
 
 
 @helper
-def _kill_if(world: World, row: int, condition: bool) -> bool:
-    if condition:
-        w.kill(world, row)
-    return condition
-
-
-@helper
-def step_back(world: World, one: int, other: int, rule: int) -> bool:
+def step_back(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
     """With `pixelPerfect`, only as far as the other's side."""
-    sprites = world.sprites
-    dx, dy = w.heading(sprites, one)
-    if not world.rules[rule, w.OPTION] or other < 0 or abs(dx) == abs(dy):
-        sprites[one, X], sprites[one, Y] = sprites[one, w.LAST_X], sprites[one, w.LAST_Y]
+    dx, dy = w.heading(one)
+    if not rule.pixel_perfect or other.id == NONE or abs(dx) == abs(dy):
+        one.x, one.y = one.last_x, one.last_y
+    elif dx:
+        one.x = other.x - dx * world.block
     else:
-        sprites[one, X if dx else Y] = sprites[other, X if dx else Y] - (dx + dy) * world.head[w.BLOCK]
+        one.y = other.y - dy * world.block
     return True
 
 
 @helper
-def undo_all(world: World, one: int, other: int, rule: int) -> bool:
-    sprites = world.sprites
-    for row in range(world.head[w.COUNT]):
-        sprites[row, X], sprites[row, Y] = sprites[row, w.LAST_X], sprites[row, w.LAST_Y]
+def undo_all(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
+    for at in range(w.gather(world, rule.stypes, world.found)):
+        sprite = world.sprites[world.found[at]]
+        sprite.x, sprite.y = sprite.last_x, sprite.last_y
     return True
 
 
 @helper
-def bounce_forward(world: World, one: int, other: int, rule: int) -> bool:
-    sprites = world.sprites
-    dx, dy = w.heading(sprites, other)
-    dx, dy = (
-        -dx if dx * sprites[other, w.FACE_X] < 0 else dx,
-        -dy if dy * sprites[other, w.FACE_Y] < 0 else dy,
-    )
-    w.steer(world, one, dx, dy, world.kinds[sprites[other, TYPE], w.STEP])
-    sprites[one, w.FACE_X], sprites[one, w.FACE_Y] = dx, dy
+def bounce_forward(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
+    dx, dy = w.heading(other)
+    dx, dy = -dx if dx * other.face_x < 0 else dx, -dy if dy * other.face_y < 0 else dy
+    w.steer(world, one, dx, dy, other.speed)
+    one.face_x, one.face_y = dx, dy
     return True
 
 
 @helper
-def kill_sprite(world: World, one: int, other: int, rule: int) -> bool:
-    w.kill(world, one)
-    return True
-
-
-@helper
-def kill_both(world: World, one: int, other: int, rule: int) -> bool:
-    w.kill(world, one)
-    w.kill(world, other)
-    return True
-
-
-@helper
-def kill_if_from_above(world: World, one: int, other: int, rule: int) -> bool:
-    sprites = world.sprites
-    higher = sprites[one, w.LAST_Y] > sprites[other, w.LAST_Y] + world.head[w.BLOCK] // 2
-    return _kill_if(world, one, higher and sprites[other, Y] > sprites[other, w.LAST_Y])
-
-
-@helper
-def kill_if_has_less(world: World, one: int, other: int, rule: int) -> bool:
-    return _kill_if(world, one, world.sprites[one, _held_at(world, rule)] <= world.rules[rule, w.RULE_LIMIT])
-
-
-@helper
-def kill_if_has_more(world: World, one: int, other: int, rule: int) -> bool:
-    return _kill_if(world, one, world.sprites[one, _held_at(world, rule)] >= world.rules[rule, w.RULE_LIMIT])
-
-
-@helper
-def kill_if_other_has_more(world: World, one: int, other: int, rule: int) -> bool:
-    return _kill_if(
-        world, one, world.sprites[other, _held_at(world, rule)] >= world.rules[rule, w.RULE_LIMIT]
-    )
-
-
-@helper
-def collect_resource(world: World, one: int, other: int, rule: int) -> bool:
-    sprites, kinds, kind = world.sprites, world.kinds, world.sprites[one, TYPE]
-    column = kinds[kind, w.HELD_AT]
-    if not kinds[kind, w.VALUE] or sprites[other, column] >= kinds[kind, w.LIMIT]:
-        return False
-    sprites[other, column] = max(min(sprites[other, column] + kinds[kind, w.VALUE], kinds[kind, w.LIMIT]), 0)
-    _kill_if(world, one, world.rules[rule, w.KILLS] > 0)
-    return True
-
-
-@helper
-def change_resource(world: World, one: int, other: int, rule: int) -> bool:
-    sprites, _, kinds, rules = world
-    amount = sprites[one, _held_at(world, rule)] + rules[rule, w.RULE_VALUE]
-    if amount > kinds[rules[rule, w.RESOURCE], w.LIMIT]:
-        return False
-    sprites[one, _held_at(world, rule)] = max(amount, 0)
-    _kill_if(world, other, rules[rule, w.KILLS] > 0)
-    return True
-
-
-@helper
-def add_health_points(world: World, one: int, other: int, rule: int) -> bool:
-    health = world.sprites[one, w.HEALTH] + world.rules[rule, w.RULE_VALUE]
-    if health >= world.kinds[world.sprites[one, TYPE], w.HEALTH_LIMIT]:
-        return False
-    world.sprites[one, w.HEALTH] = health
-    _kill_if(world, other, world.rules[rule, w.KILLS] > 0 and other >= 0)
-    return True
-
-
-@helper
-def subtract_health_points(world: World, one: int, other: int, rule: int) -> bool:
-    """With `stype`, from the first sprite of that type instead. A kill scores `scoreChangeIfKilled`."""
-    sprites, head, kinds, rules = world
-    for row in range(head[w.COUNT] - 1 if rules[rule, w.RULE_STYPE] >= 0 else -1, -1, -1):
-        one = row if kinds[rules[rule, w.RULE_STYPE], w.RELATIONS + sprites[row, TYPE]] & w.INCLUDES else one
-    sprites[one, w.HEALTH] -= rules[rule, w.RULE_VALUE]
-    killed = _kill_if(world, one, sprites[one, w.HEALTH] <= rules[rule, w.RULE_LIMIT])
-    head[w.SCORE] += killed * rules[rule, w.OPTION]
-    return not killed
-
-
-@helper
-def transform_to(world: World, one: int, other: int, rule: int) -> bool:
-    sprites, head, kinds, rules = world
-    kind = rules[rule, w.RULE_STYPE]
-    new = -1 if sprites[one, w.FLAGS] & w.DISABLED else w.add_at(world, kind, one)
-    if new < 0:
-        return True
-    unaimed = kinds[kind, w.ORIENTED] and not (sprites[new, w.FACE_X] or sprites[new, w.FACE_Y])
-    if rules[rule, w.OPTION] or (unaimed and kinds[sprites[one, TYPE], w.ORIENTED]):
-        sprites[new, w.FACE_X], sprites[new, w.FACE_Y] = sprites[one, w.FACE_X], sprites[one, w.FACE_Y]
-    sprites[new, w.LAST_X], sprites[new, w.LAST_Y] = sprites[one, w.LAST_X], sprites[one, w.LAST_Y]
-    for column in range(w.HEALTH, sprites.shape[1]):
-        sprites[new, column] = sprites[one, column]
-    if one == head[w.AVATAR] and kinds[kind, w.IS_AVATAR]:
-        head[w.AVATAR] = new
-    w.kill(world, one)
-    _kill_if(world, other, rules[rule, w.KILLS] > 0 and other >= 0)
-    return True
-
-
-@helper
-def clone_sprite(world: World, one: int, other: int, rule: int) -> bool:
-    w.add_at(world, integer(world.sprites[one, TYPE]), one)
-    return True
-
-
-@helper
-def spawn(world: World, one: int, other: int, rule: int) -> bool:
-    if w.happens(world.head, world.rules[rule, w.RULE_CHANCE]):
-        w.add_at(world, world.rules[rule, w.RULE_STYPE], one)
-    return True
-
-
-@helper
-def spawn_if_has_more(world: World, one: int, other: int, rule: int) -> bool:
-    sprites, head, _, rules = world
-    column = _held_at(world, rule)
-    if sprites[one, column] < rules[rule, w.RULE_LIMIT] or not w.happens(head, rules[rule, w.RULE_CHANCE]):
-        return False
-    w.add_at(world, rules[rule, w.RULE_STYPE], one)
-    sprites[one, column] = max(sprites[one, column] - rules[rule, w.RULE_VALUE], 0)
-    return True
-
-
-@helper
-def teleport_to_exit(world: World, one: int, other: int, rule: int) -> bool:
+def teleport_to_exit(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
     """To any sprite of the portal's `stype`. Where there is none, it kills."""
-    sprites, head, kinds, _ = world
-    kind, exits, chosen = kinds[sprites[other, TYPE], w.STYPE], 0, -1
-    for row in range(head[w.COUNT]):
-        if sprites[row, TYPE] == kind:
-            exits += 1
-            chosen = row if w.draw(head, exits) == 0 else chosen
-    if not _kill_if(world, one, chosen < 0):
-        sprites[one, X], sprites[one, Y], sprites[one, w.RESTED] = sprites[chosen, X], sprites[chosen, Y], 0
-        if kinds[kind, w.ORIENTED]:
-            sprites[one, w.FACE_X], sprites[one, w.FACE_Y] = (
-                sprites[chosen, w.FACE_X],
-                sprites[chosen, w.FACE_Y],
-            )
+    exits = w.gather(world, world.kinds[other.kind].stypes, world.found)
+    if not exits:
+        w.kill(world, one)
+        return True
+    chosen = world.sprites[world.found[w.draw(world, exits)]]
+    one.x, one.y, one.rested = chosen.x, chosen.y, 0
+    if chosen.oriented:
+        one.face_x, one.face_y = chosen.face_x, chosen.face_y
     return True
 
 
 @helper
-def reverse_direction(world: World, one: int, other: int, rule: int) -> bool:
-    world.sprites[one, w.FACE_X] *= -1
-    world.sprites[one, w.FACE_Y] *= -1
+def reverse_direction(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
+    one.face_x, one.face_y = -one.face_x, -one.face_y
     return True
 
 
 @helper
-def turn_around(world: World, one: int, other: int, rule: int) -> bool:
+def flip_direction(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
+    way = w.draw(world, integer(NIL))
+    one.face_x, one.face_y = STEP_X[way], STEP_Y[way]
+    return True
+
+
+@helper
+def turn_around(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
     """Step back, drop two steps, and reverse."""
-    step_back(world, one, other, rule)
+    one.x, one.y = one.last_x, one.last_y
     for _ in range(2):
-        world.sprites[one, w.RESTED] = world.kinds[world.sprites[one, TYPE], w.COOLDOWN]
-        w.steer(world, one, integer(0), integer(1), integer(0))
+        one.rested = world.kinds[one.kind].cooldown
+        w.steer(world, one, integer(0), integer(1), one.speed)
     return reverse_direction(world, one, other, rule)
 
 
 @helper
-def wrap_around(world: World, one: int, other: int, rule: int) -> bool:
-    sprites, head, _, rules = world
-    dx, dy, offset = sprites[one, w.FACE_X], sprites[one, w.FACE_Y], rules[rule, w.OPTION]
-    if dx or dy:
-        far = (head[w.WIDTH if dx else w.HEIGHT] - 1) * head[w.BLOCK]
-        sprites[one, X if dx else Y] = offset if (dx if dx else dy) > 0 else far - offset
-    sprites[one, w.RESTED] = 0
+def wrap_around(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
+    if one.face_x:
+        one.x = rule.offset if one.face_x > 0 else (world.width - 1) * world.block - rule.offset
+    elif one.face_y:
+        one.y = rule.offset if one.face_y > 0 else (world.height - 1) * world.block - rule.offset
+    one.rested = 0
     return True
 
 
 @helper
-def pull_with_it(world: World, one: int, other: int, rule: int) -> bool:
+def pull_with_it(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
     """Once a tick, and not if it has moved already."""
-    sprites = world.sprites
-    if not sprites[one, w.FLAGS] & w.PULLED:
-        sprites[one, w.FLAGS] |= w.PULLED
-        dx, dy = w.heading(sprites, other)
-        w.move(world, one, dx, dy, world.kinds[sprites[other, TYPE], w.STEP])
-        if world.rules[rule, w.OPTION]:
-            sprites[one, X], sprites[one, Y] = sprites[other, X], sprites[other, Y]
+    if not one.pulled:
+        one.pulled = True
+        dx, dy = w.heading(other)
+        w.move(world, one, dx, dy, other.speed)
+        if rule.pixel_perfect:
+            one.x, one.y = other.x, other.y
     return True
 
 
 @helper
-def shield_from(world: World, one: int, other: int, rule: int) -> bool:
+def attract_gaze(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
+    """Face as the other does and, with `align`, move into its row or column."""
+    if one.oriented and other.oriented and w.happens(world, integer(rule.chance)):
+        one.face_x, one.face_y = other.face_x, other.face_y
+        if rule.aligns and one.face_x:
+            one.y = other.y
+        elif rule.aligns:
+            one.x = other.x
+    return True
+
+
+@helper
+def align(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
+    one.x, one.y = other.x, other.y
+    if rule.orients:
+        one.face_x, one.face_y = other.face_x, other.face_y
+    return True
+
+
+@helper
+def change_speed(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
+    """Of all sprites of `stype`: by `dx` times the rule's speed or, with no `dx`, to it."""
+    for at in range(w.gather(world, world.kinds[rule.stype].family, world.found)):
+        sprite = world.sprites[world.found[at]]
+        sprite.speed = max(sprite.speed + rule.dx * rule.speed if rule.dx else rule.speed, 0.0)
+    return True
+
+
+@helper
+def _kill_if(world: World, sprite: Sprite, condition: bool) -> bool:
+    if condition:
+        w.kill(world, sprite)
+    return condition
+
+
+@helper
+def _holds_enough(world: World, sprite: Sprite, rule: Rule) -> bool:
+    return rule.least <= w.amount(world, sprite, integer(rule.resource)) <= rule.most
+
+
+@helper
+def kill_sprite(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
+    fatal = _kill_if(world, one, _holds_enough(world, other if rule.of_other else one, rule))
+    _kill_if(world, other, rule.kills)
+    return fatal
+
+
+@helper
+def kill_all(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
+    for at in range(w.gather(world, rule.stypes, world.found)):
+        w.kill(world, world.sprites[world.found[at]])
+    return True
+
+
+@helper
+def kill_if_from_above(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
+    return _kill_if(world, one, one.last_y > other.last_y + world.block // 2 and other.y > other.last_y)
+
+
+@helper
+def kill_by_heading(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
+    """If they meet head on, or if they do not. One that stands still is killed either way."""
+    (dx, dy), (other_dx, other_dy) = w.heading(one), w.heading(other)
+    return _kill_if(world, one, not (dx or dy) or (dx == -other_dx and dy == -other_dy) == rule.frontal)
+
+
+@helper
+def do_nothing(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
+    return False
+
+
+@helper
+def collect_resource(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
+    kind = world.kinds[one.kind]
+    room = kind.limit - w.amount(world, other, integer(one.kind))
+    if not kind.is_resource or room <= 0:
+        return False
+    w.give(world, other, integer(one.kind), min(kind.value, room))
+    _kill_if(world, one, rule.kills)
+    return True
+
+
+@helper
+def collect_resource_if_held(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
+    """Unlike plain collecting, it takes all or nothing, and what does not fit is lost."""
+    kind = world.kinds[one.kind]
+    if not kind.is_resource or not _holds_enough(world, other, rule):
+        return False
+    fits = w.amount(world, other, integer(one.kind)) + kind.value <= kind.limit
+    w.give(world, other, integer(one.kind), kind.value * fits)
+    _kill_if(world, one, rule.kills)
+    return fits
+
+
+@helper
+def change_resource(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
+    if w.amount(world, one, integer(rule.resource)) + rule.value > world.kinds[rule.resource].limit:
+        return False
+    w.give(world, one, integer(rule.resource), integer(rule.value))
+    _kill_if(world, other, rule.kills)
+    return True
+
+
+@helper
+def add_health_points(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
+    """What would reach the limit is refused, unless the rule is `capped`."""
+    limit = world.kinds[one.kind].health_limit
+    if one.health + rule.value >= limit and not rule.capped:
+        return False
+    one.health = min(one.health + rule.value, limit)
+    _kill_if(world, other, rule.kills)
+    return True
+
+
+@helper
+def subtract_health_points(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
+    """With `stype`, from the first sprite of that type instead. A kill scores `scoreChangeIfKilled`."""
+    if rule.stype != NONE and w.gather(world, world.kinds[rule.stype].family, world.found):
+        one = world.sprites[world.found[0]]
+    one.health -= rule.value
+    killed = _kill_if(world, one, one.health <= rule.limit)
+    world.score += killed * rule.kill_points
+    return not killed
+
+
+@helper
+def _replace(world: World, old: Sprite, new: Sprite) -> None:
+    """The new one takes over the old one's last place and resources, and the player's control."""
+    new.last_x, new.last_y = old.last_x, old.last_y
+    for at in range(world.holding_count * old.holds):
+        holding = world.holdings[at]
+        if holding.owner == old.id:
+            w.give(world, new, integer(holding.resource), integer(holding.amount))
+    if world.kinds[old.kind].actions and world.kinds[new.kind].actions:
+        world.avatar = world.kinds[new.kind].last
+    w.kill(world, old)
+
+
+@helper
+def _transform(world: World, old: Sprite, new: Sprite, other: Sprite, rule: Rule) -> None:
+    if new.id != NONE:
+        if rule.orients or (new.oriented and old.oriented and not (new.face_x or new.face_y)):
+            new.face_x, new.face_y = old.face_x, old.face_y
+        new.health = old.health
+        _replace(world, old, new)
+        _kill_if(world, other, rule.kills)
+
+
+@helper
+def transform_to(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
+    if not one.disabled:
+        _transform(world, one, w.add_at(world, w.any_of(world, rule.stypes), one), other, rule)
+    return True
+
+
+@helper
+def transform_to_all(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
+    for at in range(w.gather(world, rule.stypes, world.found)):
+        old = world.sprites[world.found[at]]
+        new = w.force(world, integer(rule.other_stype), integer(old.x), integer(old.y))
+        _transform(world, old, new, other, rule)
+    return True
+
+
+@helper
+def transform_if_count(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
+    met = rule.least <= w.census(world, world.kinds[rule.counted].family) <= rule.most
+    kind = integer(rule.stype if met else rule.other_stype)
+    if kind != NONE:
+        _transform(world, one, w.force(world, kind, integer(one.x), integer(one.y)), other, rule)
+    return met
+
+
+@helper
+def transform_to_singleton(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
+    """Those that are of `stype` already become `stype_other`. The new one may face back at the other."""
+    count, new = w.gather(world, rule.stypes, world.found), world.nobody
+    for at in range(count + 1):
+        old = world.sprites[world.found[at]] if at < count else one
+        new = w.add_at(world, integer(rule.other_stype if at < count else rule.stype), old)
+        if new.id != NONE:
+            if new.oriented and old.oriented:
+                new.face_x, new.face_y = old.face_x, old.face_y
+            _replace(world, old, new)
+    if rule.orients:
+        new.oriented, new.face_x, new.face_y = True, -other.face_x, -other.face_y
+    return True
+
+
+@helper
+def clone_sprite(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
+    w.add_at(world, integer(one.kind), one)
+    return True
+
+
+@helper
+def spawn(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
+    """A rule with a condition on a resource scores only when it spawns."""
+    if not (_holds_enough(world, one, rule) and w.happens(world, integer(rule.chance))):
+        return rule.resource == NONE
+    w.add_at(world, integer(rule.stype), one)
+    if rule.value:
+        w.give(world, one, integer(rule.resource), -integer(rule.value))
+    return True
+
+
+@helper
+def spawn_beside(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
+    """Beside the other sprite, or beside the place that it has left."""
+    if w.happens(world, integer(rule.chance)) and (not rule.from_last or w.has_left(world, other)):
+        x, y = (other.last_x, other.last_y) if rule.from_last else (other.x, other.y)
+        w.add(world, integer(rule.stype), x + rule.dx * world.block, y + rule.dy * world.block)
+    return True
+
+
+@helper
+def shield_from(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
     """For the rest of the tick, turn off the effect `ftype` between this type and `stype`."""
-    rules = world.rules
-    for later in range(len(rules)):
-        pair = (
-            rules[later, w.FIRST] == world.sprites[one, TYPE]
-            and rules[later, w.SECOND] == rules[rule, w.RULE_STYPE]
+    for row in range(world.rule_count):
+        later = world.rules[row]
+        later.shielded |= (
+            later.first == one.kind and later.second == rule.stype and later.name == rule.shields
         )
-        rules[later, w.SHIELDED] |= pair and rules[later, w.EFFECT] == rules[rule, w.OPTION]
+    return True
+
+
+@helper
+def add_timer(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
+    """What it sets off is the next rule of the table."""
+    w.set_timer(world, rule.row + 1, integer(rule.timer))
     return True
 
 
 class Effect(NamedTuple):
-    apply: Callable[[World, int, int, int], bool]
+    apply: Callable[[World, Sprite, Sprite, Rule], bool]
     defaults: dict[str, Any]
     """Its keys are the parameters that the effect takes; `...` marks one that it needs."""
-    alone: bool = True
-    """False if it needs a second sprite."""
+    sprites: int = 1
+    """How many of the two it needs."""
+    fields: Callable[[dict[str, Any]], dict[str, Any]] = lambda given: {}
+    """The fields of a rule that it sets in a way of its own."""
+    moves: bool = False
+    """Whether it can move its first sprite."""
+
+
+def _at_least(given: dict[str, Any]) -> dict[str, Any]:
+    return {"least": given["limit"]}
+
+
+def _at_most(given: dict[str, Any]) -> dict[str, Any]:
+    return {"most": given["limit"]}
+
+
+def _fixed(**fields: int) -> Callable[[dict[str, Any]], dict[str, Any]]:
+    return lambda given: fields
+
+
+def _speed(default: float, sign: int) -> Effect:
+    return Effect(change_speed, {"stype": ..., "value": default}, 0, _fixed(dx=sign))
 
 
 _HAS = {"resource": ..., "limit": 0}
+_SPAWN = {"stype": ..., "prob": 1}
+_BESIDE = {**_SPAWN, "stepBack": False}
+_HEAL = {"value": 1, "killSecond": False}
+_TRANSFORM = {"stype": ..., "killSecond": False, "forceOrientation": False}
+_COUNT = {"stypeCount": ..., "geq": 0, "leq": ANY, "estype": None}
 
 EFFECTS = {
     "stepBack": Effect(step_back, {"pixelPerfect": False}),
-    "undoAll": Effect(undo_all, {}),
-    "bounceForward": Effect(bounce_forward, {}, alone=False),
+    "undoAll": Effect(undo_all, {"notStype": None}, 0),
+    "bounceForward": Effect(bounce_forward, {}, 2, moves=True),
+    "teleportToExit": Effect(teleport_to_exit, {}, 2, moves=True),
+    "reverseDirection": Effect(reverse_direction, {}),
+    "flipDirection": Effect(flip_direction, {}),
+    "turnAround": Effect(turn_around, {}, moves=True),
+    "wrapAround": Effect(wrap_around, {"offset": 0}, moves=True),
+    "pullWithIt": Effect(pull_with_it, {"pixelPerfect": False}, 2, moves=True),
+    "attractGaze": Effect(attract_gaze, {"prob": 1, "align": False}, 2, moves=True),
+    "align": Effect(align, {"orient": True}, 2, moves=True),
+    "setSpeedForAll": _speed(0, 0),
+    "increaseSpeedToAll": _speed(0.1, 1),
+    "decreaseSpeedToAll": _speed(0.1, -1),
     "killSprite": Effect(kill_sprite, {}),
-    "killBoth": Effect(kill_both, {}, alone=False),
-    "killIfFromAbove": Effect(kill_if_from_above, {}, alone=False),
-    "killIfHasLess": Effect(kill_if_has_less, _HAS),
-    "killIfHasMore": Effect(kill_if_has_more, _HAS),
-    "killIfOtherHasMore": Effect(kill_if_other_has_more, _HAS, alone=False),
-    "collectResource": Effect(collect_resource, {"killResource": True}, alone=False),
-    "changeResource": Effect(
-        change_resource, {"resource": ..., "value": 1, "killResource": False}, alone=False
+    "killBoth": Effect(kill_sprite, {}, 2, _fixed(kills=True)),
+    "killAll": Effect(kill_all, {"stype": ...}, 0),
+    "killIfFromAbove": Effect(kill_if_from_above, {}, 2),
+    "killIfFrontal": Effect(kill_by_heading, {}, 2, _fixed(frontal=True)),
+    "killIfNotFrontal": Effect(kill_by_heading, {}, 2),
+    "killIfHasLess": Effect(kill_sprite, _HAS, 1, _at_most),
+    "killIfHasMore": Effect(kill_sprite, _HAS, 1, _at_least),
+    "killIfOtherHasMore": Effect(kill_sprite, _HAS, 2, lambda given: {"of_other": True, **_at_least(given)}),
+    "killIfScoreNegative": Effect(do_nothing, {}),  # GVGAI's game `invest` names it, but its engine lacks it.
+    "collectResource": Effect(collect_resource, {"killResource": True}, 2),
+    "collectResourceIfHeld": Effect(
+        collect_resource_if_held,
+        {"heldResource": ..., "value": 1, "killResource": True},
+        2,
+        lambda given: {"least": given["value"]},
     ),
-    "addHealthPoints": Effect(add_health_points, {"value": 1, "killSecond": False}),
+    "changeResource": Effect(change_resource, {"resource": ..., "value": 1, "killResource": False}),
+    "addHealthPoints": Effect(add_health_points, _HEAL),
+    "addHealthPointsToMax": Effect(add_health_points, _HEAL, 1, _fixed(capped=True)),
     "subtractHealthPoints": Effect(
         subtract_health_points, {"value": 1, "limit": 0, "stype": None, "scoreChangeIfKilled": 0}
     ),
-    "transformTo": Effect(transform_to, {"stype": ..., "killSecond": False, "forceOrientation": False}),
+    "transformTo": Effect(transform_to, _TRANSFORM),
+    "transformToRandomChild": Effect(transform_to, _TRANSFORM),
+    "transformToAll": Effect(transform_to_all, {**_TRANSFORM, "stypeTo": ...}, 0),
+    "transformIfCount": Effect(transform_if_count, _TRANSFORM | _COUNT, 2),
+    "transformToSingleton": Effect(
+        transform_to_singleton, {"stype": ..., "stype_other": ..., "takeOrientation": False}, 2
+    ),
     "cloneSprite": Effect(clone_sprite, {}),
-    "spawn": Effect(spawn, {"stype": ..., "prob": 1}),
-    "spawnIfHasMore": Effect(spawn_if_has_more, {**_HAS, "stype": ..., "prob": 1, "spend": 0}),
-    "teleportToExit": Effect(teleport_to_exit, {}, alone=False),
-    "reverseDirection": Effect(reverse_direction, {}),
-    "turnAround": Effect(turn_around, {}),
-    "wrapAround": Effect(wrap_around, {"offset": 0}),
-    "pullWithIt": Effect(pull_with_it, {"pixelPerfect": False}, alone=False),
+    "spawn": Effect(spawn, _SPAWN),
+    "spawnIfHasMore": Effect(spawn, {**_HAS, **_SPAWN, "spend": 0}, 1, _at_least),
+    "spawnIfHasLess": Effect(spawn, _HAS | _SPAWN, 1, _at_most),
+    "spawnBehind": Effect(spawn_beside, _SPAWN, 2, _fixed(from_last=True)),
+    "spawnLeft": Effect(spawn_beside, _BESIDE, 2, _fixed(dx=-1)),
+    "spawnRight": Effect(spawn_beside, _BESIDE, 2, _fixed(dx=1)),
+    "spawnAbove": Effect(spawn_beside, _BESIDE, 2, _fixed(dy=-1)),
+    "spawnBelow": Effect(spawn_beside, _BESIDE, 2, _fixed(dy=1)),
     "shieldFrom": Effect(shield_from, {"stype": ..., "ftype": ...}),
+    "addTimer": Effect(add_timer, {"ftype": ...}),
 }
-apply_effect = w.switch([effect.apply for effect in EFFECTS.values()])
+FUNCTIONS = list(dict.fromkeys(effect.apply for effect in EFFECTS.values()))
+apply_effect = switch(FUNCTIONS)

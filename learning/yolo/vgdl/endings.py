@@ -3,9 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-ANY = 1 << 40
-# Columns of the table of endings. How many times each type is counted follows, from `WEIGHTS` on.
-RESULT, LEAST, MOST, TICKS, WEIGHTS = range(5)
+from learning.yolo.vgdl.records import ANY
 
 
 class Ending(NamedTuple):
@@ -16,9 +14,13 @@ class Ending(NamedTuple):
 
 ENDINGS = {
     "SpriteCounter": Ending(lambda given: (0, given["limit"]), {"stype": ...}),
+    "SpriteCounterMore": Ending(lambda given: (given["limit"], ANY), {"stype": ...}),
     "MultiSpriteCounter": Ending(
         lambda given: (given["limit"], ANY if given["min"] else given["limit"]),
         {"stype1": ..., "stype2": None, "stype3": None, "min": False},
+    ),
+    "MultiSpriteCounterSubTypes": Ending(
+        lambda given: (given["limit"], given["limit"]), {"stype1": ..., "subTypesNum": ...}
     ),
     "Timeout": Ending(lambda given: (given["limit"], ANY), {}),
 }

@@ -82,6 +82,11 @@ def direction(key: str, text: str) -> tuple[int, int]:
     return ORIENTATIONS[one_of(key, text, ORIENTATIONS)]
 
 
+def amount(key: str, text: str) -> float:
+    """A whole number, except where it is a speed."""
+    return cells(key, text) if "." in text else whole(key, text)
+
+
 def word(key: str, text: str) -> str:
     return text
 

@@ -1,188 +1,223 @@
-"""One tick: the avatar acts, the others move, the rules apply in order, and the endings are tested."""
+"""One tick: the avatar acts, the others move, the timers and rules apply, and the endings are tested."""
 
 import numpy as np
 
 from battlebayes.support.compiled import helper, integer, monomorphic
-from learning.yolo.observation import LAST_TICK, LOSS, SPRITE, remember
-from learning.yolo.vgdl import endings as e
+from learning.yolo.observation import LAST_TICK, LOSS, NIL, RUNNING, remember
+from learning.yolo.observation import SPRITE as SEEN_SPRITE
 from learning.yolo.vgdl import world as w
-from learning.yolo.vgdl.classes import behave
+from learning.yolo.vgdl.classes import HUNT, behave
 from learning.yolo.vgdl.effects import apply_effect
-from learning.yolo.vgdl.world import ID, TYPE, World, X, Y
+from learning.yolo.vgdl.intrinsics import copy_record
+from learning.yolo.vgdl.records import (
+    CERTAIN,
+    DELAYED,
+    EDGE,
+    HOLDING,
+    NONE,
+    SPRITE,
+    TIME,
+    TIMER,
+    Rule,
+    Sprite,
+    World,
+)
 
-# Rows of `lists`, the working space: each type's first and last row, each row's next of its type, and the
-# two sides of a rule.
-FIRSTS, LASTS, NEXTS, ONES, OTHERS = range(5)
+Snapshot = tuple[np.ndarray, np.ndarray, np.ndarray, int, int, int]
+"""The sprites with the avatar first, the holdings, the timers, the tick, the next id and the score."""
+NO_ACTION = -1
 
 
 @helper
-def _enlist(world: World, lists: np.ndarray, listed: int) -> int:
-    """Chain the rows that are new since `listed` to those of their type."""
-    for row in range(listed, world.head[w.COUNT]):
-        kind = world.sprites[row, TYPE]
-        if lists[FIRSTS, kind] < 0:
-            lists[FIRSTS, kind] = row
+def _load(world: World, snapshot: Snapshot) -> None:
+    sprites, holdings, timers, world.now, world.next_id, world.score = snapshot
+    world.sprite_count, world.holding_count, world.timer_count = 0, len(holdings), len(timers)
+    world.avatar, world.result = 0, RUNNING
+    for at in range(world.kind_count):
+        world.kinds[at].count, world.kinds[at].first = 0, NONE
+    for at in range(world.rule_count):
+        world.rules[at].shielded = False
+    for at in range(len(sprites)):
+        sprite = w.enter(world, sprites[at])
+        sprite.last_x, sprite.last_y, sprite.pulled = sprite.x, sprite.y, False
+    for at in range(len(holdings)):
+        copy_record(world.holdings[at], holdings[at])
+    for at in range(len(timers)):
+        copy_record(world.timers[at], timers[at])
+
+
+@helper
+def _update(world: World, action: int) -> None:
+    """The avatar goes first, and then the types in reverse order. A sprite made meanwhile may get a turn."""
+    for at in range(world.order.stop, world.order.start - 1, -1):
+        if at == world.order.stop:
+            kind = world.kinds[world.sprites[0].kind]
+            row, left = 0, integer(not world.sprites[0].disabled)
         else:
-            lists[NEXTS, lists[LASTS, kind]] = row
-        lists[LASTS, kind], lists[NEXTS, row] = row, -1
-    return world.head[w.COUNT]
+            kind = world.kinds[world.members[at]]
+            row, left = kind.first, kind.count * kind.restless
+        for _ in range(left):
+            sprite = world.sprites[row]
+            sprite.rested += 1
+            behave(kind.behaviour, world, sprite, kind, action if kind.actions >> action & 1 else NIL)
+            row = sprite.next
 
 
 @helper
-def _members(kinds: np.ndarray, order: np.ndarray, lists: np.ndarray, group: int, side: int) -> int:
-    count = 0
-    for kind in order:
-        row = lists[FIRSTS, kind] if kinds[group, w.RELATIONS + kind] & w.INCLUDES else -1
-        while row >= 0:
-            lists[side, count] = row
+def _take_due(world: World) -> int:
+    """The rule of the timer that is due first, if any is. Among equals, as in GVGAI, it is the newest."""
+    first, due = NONE, world.now
+    for at in range(world.timer_count):
+        if world.timers[at].due <= due:
+            first, due = at, world.timers[at].due
+    if first == NONE:
+        return NONE
+    rule = world.rules[world.timers[first].rule]
+    world.timer_count -= 1
+    for at in range(first, world.timer_count):
+        copy_record(world.timers[at], world.timers[at + 1])
+    if rule.repeating:
+        w.set_timer(world, integer(rule.row), integer(rule.timer))
+    return integer(rule.row)
+
+
+@helper
+def _touching(world: World, one: Sprite, others: int) -> int:
+    """Of that many rows in `world.others`, list those that overlap a sprite."""
+    count, x, y, block = 0, one.x, one.y, world.block
+    for at in range(others):
+        other = world.sprites[world.others[at]]
+        if abs(other.y - y) < block and abs(other.x - x) < block and other.id != one.id:
+            world.touching[count] = world.others[at]
             count += 1
-            row = lists[NEXTS, row]
     return count
 
 
 @helper
-def _update(world: World, row: int, action: int) -> None:
-    sprites, kind = world.sprites, integer(world.sprites[row, TYPE])
-    sprites[row, w.LAST_X], sprites[row, w.LAST_Y] = sprites[row, X], sprites[row, Y]
-    sprites[row, w.RESTED] += 1
-    sprites[row, w.FLAGS] &= ~w.PULLED
-    if row == world.head[w.AVATAR] or not world.kinds[kind, w.IS_AVATAR]:
-        behave(world.kinds[kind, w.BEHAVIOUR], world, row, kind, action)
+def _is_inside(world: World, sprite: Sprite) -> bool:
+    right, bottom = (world.width - 1) * world.block, (world.height - 1) * world.block
+    return 0 <= sprite.x <= right and 0 <= sprite.y <= bottom
 
 
 @helper
-def _collide(world: World, order: np.ndarray, lists: np.ndarray, rule: int) -> None:
-    sprites, head, kinds, rules = world
-    block, alone = head[w.BLOCK], rules[rule, w.SECOND] < 0
-    since, timer = head[w.NOW] - rules[rule, w.DUE], rules[rule, w.TIMER]
-    if rules[rule, w.SECOND] == w.TIME and (since < 0 or (since % timer if timer else since)):
-        return
-    ones = _members(kinds, order, lists, rules[rule, w.FIRST], integer(ONES))
-    others = 1 if alone or not ones else _members(kinds, order, lists, rules[rule, w.SECOND], integer(OTHERS))
+def _apply(world: World, rule: Rule) -> None:
+    paired, delayed = rule.second >= 0, rule.second == DELAYED
+    ones = 1 if delayed else w.gather(world, world.kinds[rule.first].family, world.ones)
+    others = w.gather(world, world.kinds[rule.second].family, world.others) if paired and ones else 0
     for first in range(ones):
-        one = integer(lists[ONES, first])
-        x, y = sprites[one, X], sprites[one, Y]
-        inside = 0 <= x <= (head[w.WIDTH] - 1) * block and 0 <= y <= (head[w.HEIGHT] - 1) * block
-        if inside and rules[rule, w.SECOND] == w.EDGE:
-            continue
-        for second in range(others):
-            other = -1 if alone else integer(lists[OTHERS, second])
-            # They must touch both as the first one's turn begins and after its effects so far.
-            if not alone and (
-                abs(sprites[other, Y] - y) >= block
-                or abs(sprites[other, X] - x) >= block
-                or max(abs(sprites[other, X] - sprites[one, X]), abs(sprites[other, Y] - sprites[one, Y]))
-                >= block
-                or one == other
-            ):
+        one = world.nobody if delayed else world.sprites[world.ones[first]]
+        if paired:
+            count = _touching(world, one, others)
+        else:
+            count = integer(not one.disabled and not (rule.second == EDGE and _is_inside(world, one)))
+        for second in range(count):
+            other = world.sprites[world.touching[second]] if paired else world.nobody
+            # They must still touch after the effects so far.
+            parted = paired and max(abs(other.x - one.x), abs(other.y - one.y)) >= world.block
+            if parted or (one.killed and not delayed):
                 continue
-            spared = sprites[one, w.FLAGS] & (w.KILLED | w.DISABLED * alone)
-            if not spared and apply_effect(rules[rule, w.EFFECT], world, one, other, rule):
-                head[w.SCORE] += rules[rule, w.POINTS]
+            if apply_effect(rule.effect, world, one, other, rule) or rule.second <= TIME:
+                world.score += rule.points
 
 
 @helper
-def _play(world: World, order: np.ndarray, lists: np.ndarray, action: int) -> None:
-    sprites, _, kinds, rules = world
-    for kind in range(len(kinds)):
-        lists[FIRSTS, kind] = -1
-    listed = integer(0)
-    if not sprites[0, w.FLAGS] & w.DISABLED:
-        _update(world, integer(0), action)
-    for at in range(len(order) - 1, -1, -1):
-        listed = _enlist(world, lists, listed)
-        row = integer(lists[FIRSTS, order[at]]) if kinds[order[at], w.RESTLESS] else -1
-        while row >= 0:
-            if row > 0:
-                _update(world, row, action)
-            row = integer(lists[NEXTS, row])
-    for rule in range(len(rules)):
-        listed = _enlist(world, lists, listed)
-        if not rules[rule, w.SHIELDED]:
-            _collide(world, order, lists, rule)
-    for rule in range(len(rules)):
-        rules[rule, w.SHIELDED] = 0
+def _bury(world: World, dead: Sprite) -> None:
+    world.kinds[dead.kind].count -= 1
+    for at in range(world.holding_count * dead.holds):
+        world.holdings[at].amount *= world.holdings[at].owner != dead.id
+    for row in range(world.sprite_count * dead.hunted):
+        hunter = world.sprites[row]
+        if hunter.memory == dead.id and world.kinds[hunter.kind].behaviour == HUNT:
+            hunter.goal_x, hunter.goal_y = dead.x, dead.y
 
 
 @helper
-def _conclude(world: World, endings: np.ndarray) -> None:
-    sprites, head, kinds, _ = world
-    for row in range(head[w.COUNT]):
-        head[w.CENSUS + sprites[row, TYPE]] -= sprites[row, w.FLAGS] & w.KILLED
-    avatar, dead = sprites[head[w.AVATAR], TYPE], sprites[head[w.AVATAR], w.FLAGS] & w.DISABLED > 0
-    for ending in range(len(endings)):
-        count = endings[ending, e.TICKS] * head[w.NOW] - dead * endings[ending, e.WEIGHTS + avatar]
-        for kind in range(len(kinds)):
-            count += endings[ending, e.WEIGHTS + kind] * head[w.CENSUS + kind]
-        if not head[w.RESULT] and endings[ending, e.LEAST] <= count <= endings[ending, e.MOST]:
-            head[w.RESULT] = endings[ending, e.RESULT]
-    if not head[w.RESULT] and head[w.NOW] >= LAST_TICK:
-        head[w.RESULT] = LOSS
-    head[w.NOW] += 1
+def _conclude(world: World) -> None:
+    for row in range(world.sprite_count):
+        if world.sprites[row].killed:
+            _bury(world, world.sprites[row])
+    kept, avatar = 0, world.sprites[world.avatar]
+    for at in range(world.holding_count):
+        if world.holdings[at].amount:
+            copy_record(world.holdings[kept], world.holdings[at])
+            kept += 1
+    world.holding_count = kept
+    for row in range(world.ending_count):
+        ending, variety = world.endings[row], 0
+        count = world.now if ending.counted.start == ending.counted.stop else 0
+        for at in range(ending.counted.start, ending.counted.stop):
+            kind = world.members[at]
+            alive = world.kinds[kind].count - (avatar.disabled and avatar.kind == kind)
+            count, variety = count + alive, variety + (alive > 0)
+        if ending.least <= count <= ending.most and (ending.variety == NONE or ending.variety == variety):
+            world.result = ending.result
+            break
+    if world.result == RUNNING and world.now >= LAST_TICK:
+        world.result = LOSS
+    world.now += 1
 
 
 @helper
-def _keep(world: World, kept: np.ndarray, seen: np.ndarray) -> None:
-    """Copy out the sprites that last, with the avatar first, and what a player sees of them."""
-    sprites, head, kinds, _ = world
-    avatar, count, visible = head[w.AVATAR], 0, 0
-    for at in range(-1, head[w.COUNT]):
-        row = avatar if at < 0 else at
-        if at != avatar and not sprites[row, w.FLAGS] & w.KILLED:
-            for column in range(sprites.shape[1]):
-                kept[count, column] = sprites[row, column]
+def _count(world: World) -> tuple[int, int]:
+    """How many sprites last, and how many of them a player sees."""
+    count, visible = 0, integer(world.kinds[world.sprites[world.avatar].kind].hidden)
+    for at in range(world.kind_count):
+        count += world.kinds[at].count
+        visible += world.kinds[at].count * (not world.kinds[at].hidden)
+    return count, visible
+
+
+@helper
+def _save(world: World, snapshot: Snapshot, seen: np.ndarray) -> None:
+    """Copy out what lasts, with the avatar first, and what a player sees of it."""
+    sprites, holdings, timers, _, _, _ = snapshot
+    count, visible = 0, 0
+    for at in range(-1, world.sprite_count):
+        sprite = world.sprites[world.avatar if at < 0 else at]
+        if at != world.avatar and not sprite.killed:
+            copy_record(sprites[count], sprite)
             count += 1
-            if at < 0 or not kinds[sprites[row, TYPE], w.HIDDEN]:
-                sprite = seen[visible]
-                sprite.id, sprite.kind = sprites[row, ID], sprites[row, TYPE]
-                sprite.x, sprite.y = sprites[row, X], sprites[row, Y]
+            if at < 0 or not world.kinds[sprite.kind].hidden:
+                shown = seen[visible]
+                shown.id, shown.kind, shown.x, shown.y = sprite.id, sprite.kind, sprite.x, sprite.y
                 visible += 1
-    head[w.COUNT], head[w.AVATAR] = count, 0
+    for at in range(len(holdings)):
+        copy_record(holdings[at], world.holdings[at])
+    for at in range(len(timers)):
+        copy_record(timers[at], world.timers[at])
 
 
 @monomorphic
 def advance(
-    sprites: np.ndarray,
-    head: np.ndarray,
-    before: np.ndarray,
-    action: int,
-    seed: int,
-    tables: tuple[np.ndarray, ...],
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, tuple[int, ...]]:
-    """The next sprites and head, and their observation's sprites and facts. The old ones stay as they are.
+    worlds: np.ndarray, snapshot: Snapshot, before: np.ndarray, action: int, seed: int
+) -> tuple[Snapshot, np.ndarray, tuple[int, ...], int, int]:
+    """The next snapshot, its observation's sprites and facts, and the avatar's id and health.
 
-    `before` is the last observation's sprites, and `room` is where the tick is worked out. An action of -1
-    only builds the level, from rows of id, type, x and y.
+    `worlds` has the one world in which the tick is worked out, and `before` is the last observation's
+    sprites. The snapshot stays as it is. With `NO_ACTION` it is only observed.
     """
-    kinds, rules, endings, order, room, lists = tables
-    world = World(room, head.copy(), kinds, rules)
-    for row in range(len(sprites)):
-        if action < 0:
-            world.head[w.NEXT_ID] = sprites[row, ID]
-            new = w.add(
-                world, integer(sprites[row, TYPE]), integer(sprites[row, X]), integer(sprites[row, Y])
-            )
-            if new >= 0 and kinds[sprites[row, TYPE], w.IS_AVATAR]:
-                world.head[w.AVATAR] = new
-        for column in range(sprites.shape[1] * (action >= 0)):
-            room[row, column] = sprites[row, column]
-    if action >= 0:
-        world.head[w.RANDOM] = seed
-        world.head[w.RANDOM] = w.draw(world.head, integer(w.CERTAIN)) * w.CERTAIN + seed + (head[w.NOW] << 20)
-        _play(world, order, lists, action)
-        _conclude(world, endings)
-    else:
-        world.head[w.NEXT_ID] = head[w.NEXT_ID]
-    count, visible = 0, kinds[room[world.head[w.AVATAR], TYPE], w.HIDDEN]
-    for kind in range(len(kinds)):
-        count += world.head[w.CENSUS + kind]
-        visible += world.head[w.CENSUS + kind] * (1 - kinds[kind, w.HIDDEN])
-    kept = np.empty((count, room.shape[1]), dtype=np.int32)
-    seen = np.zeros(visible, dtype=SPRITE)
-    _keep(world, kept, seen)
-    head, facing_x, facing_y = world.head, integer(kept[0, w.FACE_X]), integer(kept[0, w.FACE_Y])
-    if action >= 0:
-        remember(before, seen, head[w.BLOCK], facing_x, facing_y)
-    alive = integer(not kept[0, w.FLAGS] & w.DISABLED)
-    field = head[w.NOW], head[w.BLOCK], head[w.WIDTH], head[w.HEIGHT]
-    return kept, head, seen, (*field, facing_x, facing_y, alive, head[w.RESULT])
+    world = worlds[0]
+    _load(world, snapshot)
+    if action != NO_ACTION:
+        world.random = seed
+        world.random = w.draw(world, integer(CERTAIN)) * CERTAIN + seed + (world.now << 20)
+        _update(world, action)
+        due = _take_due(world)
+        while due != NONE:
+            _apply(world, world.rules[due])
+            due = _take_due(world)
+        for row in range(world.rule_count):
+            if world.rules[row].second > TIME and not world.rules[row].shielded:
+                _apply(world, world.rules[row])
+        _conclude(world)
+    count, visible = _count(world)
+    holdings, timers = np.empty(world.holding_count, HOLDING), np.empty(world.timer_count, TIMER)
+    snapshot = np.empty(count, SPRITE), holdings, timers, world.now, world.next_id, world.score
+    seen, avatar = np.zeros(visible, SEEN_SPRITE), world.sprites[world.avatar]
+    _save(world, snapshot, seen)
+    facing_x, facing_y = integer(avatar.face_x), integer(avatar.face_y)
+    if action != NO_ACTION:
+        remember(before, seen, world.block, facing_x, facing_y)
+    alive = integer(not avatar.disabled)
+    facts = world.now, world.block, world.width, world.height, facing_x, facing_y, alive, world.result
+    return snapshot, seen, facts, avatar.id, avatar.health

@@ -1,150 +1,159 @@
-"""The arrays that a tick works on, and the few things that sprites and effects can do to them."""
-
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+"""The few things that sprites and effects can do to the world."""
 
 import numpy as np
 
 from battlebayes.support.compiled import helper, inlined, integer
 from battlebayes.support.splitmix import GOLDEN_GAMMA, mix
-
-MAX_SPRITES = 10_000
-CERTAIN = 1 << 30
-"""Probabilities are whole numbers, out of this."""
-
-# Columns of `sprites`. `COUNTER` belongs to the sprite's class, as do `MEMORY` and its first value of -1.
-# The amounts of the game's resources follow `HEALTH`.
-ID, TYPE, X, Y, LAST_X, LAST_Y, FACE_X, FACE_Y, RESTED, FLAGS, COUNTER, MEMORY, LIFE, HEALTH = range(14)
-# Bits of `FLAGS`. A killed avatar is only `DISABLED`: it stays, and goes on colliding.
-KILLED, DISABLED, STARTED, PULLED = 1, 2, 4, 8
-
-# Entries of `head`. The number of sprites of each type follows, from `CENSUS` on.
-COUNT, NOW, NEXT_ID, SCORE, RESULT, AVATAR, RANDOM, BLOCK, WIDTH, HEIGHT, CENSUS = range(11)
-
-# Columns of `kinds`, by type. Steps are in pixels; `HELD_AT` is a resource's column in `sprites`.
-(
-    BEHAVIOUR, STEP, COOLDOWN, ORIENTED, GLIDES, STATIONARY, ROTATES, IS_AVATAR, HIDDEN, RESTLESS,
-    FIRST_X, FIRST_Y, FIRST_LIFE, FIRST_HEALTH, HEALTH_LIMIT, SINGLETON, HELD_AT, LIMIT, VALUE,
-    STYPE, CHANCE, TOTAL, CONS, SPAWN_X, SPAWN_Y, FLEES, SIGHT, AMMO, LEAST_AMMO, AMMO_COST, RELATIONS,
-) = range(31)  # fmt: skip
-# Bits of `kinds[type, RELATIONS + other]`: the other is the type or a subtype; is chased or fled by it; and
-# keeps it from being made, as part of the same singleton.
-INCLUDES, TARGETS, RIVALS = 1, 2, 4
-
-# Columns of `rules`. `SECOND` may be `EDGE`, or `TIME` with the tick at which it is `DUE` and its `TIMER`.
-(
-    EFFECT, FIRST, SECOND, POINTS, RULE_STYPE, RESOURCE, RULE_LIMIT, RULE_VALUE, RULE_CHANCE, OPTION, KILLS,
-    DUE, TIMER, SHIELDED,
-) = range(14)  # fmt: skip
-EDGE, TIME = -1, -2
-
-
-class World(NamedTuple):
-    sprites: np.ndarray
-    head: np.ndarray
-    kinds: np.ndarray
-    rules: np.ndarray
-
-
-def switch(functions: Sequence[Callable[..., Any]], start: int = 0) -> Callable[..., Any]:
-    """A compiled `call(number, world, a, b, c)` that calls the function at that place in a table."""
-    middle = len(functions) // 2
-    if len(functions) <= 3:
-        first, second, third = (functions[min(at, len(functions) - 1)] for at in range(3))
-
-        def call(number: int, world: World, a: int, b: int, c: int) -> Any:
-            if number == start:
-                return first(world, a, b, c)
-            return second(world, a, b, c) if number == start + 1 else third(world, a, b, c)
-
-    else:
-        low, high = switch(functions[:middle], start), switch(functions[middle:], start + middle)
-
-        def call(number: int, world: World, a: int, b: int, c: int) -> Any:
-            return low(number, world, a, b, c) if number < start + middle else high(number, world, a, b, c)
-
-    return helper(call)
+from learning.yolo.vgdl.intrinsics import copy_record
+from learning.yolo.vgdl.records import CERTAIN, MAX_SPRITES, NONE, Group, Sprite, World
 
 
 @helper
-def draw(head: np.ndarray, choices: int) -> int:
+def draw(world: World, choices: int) -> int:
     """One of `choices` whole numbers."""
-    head[RANDOM] += integer(GOLDEN_GAMMA)
-    return integer(mix(np.uint64(head[RANDOM])) >> np.uint64(34)) * choices >> 30
+    world.random += integer(GOLDEN_GAMMA)
+    return integer(mix(np.uint64(world.random)) >> np.uint64(34)) * choices >> 30
 
 
 @inlined
-def happens(head: np.ndarray, chance: int) -> bool:
-    return draw(head, integer(CERTAIN)) < chance
+def happens(world: World, chance: int) -> bool:
+    return draw(world, integer(CERTAIN)) < chance
 
 
 @helper
-def add(world: World, kind: int, x: int, y: int) -> int:
-    """Make a sprite and return its row, or -1 if it is a singleton that exists or the world is full."""
-    sprites, head, kinds, _ = world
-    row = head[COUNT]
-    for other in range(len(kinds) * kinds[kind, SINGLETON]):
-        if kinds[kind, RELATIONS + other] & RIVALS and head[CENSUS + other]:
-            return -1
-    if row == len(sprites):
-        return -1
-    for column in range(sprites.shape[1]):
-        sprites[row, column] = 0
-    sprites[row, ID], sprites[row, TYPE], sprites[row, MEMORY] = head[NEXT_ID], kind, -1
-    sprites[row, X], sprites[row, Y], sprites[row, LAST_X], sprites[row, LAST_Y] = x, y, x, y
-    sprites[row, FACE_X], sprites[row, FACE_Y] = kinds[kind, FIRST_X], kinds[kind, FIRST_Y]
-    sprites[row, LIFE], sprites[row, HEALTH] = kinds[kind, FIRST_LIFE], kinds[kind, FIRST_HEALTH]
-    head[COUNT] += 1
-    head[NEXT_ID] += 1
-    head[CENSUS + kind] += 1
-    return row
+def any_of(world: World, group: Group) -> int:
+    size = group.stop - group.start
+    return integer(world.members[group.start + (draw(world, size) if size > 1 else 0)])
 
 
 @helper
-def add_at(world: World, kind: int, row: int) -> int:
-    return add(world, kind, integer(world.sprites[row, X]), integer(world.sprites[row, Y]))
+def census(world: World, group: Group) -> int:
+    """Sprites killed in this tick still count."""
+    count = 0
+    for at in range(group.start, group.stop):
+        count += world.kinds[world.members[at]].count
+    return count
 
 
 @helper
-def kill(world: World, row: int) -> None:
-    """It is removed when the tick ends, and until then others still collide with it."""
-    world.sprites[row, FLAGS] |= DISABLED if row == world.head[AVATAR] else KILLED
+def gather(world: World, group: Group, rows: np.ndarray) -> int:
+    """List the rows of a group's sprites, and return how many there are."""
+    count = 0
+    for at in range(group.start, group.stop):
+        row = world.kinds[world.members[at]].first
+        while row != NONE:
+            rows[count] = row
+            count += 1
+            row = world.sprites[row].next
+    return count
 
 
-@helper
-def move(world: World, row: int, dx: int, dy: int, step: int) -> None:
-    """Shift a sprite by a step along a direction, if its cooldown is over."""
-    sprites = world.sprites
-    if step and (dx or dy) and sprites[row, RESTED] >= world.kinds[sprites[row, TYPE], COOLDOWN]:
-        sprites[row, X] += dx * step
-        sprites[row, Y] += dy * step
-        sprites[row, RESTED] = 0
-
-
-@helper
-def steer(world: World, row: int, dx: int, dy: int, step: int) -> None:
-    """A move of its own will or by a push. A sprite that turns on the spot spends it on that."""
-    sprites, kinds, kind = world.sprites, world.kinds, world.sprites[row, TYPE]
-    if kinds[kind, STATIONARY] or not (dx or dy):
-        return
-    if (
-        kinds[kind, ROTATES]
-        and kinds[kind, ORIENTED]
-        and (sprites[row, FACE_X] != dx or sprites[row, FACE_Y] != dy)
-    ):
-        sprites[row, FACE_X], sprites[row, FACE_Y] = dx, dy
+@inlined
+def enter(world: World, model: Sprite) -> Sprite:
+    """Put a copy of a sprite in the next row."""
+    row, kind = world.sprite_count, world.kinds[model.kind]
+    sprite = world.sprites[row]
+    copy_record(sprite, model)
+    if kind.count:
+        world.sprites[kind.last].next = row
     else:
-        move(
-            world,
-            row,
-            dx,
-            dy,
-            step if step else kinds[kind, STEP] if kinds[kind, STEP] else world.head[BLOCK],
-        )
+        kind.first = row
+    kind.last, sprite.next = row, NONE
+    kind.count += 1
+    world.sprite_count += 1
+    return sprite
 
 
 @helper
-def heading(sprites: np.ndarray, row: int) -> tuple[int, int]:
+def force(world: World, kind: int, x: int, y: int) -> Sprite:
+    """Make a sprite even if it is a singleton that exists. In a full world it is `nobody`."""
+    if world.sprite_count == MAX_SPRITES:
+        return world.nobody
+    sprite = enter(world, world.kinds[kind].template)
+    sprite.id, sprite.x, sprite.y, sprite.last_x, sprite.last_y = world.next_id, x, y, x, y
+    world.next_id += 1
+    return sprite
+
+
+@helper
+def add(world: World, kind: int, x: int, y: int) -> Sprite:
+    return world.nobody if census(world, world.kinds[kind].rivals) else force(world, kind, x, y)
+
+
+@inlined
+def add_at(world: World, kind: int, place: Sprite) -> Sprite:
+    return add(world, kind, integer(place.x), integer(place.y))
+
+
+@helper
+def kill(world: World, sprite: Sprite) -> None:
+    """It is removed when the tick ends, and until then others still collide with it."""
+    if sprite.id == world.sprites[world.avatar].id:
+        sprite.disabled = True
+    else:
+        sprite.killed = True
+
+
+@helper
+def amount(world: World, sprite: Sprite, resource: int) -> int:
+    for at in range(world.holding_count * sprite.holds):
+        holding = world.holdings[at]
+        if holding.owner == sprite.id and holding.resource == resource:
+            return integer(holding.amount)
+    return 0
+
+
+@helper
+def give(world: World, sprite: Sprite, resource: int, change: int) -> None:
+    """No amount falls below zero."""
+    for at in range(min(world.holding_count + 1, MAX_SPRITES)):
+        holding = world.holdings[at]
+        if at == world.holding_count:
+            holding.owner, holding.resource, holding.amount, sprite.holds = sprite.id, resource, 0, True
+            world.holding_count += 1
+        if holding.owner == sprite.id and holding.resource == resource:
+            holding.amount = max(holding.amount + change, 0)
+            return
+
+
+@helper
+def set_timer(world: World, rule: int, ticks: int) -> None:
+    if world.timer_count < MAX_SPRITES:
+        timer = world.timers[world.timer_count]
+        timer.due, timer.rule = world.now + ticks, rule
+        world.timer_count += 1
+
+
+@helper
+def move(world: World, sprite: Sprite, dx: int, dy: int, speed: float) -> None:
+    """Shift a sprite by whole pixels along a direction, if its cooldown is over."""
+    step = int(speed * world.block)
+    if step and (dx or dy) and sprite.rested >= world.kinds[sprite.kind].cooldown:
+        sprite.x += dx * step
+        sprite.y += dy * step
+        sprite.rested = 0
+
+
+@helper
+def steer(world: World, sprite: Sprite, dx: int, dy: int, speed: float) -> None:
+    """A move of its own will or by a push. A sprite that turns on the spot spends it on that."""
+    kind = world.kinds[sprite.kind]
+    if kind.stationary or not (dx or dy):
+        return
+    if kind.rotates and sprite.oriented and (sprite.face_x != dx or sprite.face_y != dy):
+        sprite.face_x, sprite.face_y = dx, dy
+    else:
+        move(world, sprite, dx, dy, speed if speed else sprite.speed if sprite.speed else 1.0)
+
+
+@helper
+def heading(sprite: Sprite) -> tuple[int, int]:
     """The direction of a sprite's move in this tick."""
-    dx, dy = sprites[row, X] - sprites[row, LAST_X], sprites[row, Y] - sprites[row, LAST_Y]
+    dx, dy = sprite.x - sprite.last_x, sprite.y - sprite.last_y
     return (dx > 0) - (dx < 0), (dy > 0) - (dy < 0)
+
+
+@helper
+def has_left(world: World, sprite: Sprite) -> bool:
+    """Whether it no longer overlaps the place where it began the tick."""
+    return abs(sprite.x - sprite.last_x) >= world.block or abs(sprite.y - sprite.last_y) >= world.block

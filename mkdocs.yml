@@ -1,6 +1,7 @@
 site_name: battlebayes
 use_directory_urls: false  # The pages then work from disk, and pictures have the same paths as in the repository.
 strict: true
+exclude_docs: "*.py"
 validation:
   anchors: warn
 theme:
@@ -9,7 +10,6 @@ theme:
   features: [navigation.sections, content.code.copy]
 markdown_extensions:
   - pymdownx.superfences
-  - pycon  # Shows the examples in docstrings as code.
   - tables
   - toc: {permalink: true}
 plugins:
@@ -21,6 +21,7 @@ plugins:
           options:
             show_root_heading: true
             show_source: false
+            extensions: [docs/api/fence_examples.py]
             show_if_no_docstring: true
             members_order: source
             merge_init_into_class: true

@@ -45,13 +45,8 @@ def find_errors(rules: WrittenRules, games: int = QUICK_GAMES, steps: int = QUIC
             if _outward(rules, state) != outward:
                 problem = "or another method gives different answers for the same state"
                 raise rules.mistake("seen", problem, state)
-            rules.after(state, rng.choice(actions))
-            following = (
-                rules.after(state, action := rng.choice(actions))
-                if _outward(rules, state) == outward
-                else None
-            )
-            if following is None or _outward(rules, state) != outward:
+            following = rules.after(state, action := rng.choice(actions))
+            if _outward(rules, state) != outward:
                 problem = f"changes the state {shown}, or the rules' own fields, but must return a new state"
                 raise rules.mistake("after", problem, state)
             path.append((state, outward, action))
@@ -64,7 +59,7 @@ def find_errors(rules: WrittenRules, games: int = QUICK_GAMES, steps: int = QUIC
 
 
 def check_rules(rules: Simulator) -> RulesReport:
-    """Look for errors at length, and for what is allowed but probably not meant."""
+    """Look for errors at length, and for what is probably not meant. `rules` come from `load_rules`."""
     if isinstance(rules, WrittenRules):
         find_errors(rules, THOROUGH_GAMES, THOROUGH_STEPS // 5)
     rng, games, steps = random.Random(0), list[Sequence[float]](), 0

@@ -52,6 +52,7 @@ class TurnGame:
         return 600 if tree_of(self.rules) else 12
 
     def default_field(self) -> list[str]:
+        """Every built-in player that can play this game."""
         if self.rules.opaque:
             return ["random", "random"]
         return list(PLAYERS) if tree_of(self.rules) else ["bayes", "random"]

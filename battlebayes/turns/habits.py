@@ -148,7 +148,7 @@ class Habits(BaseEstimator):
     def fingerprint(self) -> str:
         """A hash of what has been learned. A run records it, to say which prior it started from."""
         return hashlib.sha256(
-            json.dumps([self.game_, self.weights_, self._rows("counts")]).encode()
+            json.dumps([self.game_, sorted(self.weights_.items()), self._rows("counts")]).encode()
         ).hexdigest()
 
     def save(self, path: PathLike) -> None:

@@ -65,6 +65,8 @@ class EquilibriumPlayer(Player):
 
 
 class _Play(NamedTuple):
+    """What `bayes` plays, and the table of a best response to that."""
+
     strategy: np.ndarray
     exploiting: np.ndarray
 
@@ -112,16 +114,15 @@ class RespondingPlayer(EquilibriumPlayer):
 
     def _play(self, seat: int) -> _Play:
         if seat not in self._plays:
-            seats, expected = seat_of_sequences(self.tree), self.tree.uniform()
-            doubt = np.zeros(len(seats))
+            tree, situations = self.tree, self.situations
+            seats, expected, doubt = seat_of_sequences(tree), tree.uniform(), np.zeros(len(tree.owner))
             for other, opponent in self._seated(seat).items():
-                expected[seats == other] = opponent.strategy(self.situations)[seats == other]
-                doubt[seats == other] = self.situations.strategy(opponent.doubt * self.situations.legal)[
-                    seats == other
-                ]
-            bonus = CURIOSITY * self.tree.form.payoffs.std() * doubt / len(self.situations.rows) ** 0.5
-            response = restricted_response(self.tree, seat, expected, TRUST, bonus)
-            self._plays[seat] = _Play.of(self.tree, np.where(seats == seat, response, expected))
+                own = seats == other
+                expected[own] = opponent.strategy(situations)[own]
+                doubt[own] = situations.strategy(opponent.doubt * situations.legal)[own]
+            bonus = CURIOSITY * tree.form.payoffs.std() * doubt / len(situations.rows) ** 0.5
+            response = restricted_response(tree, seat, expected, TRUST, bonus)
+            self._plays[seat] = _Play.of(tree, np.where(seats == seat, response, expected))
         return self._plays[seat]
 
     def _seated(self, seat: int) -> dict[int, Opponent]:

@@ -15,6 +15,8 @@ from battlebayes.turns.view import View
 
 
 class Player(ABC):
+    """One seat's side of a game. The same object plays a whole match."""
+
     guesses = 0
     """The moves of this game that it made at random, having lost its belief."""
 

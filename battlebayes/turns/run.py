@@ -54,6 +54,7 @@ class TurnRun(Run):
 
     @property
     def game(self) -> TurnGame | None:
+        """None until a run of a user's own rules has been given them."""
         if not hasattr(self, "_game") and self.settings["game"].startswith(PREFIX):
             self._game = TurnGame(self.settings["game"])
         return getattr(self, "_game", None)
@@ -64,6 +65,7 @@ class TurnRun(Run):
 
     @property
     def rules(self) -> Simulator:
+        """Those that the run was played by."""
         if self.game is None:
             name = self.settings.get("rules_file", {}).get("name", f"FILE.py:{self.settings['game']}")
             raise InputError(

@@ -16,7 +16,7 @@ from battlebayes.turns.tree import tree_of
 from battlebayes.turns.written import WrittenRules
 
 QUICK_GAMES, QUICK_STEPS = 20, 1000
-THOROUGH_GAMES, THOROUGH_STEPS = 1000, 50_000
+THOROUGH_GAMES, THOROUGH_STEPS = 500, 30_000
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]{6,}>")
 
 

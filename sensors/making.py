@@ -178,7 +178,7 @@ def _add(grid: OccupancyGrid, source: _Source, aligning: bool, progress: Progres
 
 def _findings(result: Mapping, sources: list[_Source], poses: str) -> list[str]:
     grid, lines = result.grid, [result.cells.describe()]
-    if grid.tally.swallowed and grid.sensor.dropout is None:
+    if grid.tally.swallowed and grid.sensor.dropout is None and grid.dropout > 0.001:
         lines.append(f"Dropout: {grid.dropout:.1%} of the beams that met a known wall did not return")
     if not grid.tally.rebuilt:
         share = scores.agreement(grid)

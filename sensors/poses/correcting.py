@@ -32,6 +32,8 @@ SCAN_DEVIATION = np.array([0.01, 0.01, 0.002])
 """Of a scan's pose beside that of its keyframe."""
 MATCHABLE = 0.25
 """A sensor can lead if this share of its scans has enough returns to match."""
+STILL = 0.3
+"""In metres and radians, the most that a sensor moves which stays in its place."""
 SKEW = 0.02
 """In radians. A sensor that seldom turns more during a sweep is taken to cast all beams at once."""
 
@@ -134,6 +136,13 @@ def correct_poses(scans: Iterable[Scan], poses: str = "auto", progress: Progress
     for sensor in np.unique(found.leaders[found.leaders >= 0]):
         own = np.flatnonzero(given.sensors == sensor)
         tracked, result.velocities[own] = follow(scans, found, sensor, progress)
+        # A sensor that seems never to leave its place may see only what moves with it, or a bare corridor.
+        if (
+            poses == "auto"
+            and np.ptp(tracked.poses, axis=0).max() < STILL < length(np.ptp(given.poses[own], axis=0)) / 4
+        ):
+            result.velocities[own] = 0
+            continue
         closed = close_loops(tracked)
         adjusted, edges = refine(tracked, closed)
         result.poses[own] = compose(given.poses[own[0]], bent(tracked.poses, tracked.keys, adjusted))

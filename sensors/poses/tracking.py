@@ -42,16 +42,16 @@ LEAST_FIT, MOST_CONFLICT = 0.15, 0.4
 """One in doubt stands if this share of its points fits, and at most this share of those is in mid-air."""
 VAGUE = 0.15
 """With no suggestion better than this, in metres or radians, every match is in doubt."""
-SEARCH = 1.6
-"""In metres, how far the search for a better match reaches."""
+SEARCH, NEARBY = 1.6, (0.4, 0.5)
+"""How many metres the search for a better match reaches; and its reach and turn if odometry is steady."""
 SURPRISE = 0.2
-"""A poor fit that surprises by more than this may be a lookalike, after the robot was carried off."""
+"""In metres or radians. A poor fit that misses every suggestion by more may be a lookalike."""
 LEAST_DEVIATION, BLIND_DEVIATION, LOST_DEVIATION = np.array(
     [[0.01, 0.01, 0.002], [0.04, 0.04, 0.02], [10, 10, 2]]
 )
 """Of a keyframe's step: at best, in a direction that its scan says nothing about, and where it was lost."""
 PAUSE = 5
-"""The recording paused if a scan comes this many times later and farther than usual, and over a metre on."""
+"""The recording paused if a scan comes this many times later than usual, and over a second."""
 
 
 class Track(NamedTuple):
@@ -89,16 +89,27 @@ class _Motion:
         )
         return np.logaddexp.reduce(each, axis=1)
 
+    def is_steady(self) -> bool:
+        """Whether there is odometry, it has lately been right, and it has not just jumped."""
+        odometry, _, last = self.steps
+        jump = np.abs(np.abs(odometry) - np.abs(last)).max()
+        return bool(odometry.any() and self.deviations[0].max() < VAGUE and jump < 2 * SURPRISE)
+
+    def is_leap(self) -> bool:
+        return bool(length(self.steps[0]) > max(1, PAUSE * length(self._last)))
+
     def likeliest(self) -> np.ndarray:
-        return self.steps[self.log_prior(self.steps).argmax()]
+        steps = self.steps[:2] if self.is_steady() else self.steps
+        return steps[self.log_prior(steps).argmax()]
 
     def surprise(self, step: np.ndarray) -> float:
         """In metres or radians, by how much a step misses the nearest suggestion, beyond its usual error."""
         misses = np.abs(relative(self.steps, step)) - 3 * self.deviations
         return max(float(misses.max(axis=1).min()), 0.0)
 
-    def learn(self, step: np.ndarray) -> None:
-        if length(step) + abs(step[2]) > 0.01:  # Standing still would teach that every suggestion is exact.
+    def learn(self, step: np.ndarray, sure: bool) -> None:
+        # Standing still would teach that every suggestion is exact.
+        if sure and length(step) + abs(step[2]) > 0.01:
             errors = np.abs(step - self.steps)
             errors[:, :2], errors[:, 2] = length(errors)[:, None], np.abs(wrapped(errors[:, 2]))
             better = errors[:2, 0].argmin()
@@ -121,22 +132,30 @@ class _Tracker:
         self._local = ORIGIN
         """The last pose, in the frame of the last keyframe, as the recent map is."""
 
-    def add(self, cloud: np.ndarray, odometry: np.ndarray, paused: bool) -> None:
+    def add(self, cloud: np.ndarray, odometry: np.ndarray, late: bool) -> None:
+        """A scan is `late` if the recording seems to have paused before it."""
         if not self.keys:
             return self._add_keyframe(cloud, ORIGIN, ORIGIN, lost=False)
-        self._motion.suggest(odometry)
+        motion = self._motion
+        motion.suggest(odometry)
         if len(cloud) < MIN_POINTS:
             return self._advance(compose(self._local, odometry))
-        found = self._best(cloud, paused)
-        pose = found.pose if found else compose(self._local, odometry if paused else self._motion.likeliest())
-        fit = found.fitting / len(cloud) if found else 0.0
-        poor = fit < POOR * self._usual_fit
-        lost = paused or not found or (poor and self._motion.surprise(relative(self._local, pose)) > SURPRISE)
+        # After a pause only the odometry knows the way, however well the scan fits where the last one was.
+        leap, steady = late and motion.is_leap(), motion.is_steady() and not late
+        if leap:
+            guess = compose(self._local, odometry)
+            found = self._likeliest(cloud, [match(self._surface, cloud, guess, LOOSE / 4)], doubted=True)
+        else:
+            found = self._best(cloud, steady)
+        pose = found.pose if found else compose(self._local, odometry if leap else motion.likeliest())
+        step, fit = relative(self._local, pose), found.fitting / len(cloud) if found else 0.0
+        doubtful = not found or (fit < POOR * self._usual_fit and motion.surprise(step) > SURPRISE)
+        lost = leap or (doubtful and not steady)
         if not lost:
-            self._motion.learn(relative(self._local, pose))
+            motion.learn(step, sure=fit >= KEY_FIT)
             self._usual_fit += (max(fit, USUAL_FIT) - self._usual_fit) / 10
-        if length(pose) > KEY_DISTANCE or abs(wrapped(pose[2])) > KEY_TURN or fit < KEY_FIT or lost:
-            deviation = LOST_DEVIATION if lost or not found else _deviation(found)
+        if length(pose) > KEY_DISTANCE or abs(wrapped(pose[2])) > KEY_TURN or 0 < fit < KEY_FIT or lost:
+            deviation = LOST_DEVIATION if lost else _deviation(found, fit) if found else BLIND_DEVIATION
             return self._add_keyframe(cloud, compose(self.poses[self.keys[-1]], pose), deviation, lost)
         return self._advance(pose)
 
@@ -144,17 +163,23 @@ class _Tracker:
         self._local = local
         self.poses.append(compose(self.poses[self.keys[-1]], local))
 
-    def _best(self, cloud: np.ndarray, paused: bool) -> Match | None:
+    def _best(self, cloud: np.ndarray, steady: bool) -> Match | None:
         guesses, deviations = compose(self._local, self._motion.steps), self._motion.deviations
-        if paused:  # Then only the odometry knows the way, however well the scan fits where the last one was.
-            return self._likeliest(cloud, [match(self._surface, cloud, guesses[0], LOOSE / 4)], doubted=True)
-        distinct = [0] + [way for way in (1, 2) if np.abs(guesses[way] - guesses[0]).sum() > 0.03]
-        found = [match(self._surface, cloud, guesses[way], deviations[way]) for way in distinct]
-        poor = max(each.fitting for each in found) < POOR * self._usual_fit * len(cloud)
-        if doubted := poor or deviations.max(axis=1).min() > VAGUE:
-            peaks = search(self._surface.cloud, cloud, Window(self._local, SEARCH, math.pi), peaks=5)
-            found += [match(self._surface, cloud, pose, LOOSE / 4) for pose, _ in peaks]
-        return self._likeliest(cloud, found, doubted)
+        ways = [0] + [way for way in (1, 2) if np.abs(guesses[way] - guesses[0]).sum() > 0.03]
+        found = [match(self._surface, cloud, guesses[way], deviations[way]) for way in ways]
+        good = POOR * self._usual_fit * len(cloud)
+        if max(each.fitting for each in found) >= good and deviations.max(axis=1).min() <= VAGUE:
+            return self._likeliest(cloud, found, doubted=False)
+        guess = compose(self._local, self._motion.likeliest())
+        window = Window(guess, *NEARBY) if steady else Window(self._local, SEARCH, math.pi)
+        peaks = search(self._surface.cloud, cloud, window, peaks=2 if steady else 5)
+        found += [match(self._surface, cloud, pose, LOOSE / 4) for pose, _ in peaks]
+        if steady:  # Unless another pose fits well, the scene has changed: a door, a crowd, the ground.
+            wheels = match(self._surface, cloud, guess, deviations[0])
+            usual = np.abs(relative(guess, wheels.pose)) < 3 * deviations[0]
+            enough = min(good, max(2 * wheels.fitting, KEY_FIT * len(cloud)))
+            found = [wheels] * bool(usual.all()) + [each for each in found if each.fitting >= enough]
+        return self._likeliest(cloud, found, doubted=True) if found else None
 
     def _likeliest(self, cloud: np.ndarray, found: list[Match], doubted: bool) -> Match | None:
         if len(found) == 1 and not doubted:
@@ -188,24 +213,23 @@ class _Tracker:
         self._surface, self._local = Surface.of(merged(self.clouds[-count:], self._recent)), ORIGIN
 
 
-def _deviation(found: Match) -> np.ndarray:
+def _deviation(found: Match, fit: float) -> np.ndarray:
     variance = np.linalg.inv(found.information + np.diag(BLIND_DEVIATION**-2)).diagonal()
-    return np.hypot(LEAST_DEVIATION, 2 * np.sqrt(variance))  # Twice, since the map errs as well.
+    # The map errs as well, and the more so the less of the scan fits it.
+    return np.hypot(LEAST_DEVIATION / min(fit / USUAL_FIT, 1), 2 * np.sqrt(variance))
 
 
 def track(scans: Iterable[Scan]) -> Track:
     """Follow one sensor through its scans."""
-    tracker, last, usual = _Tracker(), None, np.array([1.0, 1.0])
+    tracker, last, usual = _Tracker(), None, 1.0
     for scan in scans:
         last = last or scan
         odometry = relative(last.pose, scan.pose)
         # An exact copy comes from a sensor that has frozen or a corridor without features, and says nothing.
         copy = scan is not last and np.array_equal(scan.ranges, last.ranges, equal_nan=True)
-        gap = np.array([length(odometry), np.nan_to_num(abs(scan.time - last.time))])
-        tracker.add(
-            np.zeros((0, 4)) if copy else cloud_of(scan), odometry, gap[0] > 1 and all(gap > PAUSE * usual)
-        )
-        usual += (gap - usual) / MEMORY
+        seconds = abs(scan.time - last.time) if math.isfinite(scan.time - last.time) else 0.0
+        tracker.add(np.zeros((0, 4)) if copy else cloud_of(scan), odometry, seconds > max(PAUSE * usual, 1))
+        usual += (seconds - usual) / MEMORY
         last = scan
     return Track(
         np.array(tracker.poses),

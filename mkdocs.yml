@@ -53,6 +53,8 @@ nav:
       - tutorial-tracking.md
   - Robots:
       - mapping.md
+      - logs.md
+      - poses.md
       - exploring.md
   - Pursuit:
       - tag.md

@@ -190,8 +190,8 @@ def locate(
 ) -> Localization:
     """Find and follow the robot of a log in a map. Lengths must be metres.
 
-    `start` is the sensor's x, y and, if known, yaw in radians at the first scan. Each pose rests only on the
-    scans up to its own. Further options, such as `topic`, go to `read_log`.
+    `start` is the sensor's x, y and, if known, yaw in radians at the first scan. Further options, such as
+    `topic`, go to `read_log`.
     """
     if start is not None:
         start = [number("each part of the start", part) for part in start]

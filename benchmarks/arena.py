@@ -122,7 +122,7 @@ def play_and_kill(folder: Path, delay: float | None, how: int) -> bool:
     """Kill the tournament `delay` seconds after it has saved something new. Say whether it was unfinished."""
     games = folder / "games.jsonl"
     before = games.stat().st_size if games.exists() else 0
-    arguments = "-m battlebayes tournament --players bayes,hunt+edges,parity --games 150 --seed 1 --resume"
+    arguments = "-m battlebayes tournament --players hunt+evasive,parity,random --games 300 --seed 1 --resume"
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "start_new_session": True}
     with subprocess.Popen([sys.executable, *arguments.split(), "--out", folder], **quiet) as runner:
         while runner.poll() is None and (not games.exists() or games.stat().st_size <= before):

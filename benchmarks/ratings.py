@@ -160,7 +160,10 @@ if __name__ == "__main__":
         ),
     )
     show(
-        ["mean payoffs covered, %", *("{} seats, {} players, {} x {} games".format(*own) for own in TABLES)],
+        [
+            "mean payoffs covered, %",
+            *("table of {}, {} players, {} x {} games".format(*own) for own in TABLES),
+        ],
         (
             [name, *on_all_cores(payoff_coverage, [(world, *own) for own in TABLES])]
             for name, world in PAYOFF_WORLDS.items()

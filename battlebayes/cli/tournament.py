@@ -163,11 +163,11 @@ def _columns(table: "pd.DataFrame", ranked_by: str) -> dict[str, Iterable[object
     columns["won"] = texts("win_rate", ".1%")
     columns |= {"score": texts("score", ".1f")} if "score" in table and ranked_by == "elo" else {}
     columns |= {"faults": table.faults} if table.faults.any() else {}
-    title, form = "Elo", "+.0f"
+    title, form = "Elo", "+z.0f"
     if ranked_by == "score":
         width = (table.score_high - table.score_low).median()
         digits = min(max(1 - math.floor(math.log10(width)), 0), 4) if width > 0 else 2
-        title, form = "mean score", f"{'+' * bool((table.score < 0).any())}.{digits}f"
+        title, form = "mean score", f"{'+' * bool((table.score < 0).any())}z.{digits}f"
     columns[title] = texts(ranked_by, form)
     ends = zip(texts(f"{ranked_by}_low", form), texts(f"{ranked_by}_high", form), strict=True)
     columns["95% interval"] = [low and f"{low} to {high}" for low, high in ends]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from common import on_all_cores, show
-from sklearn.linear_model import BayesianRidge, LinearRegression
+from sklearn.linear_model import LinearRegression
 
 from battlebayes import Fleet, Rules
 from battlebayes.contests import luck
@@ -38,14 +38,17 @@ def fit_constants(trial: Trial, experiment: Experiment) -> None:
     tasks = [(trial, rules, settings[start : start + BATCH], start) for start in range(0, games, BATCH)]
     costs, controls = map(np.concatenate, zip(*on_all_cores(_play, tasks), strict=True))
     costs = costs - controls @ LinearRegression().fit(controls, costs).coef_
-    surface = BayesianRidge().fit(np.hstack([points, points**2]), costs)
+    design = np.hstack([points, points**2])
+    surface = LinearRegression().fit(design, costs)
+    noise = np.var(costs - surface.predict(design), ddof=design.shape[1] + 1)
+    covariance = noise * np.linalg.inv(np.cov(design.T) * (games - 1))
     rows, grid = [], np.linspace(-1, 1, 41)
     for index, name in enumerate(ranges):
         terms, span = [index, index + len(ranges)], high[index] - low[index]
         best = grid[(surface.coef_[terms] @ [grid, grid**2]).argmin()]
         now = 2 * (getattr(in_use, name) - low[index]) / span - 1
         change = np.array([now - best, now**2 - best**2])
-        margin = 1.96 * np.sqrt(change @ surface.sigma_[np.ix_(terms, terms)] @ change)
+        margin = 1.96 * np.sqrt(change @ covariance[np.ix_(terms, terms)] @ change)
         saving = f"{surface.coef_[terms] @ change:.2f} ± {margin:.2f}"
         rows.append([name, getattr(in_use, name), f"{low[index] + span * (best + 1) / 2:.2f}", saving])
     show([f"{rules.to_line()}: {games:,} games, mean {costs.mean():.2f}", "in use", "fitted", "saving"], rows)

@@ -37,7 +37,7 @@ def stated_rules(table: Table) -> Rules | None:
         return None
     for where, values in read_table(table, COLUMNS)[1]:
         if text := values.get("rules"):
-            with located(where):
+            with located(f"{where}: the column 'rules' (if it is only a note, name the rules yourself)"):
                 return Rules.from_line(text)
     # A run's frames carry their rules, and pandas hands that on to their slices.
     return Rules.from_line(text) if (text := getattr(table, "attrs", {}).get("rules")) else None

@@ -118,3 +118,9 @@ def test_play_draws_a_fresh_seed_and_a_paused_salvo_game_goes_on(command, write)
     assert seeds[0] != seeds[1] == str(load_run("games/2").settings["seed"])
     assert " A  B  C  D" in command("play --resume --out games/2", "quit")
     assert list(load_run("games/2").moves.query("player == 'you'").cell) == ["A1", "B1"]
+
+
+def test_a_column_of_notes_that_is_named_rules_is_no_obstacle(command, write):
+    old = write("cell,result,rules\nA1,miss,Grandma's\n")
+    assert "name the rules yourself" in command(f"belief {old}", status=1)
+    assert "1 shot" in command(f"belief {old} --rules small.toml")

@@ -135,3 +135,15 @@ def test_the_evasive_hider_avoids_the_cells_shot_first():
     fleets = [hider.hide(rng) for _ in range(50)]
     assert np.mean([cell < 2 * SMALL.cols for fleet in fleets for cell in fleet.ship_at()]) < 0.1
     assert len({fleet.layout for fleet in fleets}) > 45
+
+
+def test_bayes_spreads_a_salvo_that_greedy_bunches():
+    rules = replace(CLASSIC, turn="salvo")
+
+    def neighbours(name):
+        player = shooter(name, rules)
+        player.start(np.random.default_rng(0))
+        spots = [np.array(divmod(cell, rules.cols)) for cell in player.salvo(5)]
+        return sum(abs(first - second).sum() == 1 for first, second in combinations(spots, 2))
+
+    assert neighbours("bayes") == 0 < neighbours("greedy")

@@ -1,16 +1,18 @@
 """One contract for the model at the heart of each domain."""
 
+import multiprocessing
 import re
 from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
+import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import pyplot
 
 import sensors
-from battlebayes import Belief, Counts, FleetPrior, InputError, load_history
+from battlebayes import Belief, FleetPrior, InputError, load_history
 from learning import tag, yolo
 
 DATA = Path(__file__).parents[1] / "data"
@@ -42,16 +44,37 @@ def learned(learn):
 domains = pytest.mark.parametrize("learn", [battleship, mapping, freeze_tag, collisions])
 
 
+KNOWLEDGE = {
+    battleship: lambda frame: (frame.probability - frame.uniform).abs().mean(),
+    mapping: lambda frame: (frame.probability - 0.5).abs().mean(),
+    freeze_tag: lambda frame: frame.eval("low / high")[frame.low < frame.high].mean(),
+    collisions: lambda frame: (frame.probability > 0.9).sum(),
+}
+"""How much each domain's answer claims to know."""
+
+
+def knowledge_without_beliefs(learn):
+    """Every Belief is flat over its possible states, whatever the evidence."""
+    make = Belief.__init__
+
+    def flat(self, log_weights, *labels, **named):
+        make(self, np.where(np.isfinite(log_weights), 0, log_weights), *labels, **named)
+
+    with patch.object(Belief, "__init__", flat):
+        return KNOWLEDGE[learn](learn(None).to_frame())
+
+
 @domains
-def test_it_runs_on_belief_and_counts_reports_progress_and_repeats_itself(learn):
+def test_its_answers_come_from_the_beliefs(learn):
+    known = KNOWLEDGE[learn](learned(learn).to_frame())
+    with multiprocessing.get_context("fork").Pool(1) as apart:  # What it caches must not reach other tests.
+        assert apart.apply_async(knowledge_without_beliefs, [learn]).get(300) < known / 2
+
+
+@domains
+def test_it_reports_progress_and_repeats_itself(learn):
     reports = []
-    with (
-        patch.object(Belief, "__init__", autospec=True, side_effect=Belief.__init__) as beliefs,
-        patch.object(Counts, "predict", autospec=True, side_effect=Counts.predict) as predictions,
-    ):
-        frame = learn(lambda done, total: reports.append((done, total))).to_frame()
-    assert beliefs.called
-    assert predictions.called
+    frame = learn(lambda done, total: reports.append((done, total))).to_frame()
     assert reports
     assert all(0 <= done <= total for done, total in reports)
     assert len(frame)

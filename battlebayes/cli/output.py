@@ -17,7 +17,6 @@ from rich.progress import Progress as Bar
 from rich.table import Table
 from rich.text import Text
 
-from battlebayes.support.errors import InputError, one_of
 from battlebayes.support.pictures import write_picture
 from battlebayes.support.progress import Progress
 from battlebayes.support.tables import write_table
@@ -28,7 +27,6 @@ if TYPE_CHECKING:
     from battlebayes.game import Move
     from battlebayes.inference import FleetBelief
 
-PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 BEST_SHOWN = 5
 
 
@@ -122,29 +120,6 @@ def prompt(question: str = "") -> str | None:
         say()
         return None
     return None if typed.casefold() in ("quit", "q", "exit") else typed
-
-
-def check_outputs(
-    outputs: Iterable[Path | None], inputs: Iterable[Path | str | None], plot: Path | None = None
-) -> None:
-    """Refuse, before any long work, outputs that cannot be written or would replace files in use."""
-    from battlebayes.arena.store import GAMES, REPORT, SETTINGS, STANDINGS, TOTALS
-
-    if plot:
-        one_of("kind of picture", plot.suffix, PICTURES)
-    in_use = {Path(path).resolve() for path in inputs if path}
-    for path in filter(None, [*outputs, plot]):
-        if path.is_dir() or any(parent.is_file() for parent in path.parents):
-            raise InputError(f"{path}: cannot write a file there")
-        if path.name in (SETTINGS, GAMES) or (
-            path.name in (STANDINGS, TOTALS, REPORT) and path.with_name(SETTINGS).exists()
-        ):
-            raise InputError(f"{path} is part of a run and would be overwritten; choose another name")
-        if path.resolve() in in_use:
-            raise InputError(
-                f"{path} is in use by this command and would be overwritten; choose another name"
-            )
-        in_use.add(path.resolve())
 
 
 def save_table(frame: pd.DataFrame, path: Path | None) -> None:

@@ -232,8 +232,8 @@ class Advice:
                 belief = belief.checked(move)
             except Contradiction:
                 raise Contradiction(refusal.format(f"'{move.text(self.rules)}'")) from None
-        if belief.moves == self.moves:
-            raise InputError("that changes nothing; a sunk ship that was shown keeps its hits")
+        if len(belief.moves) > len(moves):
+            raise InputError("that cell belongs to a ship that was shown as sunk; undo the sinking first")
         self._keep(belief, self.shots)
 
     def _keep(self, belief: FleetBelief, shots: int) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -147,6 +148,11 @@ def _answered(rules: Rules, phrase: _Phrase, earlier: Sequence[Move]) -> list[Mo
         first = _answered(rules, _Phrase(cells[:1], phrase.words), earlier)
         return first + _answered(rules, _Phrase(cells[1:], phrase.words), [*earlier, *first])
     ship = _ship(rules, " ".join(words), earlier if result == "sunk" else None) if words else None
+    if result == "sunk" and len(phrase.cells) > 1 and _continue_a_hit(rules, cells, earlier):
+        return [
+            *(Move.parse(rules, cell, "hit") for cell in cells[:-1]),
+            Move.parse(rules, cells[-1], result, ship),
+        ]
     if result != "sunk" or len(phrase.cells) > 1 or len(cells) == 1:
         return [Move.parse(rules, cell, result, ship, percent=percent) for cell in cells]
     # `B2-B4 sunk` gives a whole ship. Whichever of its cells was not known yet is the one that sank it.
@@ -154,6 +160,18 @@ def _answered(rules: Rules, phrase: _Phrase, earlier: Sequence[Move]) -> list[Mo
     *hit, last = sorted(cells, key=lambda cell: cell not in known)
     sinking = Move.parse(rules, last, result, f"{cells[0]}-{cells[-1]}")
     return [*(Move.parse(rules, cell, "hit") for cell in hit if cell not in known), sinking]
+
+
+def _continue_a_hit(rules: Rules, names: list[str], earlier: Sequence[Move]) -> bool:
+    """Whether these new cells and an earlier hit make one line, so that they may be only part of a ship."""
+    cells = set(map(rules.cell, names))
+    if cells & {move.cell for move in earlier}:
+        return False
+    for line in (sorted({move.cell, *cells}) for move in earlier if move.result == "hit"):
+        with suppress(InputError):
+            if list(cells_between(rules, line[0], line[-1])) == line:
+                return True
+    return False
 
 
 def _ship(rules: Rules, text: str, earlier: Sequence[Move] | None) -> str:

@@ -104,6 +104,7 @@ def test_an_impossible_answer_is_explained_and_changes_nothing(lines, cause, tmp
     [
         ["B2 B3 hit", "B4 sunk"],
         ["B2-B4 sunk"],
+        ["B2 hit", "B3 B4 sunk"],
         ["B2 B4 B3 sunk"],
         ["B2 hit", "B2 B3 B4 sunk"],
         ["B3 hit", "B2-B4 sunk"],
@@ -113,6 +114,11 @@ def test_an_impossible_answer_is_explained_and_changes_nothing(lines, cause, tmp
 def test_a_sunk_ship_is_drawn_as_sunk_and_leaves_the_list(lines):
     view = json.loads(json.dumps(played(SEA, *lines).view()))
     assert (view["marks"][6:12], view["afloat"]) == (" ###  ", ["2", "2"])
+
+
+def test_a_hit_on_a_ship_that_was_shown_as_sunk_cannot_be_taken_back_alone():
+    with pytest.raises(InputError, match="undo the sinking first"):
+        played(SEA, "B2-B4 sunk", "undo B2")
 
 
 def test_a_sinking_that_was_typed_as_a_hit_can_be_marked_afterwards():

@@ -49,6 +49,7 @@ nav:
       - tournaments.md
       - standings.md
   - Your own game:
+      - turns.md
       - tutorial.md
       - tutorial-tracking.md
   - Robots:
@@ -79,6 +80,7 @@ nav:
           - benchmarks/battleship.md
           - benchmarks/comparisons.md
           - benchmarks/arena.md
+          - benchmarks/turns.md
           - benchmarks/mapping.md
           - benchmarks/tag.md
           - benchmarks/yolo.md

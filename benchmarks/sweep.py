@@ -82,7 +82,15 @@ def pace(name: str, hider_name: str, games: int) -> list[object]:
 if __name__ == "__main__":
     solving.compile_kernels()
     with threadpool_limits(1):
-        header = ["rules", "misses", "exact, ms", "MB", "sampler, ms", "its largest error", "speed-up"]
+        header = [
+            "rules",
+            "misses",
+            "exact, ms",
+            "MB reserved",
+            "sampler, ms",
+            "its largest error",
+            "speed-up",
+        ]
         show(header, (against_the_sampler(*position) for position in POSITIONS))
         header = ["rules", "hider", "games", "seconds a game", "games a second", "slowest move, s"]
         show(header, (pace(*series) for series in SERIES))

@@ -55,7 +55,7 @@ def _caption(shots: list[Shot]) -> str:
 def _frame(belief: FleetBelief, shots: list[Shot], caption: str) -> Image.Image:
     canvas = FigureCanvasAgg(Figure(INCHES, DOTS_AN_INCH))
     ax = canvas.figure.add_axes((0.06, 0.1, 0.9, 0.77))
-    display.draw_board(belief.grid(), belief.shots, caption, ax)
+    display.draw_board(belief.grid(), belief.marked_shots(), caption, ax)
     ax.set_xlabel(f"{display.legend(belief.shots)}\nblack: the shot;  dashed green: a likelier cell", size=9)
     for shot in shots:
         _outline(ax, belief, shot.best_cell, BEST, "--")

@@ -20,8 +20,8 @@ from battlebayes.inference.sampler import Sampler
 from battlebayes.support.errors import Contradiction, InputError
 
 NO_HABIT = "no habit"
-TOTAL_PROPOSALS = 20_000
-TOTAL_BUDGET = 1e8
+TOTAL_BUDGET, TOTAL_PROPOSALS = 1e8, 20_000
+"""A habit's total is counted within this work, which covers every preset, and else estimated."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,8 +77,8 @@ class Habit:
     def log_total(self) -> tuple[float, float]:
         """The log weight of all legal layouts, and its standard error."""
         problem, log_scale = self.problem(Evidence.empty(self.rules))
-        if problem.pairs is None and (answer := solving.count(problem, TOTAL_BUDGET)):
-            return answer.log_total + log_scale, 0.0
+        if problem.pairs is None and (counted := solving.log_total(problem, TOTAL_BUDGET)) is not None:
+            return counted + log_scale, 0.0
         sampler = Sampler(problem, np.random.default_rng(0))  # Fixed, so that a habit has one total.
         log_total, error = sampler.log_total(TOTAL_PROPOSALS)
         return log_total + log_scale, error

@@ -61,6 +61,14 @@ def count(problem: Problem, budget: float) -> Posterior | None:
     return Posterior(np.log(total), marginals / total) if total else Posterior(-np.inf, marginals)
 
 
+def log_total(problem: Problem, budget: float) -> float | None:
+    """The `log_total` of `count`, which takes the sweep one pass and not two."""
+    if sweep := _sweep(problem, budget):
+        return float(log_of(sweep.paths() * sweep.orderings))
+    total, _ = _branch(problem, budget)
+    return None if total == exact.OVER_BUDGET else float(log_of(total))
+
+
 def number_of_layouts(problem: Problem, effort: Effort, rng: np.random.Generator) -> int | float:
     """An int if counted to the last digit, else a float, which may be NaN."""
     problem = problem._replace(weights=(problem.weights > 0).astype(float))

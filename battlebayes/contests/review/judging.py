@@ -34,8 +34,6 @@ NEARLY = 0.75
 """`bayes` breaks ties at random, so a shot with this share of the worth of its choice is as good."""
 TIE_BREAKS, HOPELESS = 6, 0.3
 """How many of its ways to break ties are tried, unless the first leaves the shot under this share."""
-FAR_BEHIND = 0.2
-"""Unless it searches, `bayes` never settles for so small a share of the best chance."""
 HARMLESS = 0.25
 """Near the end `bayes` plays each shot out. One that adds fewer shots than this to the game is as good."""
 ENTROPY_DRAWS = 6
@@ -134,8 +132,6 @@ def _suits_bayes(volley: Volley, cell: int, best: int) -> bool:
         return False
     elif listed := searchable(belief, np.flatnonzero(cells)):
         return _shots_lost(belief, *listed, cell, best) < HARMLESS
-    if chances[cell] < FAR_BEHIND * chances[cells].max(initial=0):
-        return False
     belief = copy(belief)
     for belief.seed in range(TIE_BREAKS):
         scores = aim(belief, cells).scores

@@ -1,18 +1,23 @@
-"""Wins over ten GVGAI games and five levels, at 400 advances a tick.
+"""Wins on the first levels of 37 GVGAI games that the agent was not developed on, with equal time for every
+agent; and on five levels of the ten that it was, at 400 advances a tick.
 
 `python benchmarks/yolo.py 3` plays three episodes of each level in place of one.
 """
 
 import sys
 import time
+from functools import cache
+from itertools import product
 
 import pandas as pd
-from common import SCALE, SHARED, on_all_cores, show
+from common import ROOT, SCALE, SHARED, on_all_cores, show
 
 from battlebayes.belief.intervals import mean_interval, rate_interval
-from learning.yolo import Game, play
+from learning.yolo import Budget, Game, play
 
-GAMES = SHARED.parent / "gvgai" / "games"
+DATA = SHARED.parent / "gvgai"
+SUITES = {"more": (range(1), Budget(milliseconds=5)), "games": (range(5), Budget(advances=400))}
+"""For each folder of games, the levels and the budget for a tick."""
 AGENTS = {
     "yolo": {"agent": "yolo"},
     "knowledge base off": {"agent": "yolo", "learns": False},
@@ -20,10 +25,20 @@ AGENTS = {
 }
 
 
-def episode(agent, game, level, seed):
+@cache
+def warm_up():
+    """Load the kernels, which would otherwise take the time of the first ticks."""
+    for name in ("vault", "quarry", "meteors"):
+        sample = ROOT / "data" / "yolo" / name
+        play(Game.load(f"{sample}.txt").load_level(f"{sample}_lvl0.txt"), budget=Budget(100), ticks=30)
+
+
+def episode(folder, agent, game, level, seed):
+    warm_up()
+    loaded = Game.load(DATA / folder / f"{game}.txt").load_level(DATA / folder / f"{game}_lvl{level}.txt")
     start = time.process_time()
-    loaded = Game.load(GAMES / f"{game}.txt").load_level(GAMES / f"{game}_lvl{level}.txt")
-    end = play(loaded, seed=100 * seed + level, **AGENTS[agent]).episodes[0].states[-1]
+    played = play(loaded, budget=SUITES[folder][1], seed=100 * seed + level, **AGENTS[agent])
+    end = played.episodes[0].states[-1]
     row = (
         agent,
         game,
@@ -68,20 +83,17 @@ def report(rows):
     )
 
 
-if __name__ == "__main__":
-    if not GAMES.is_dir():
-        raise SystemExit(print("Skipped: the games are not at ../shared/data"))
-    names = sorted(path.stem for path in GAMES.glob("*.txt") if "_lvl" not in path.stem)
+def tasks(folder):
+    names = sorted(path.stem for path in (DATA / folder).glob("*.txt") if "_lvl" not in path.stem)
     seeds = range(1, max(round(SCALE), 1) + 1)
-    report(
-        on_all_cores(
-            episode,
-            [
-                (agent, game, level, seed)
-                for seed in seeds
-                for agent in AGENTS
-                for game in names
-                for level in range(5)
-            ],
-        )
-    )
+    return [
+        (folder, agent, game, level, seed)
+        for seed, game, level, agent in product(seeds, names, SUITES[folder][0], AGENTS)
+    ]
+
+
+if __name__ == "__main__":
+    if not DATA.is_dir():
+        raise SystemExit(print("Skipped: the games are not at ../shared/data"))
+    for folder in SUITES:
+        report(on_all_cores(episode, tasks(folder)))

@@ -4,11 +4,16 @@ GVGAI draws its random numbers differently. So that whole states can be compared
 reaches into the state and makes each draw come out as the recording shows: a wanderer's direction, and
 whether a spawner fires. Where the recording does not show it, as for a wanderer that a wall put back, it
 tries the possibilities.
+
+The replays of 37 more games give only the count and the summed position of each type. Those without chance
+are compared at every tick, and the others with the range of our own runs.
 """
 
+import gzip
+import json
 import random
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 
 import numpy as np
 from common import SHARED, show
@@ -20,6 +25,11 @@ from learning.yolo.vgdl.records import CERTAIN
 
 DATA = SHARED.parent / "gvgai"
 TRIES = 3000
+MOVES = {"L": "LEFT", "R": "RIGHT", "U": "UP", "D": "DOWN", "N": "NIL", "S": "USE"}
+RESULTS = {"running": -1, "loss": 0, "win": 1}
+RUNS = 19
+"""With the right law of chance, a recorded figure is outside the range of so many at most one time in ten."""
+STRIDE = 10
 REPEATS = 3
 """Under other draws an episode often ends early, so each is played several times to measure rates."""
 
@@ -161,6 +171,74 @@ def measure(path):
     return [name, *replay(name, steps), *rates(name, trace.legend, steps), speed(name)]
 
 
+def figures(state, names):
+    """As the replays give them, hidden sprites included."""
+    seen, sprites = state.observation, state._snapshot[0]
+    size = len(state.level.legend.names)
+    sums = [np.bincount(sprites["kind"], weights, size) for weights in (None, sprites["x"], sprites["y"])]
+    types = np.transpose(sums)[[state.level.legend.position(name) for name in names]]
+    held = [seen.inventory.get(name, 0) for name in names]
+    return [seen.score, RESULTS[seen.outcome], seen.health, *held, *types.ravel()]
+
+
+def our_run(level, actions, names, seed, stride):
+    """A run that has ended keeps its last figures."""
+    state, rows = level.start(seed), []
+    for tick, letter in enumerate(f"{actions}N"):
+        rows += [figures(state, names)] if tick % stride == 0 else []
+        if state.observation.outcome == "running":
+            state.advance(MOVES[letter])
+    return np.array(rows)
+
+
+def their_run(run, actions, names, stride):
+    types, rows = {}, []
+    for score, outcome, health, held, changed in run:
+        types |= changed
+        places = [figure for name in names for figure in types.get(name, (0, 0, 0))]
+        rows.append([score, outcome, health, *(held.get(name, 0) for name in names), *places])
+    return np.array(rows + rows[-1:] * (len(actions) + 1 - len(rows)))[::stride]
+
+
+def compare_more(name, replays):
+    game, counts = Game.load(DATA / "more" / f"{name}.txt"), Counter()
+    for replay in replays:
+        level = game.load_level(DATA / "more" / f"{name}_lvl{replay['level']}.txt")
+        names = sorted(set(game.sprites) - level._idle_types())
+        actions, runs = replay["actions"], replay["runs"]
+        if len(runs) == 1:
+            equal = our_run(level, actions, names, 0, 1) == their_run(runs[0], actions, names, 1)
+            counts.update(replays=1, identical=int(equal.all()), ticks=len(runs[0]) - 1)
+        else:
+            ours = np.array([our_run(level, actions, names, seed, STRIDE) for seed in range(RUNS)])
+            theirs = np.array([their_run(run, actions, names, STRIDE) for run in runs])
+            varies = np.ptp([*ours, *theirs], axis=0) > 0
+            inside = (ours.min(axis=0) <= theirs) & (theirs <= ours.max(axis=0))
+            counts.update(varying=inside[:, varies].size, inside=int(inside[:, varies].sum()))
+    return counts
+
+
+def report_more():
+    games = defaultdict(list)
+    with gzip.open(DATA / "more" / "replays.jsonl.gz") as lines:
+        for replay in map(json.loads, lines):
+            games[replay["game"]].append(replay)
+    found = {name: compare_more(name, replays) for name, replays in games.items()}
+    found["all"] = sum(found.values(), Counter())
+    rows = [
+        [
+            name,
+            f"{counts['identical']} of {counts['replays']}" if counts["replays"] else "",
+            counts["ticks"] or "",
+            f"{100 * counts['inside'] / counts['varying']:.1f}" if counts["varying"] else "",
+        ]
+        for name, counts in found.items()
+    ]
+    show(
+        ["game", "replays without chance identical", "their ticks", "figures of chance in our range, %"], rows
+    )
+
+
 if __name__ == "__main__":
     if not DATA.is_dir():
         raise SystemExit(print("Skipped: the games are not at ../shared/data"))
@@ -172,3 +250,4 @@ if __name__ == "__main__":
         "spawn rates, %: GVGAI / ours",
     ]
     show([*header, "copy and advance, 1000/s"], map(measure, sorted((DATA / "traces").glob("*.jsonl.gz"))))
+    report_more()

@@ -1,13 +1,17 @@
+import gzip
+import json
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.ndimage import binary_dilation
 
 from battlebayes import InputError
 from learning.yolo import Game, KnowledgeBase, Trace, play
-from learning.yolo.observation import SEEN
+from learning.yolo.observation import SEEN, holding
 from learning.yolo.vgdl.classes import CLASSES
 from learning.yolo.vgdl.effects import EFFECTS
 
@@ -27,7 +31,7 @@ def start(sprites, rules, layout, endings="", seed=0):
         "InteractionSet": rules,
         "TerminationSet": endings,
     }
-    text = "BasicGame square_size=20\n" + "".join(
+    text = "BasicGame square_size=20 obs=wall\n" + "".join(
         f" {section}\n" + "".join(f"  {line.strip()}\n" for line in lines.split(";"))
         for section, lines in parts.items()
     )
@@ -85,6 +89,22 @@ def summary(seen):
             "r",
             ((1, 0), True, 1),
         ),
+        ("avatar thing > killIfFrontal", "r", ((1, 0), True, 1)),
+        ("avatar thing > killIfFrontal", "r.", ((1, 0), False, 1)),
+        ("avatar thing > killIfNotFrontal", "r", ((1, 0), False, 1)),
+        ("avatar thing > spawnIfHasLess resource=gold stype=thing", "r", ((1, 0), True, 2)),
+        ("avatar thing > addHealthPointsToMax value=5000 killSecond=True", "r", ((1, 0), True, 0)),
+        ("avatar thing > addHealthPoints value=5000 killSecond=True", "r", ((1, 0), True, 1)),
+        ("thing avatar > bounceForward; thing wall > undoAll notStype=avatar", "rr", ((2, 0), True, 1)),
+        ("thing avatar > transformIfCount stype=gold stypeCount=wall geq=2", "r", ((1, 0), True, 1)),
+        ("thing avatar > transformIfCount stype=gold stypeCount=wall leq=1", "r", ((1, 0), True, 0)),
+        ("avatar EOS > killAll stype=thing", "l", ((-1, 0), True, 0)),
+        ("avatar thing > addTimer timer=3 ftype=killAll stype=thing", "rr.", ((2, 0), True, 1)),
+        ("avatar thing > addTimer timer=3 ftype=killAll stype=thing", "rr..", ((2, 0), True, 0)),
+        ("avatar thing > transformToAll stype=wall stypeTo=thing", "r", ((1, 0), True, 2)),
+        ("avatar thing > setSpeedForAll stype=avatar value=0.5", "rd", ((1, 0.5), True, 1)),
+        ("avatar thing > increaseSpeedToAll stype=avatar value=1", "rd", ((1, 2), True, 1)),
+        ("avatar thing > decreaseSpeedToAll stype=avatar", "rd", ((1, 0.9), True, 1)),
         ("EOS avatar > stepBack", "l", ((0, 0), True, 1)),
         ("avatar TIME > subtractHealthPoints timer=3 repeating=True", "...", ((0, 0), True, 1)),
         ("avatar TIME > subtractHealthPoints timer=3 repeating=True", "....", ((0, 0), False, 1)),
@@ -111,6 +131,8 @@ def test_an_effect(rule, moves, expected):
         ("Flicker limit=2", "", 4, []),
         ("Spreader", "", 3, [(1, 0), (2, -1), (2, 1), (3, 0)]),
         ("Chaser stype=avatar speed=0.5", "", 2, [(2, 1)]),
+        ("PathChaser stype=avatar", "", 5, [(2, 3)]),
+        ("PathAltChaser stype1=avatar cooldown=2", "", 4, [(2, 2)]),
         ("RandomNPC cons=3", "", 3, [(2, 0)]),
     ],
 )
@@ -118,6 +140,73 @@ def test_a_class(sprite, rule, ticks, places):
     state = start(f"mover > {sprite}", rule, "..m../...../...../..A..")
     after(state, "." * ticks)
     assert where(state, "mover") == places
+
+
+@pytest.mark.parametrize(
+    ("rule", "places"),
+    [
+        ("spawnBehind", [(0, 0)]),
+        ("spawnLeft", [(0, 0)]),
+        ("spawnBelow", [(1, 1)]),
+        ("spawnAbove stepBack=True", [(0, -1)]),
+        ("spawnRight stepBack=True", [(1, 0)]),
+        ("transformToSingleton stype_other=wall", [(1, 0)]),
+        ("transformIfCount stypeCount=gold geq=5 estype=wall", [(2, 0)]),
+    ],
+)
+def test_where_an_effect_leaves_a_new_sprite(rule, places):
+    state = start("thing > Passive; gold > Passive", f"thing avatar > {rule} stype=gold", "Atg")
+    after(state, "r")
+    assert set(where(state, "gold")) == set(places) | (set() if "Singleton" in rule else {(2, 0)})
+
+
+@pytest.mark.parametrize(
+    ("avatar", "moves", "position", "trail"),
+    [
+        ("MissileAvatar", ".du", (2, 0), []),
+        ("OngoingAvatar", "..l.d", (-1, 1), []),
+        ("OngoingTurningAvatar spawnBehind=trail", ".ld", (1, 1), [(0, 0), (1, 0)]),
+        ("OngoingShootAvatar stype=trail", ".d!", (0, 2), [(0, 3)]),
+        ("ShootAvatar stype=wall,trail ammo=wall", "!", (0, 0), [(1, 0)]),
+        ("VerticalAvatar", "rd", (0, 1), []),
+        ("NullAvatar", "rd", (0, 0), []),
+    ],
+)
+def test_an_avatar(avatar, moves, position, trail):
+    state = start(f"trail > Immovable; avatar > {avatar}", "", "A")
+    assert (after(state, moves).position, where(state, "trail")) == (position, trail)
+
+
+@given(st.lists(st.booleans(), min_size=34, max_size=34))
+def test_a_path_chaser_takes_a_shortest_way_around_walls(walls):
+    cells = np.array(["m", *(".w"[wall] for wall in walls), "A"]).reshape(6, 6)
+    reached, distance = cells == "m", 0
+    while distance < 36 and not reached[-1, -1]:
+        reached, distance = binary_dilation(reached, mask=cells != "w"), distance + 1
+    state = start(
+        "mover > PathChaser stype=avatar", "avatar mover > killSprite", "/".join(map("".join, cells))
+    )
+    assert after(state, "." * (distance - 1)).alive
+    assert after(state, ".").alive == (not reached[-1, -1])
+
+
+def test_classes_that_draw_do_so_evenly():
+    sprites = "bit > Immovable; dot > Immovable; hole > BomberRandomMissile stypeMissile=bit,dot,dot"
+    state = start(f"{sprites}; mover > RandomMissile", "", "mAh")
+    ends = Counter()
+    for seed in range(200):
+        after(trial := state.copy(seed), "...")
+        ends.update(where(trial, "mover"), bits=len(where(trial, "bit")))
+    assert ends == pytest.approx({(-2, 0): 50, (2, 0): 50, (0, -2): 50, (0, 2): 50, "bits": 200}, abs=25)
+
+
+def test_a_chaser_by_sight_follows_only_what_is_straight_ahead():
+    state = start("mover > LOSChaser stype=avatar", "", "m.........A")
+    ends = []
+    for seed in range(100):
+        after(trial := state.copy(seed), "." * 8)
+        ends += where(trial, "mover")
+    assert ends.count((8, 0)) == pytest.approx(25, abs=12)
 
 
 def test_a_wanderer_turns_only_when_its_cycle_ends():
@@ -162,6 +251,13 @@ def test_spawners_and_portals_draw_at_the_stated_rates():
     [
         ("SpriteCounter stype=thing limit=1 win=True; SpriteCounter stype=thing limit=1", "win", 1),
         ("MultiSpriteCounter stype1=thing stype2=avatar limit=1", "loss", 2),
+        ("SpriteCounterMore stype=thing limit=1 win=True", "win", 1),
+        ("MultiSpriteCounterSubTypes stype1=thing limit=1 subTypesNum=1 win=True", "win", 1),
+        (
+            "MultiSpriteCounterSubTypes stype1=thing limit=1 subTypesNum=2 win=True; Timeout limit=3",
+            "loss",
+            4,
+        ),
         ("Timeout limit=5 win=True", "win", 6),
         ("", "loss", 2001),
     ],
@@ -234,6 +330,25 @@ def test_gvgai_replays(shared_data, name):
     assert followed > 10
 
 
+def test_all_of_gvgais_further_games_load_and_agree_where_there_is_no_chance(shared_data):
+    folder, actions = shared_data / "gvgai" / "more", dict(zip("LRUDNS", MOVES.values(), strict=True))
+    with gzip.open(folder / "replays.jsonl.gz") as lines:
+        replays = [json.loads(line) for line in lines]
+    assert len({replay["game"] for replay in replays}) == 37
+    for replay in replays:
+        game = Game.load(folder / f"{replay['game']}.txt")
+        state = game.load_level(folder / f"{replay['game']}_lvl{replay['level']}.txt").start()
+        ticks = replay["runs"][0][: None if len(replay["runs"]) == 1 else 1]
+        for tick, (score, outcome, health, held, changed) in enumerate(ticks):
+            seen = state.advance(actions[replay["actions"][tick - 1]]) if tick else state.observation
+            assert (seen.score, seen.outcome) == (score, ("loss", "win", "running")[outcome])
+            assert seen.held == holding(health, held)
+            for name, figures in changed.items():
+                some = seen.sprites[seen.kinds == game.legend.position(name)]
+                if not game.sprites[name].given["hidden"]:
+                    assert [len(some), some["x"].sum(), some["y"].sum()] == figures, (game.name, tick, name)
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
@@ -250,6 +365,10 @@ def test_gvgai_replays(shared_data, name):
         ("square_size=40", "no_players=2", "line 2: the parameter no_players=2"),
         ("guard wall door", "guard wal door", "line 25: unknown sprite 'wal'"),
         ("resource=gem limit=2", "limit=2", "line 27: killIfOtherHasMore needs resource"),
+        ("guard > killSprite", "guard > addTimer ftype=killSprite", "line 26: a timer has no sprite"),
+        ("guard > killSprite", "guard > addHealthPoints value=0.5", "line 26: value must be a whole number"),
+        ("guard > killSprite", "guard > transformToRandomChild stype=gem", "line 26: gem has no subtypes"),
+        ("square_size=40", "obs=wall,wal", "line 2: unknown sprite 'wal'"),
         ("key avatar  >", "key EOS >", "line 21: collectResource needs a sprite"),
     ],
 )
@@ -286,7 +405,7 @@ def test_files_as_people_save_them(write):
 
 
 WORDS = [*CLASSES, *EFFECTS, "EOS", "TIME", "avatar", "gem", "wall", ">", "#", "=", "\n"]
-WORDS += ["stype=gem", "stype=guard", "speed=9", "limit=-1", "resource=wall"]
+WORDS += ["stype=gem", "stype=guard", "speed=9", "limit=-1", "resource=wall", "ftype=killAll", "stypeTo=gem"]
 
 
 @given(

@@ -41,10 +41,11 @@ READERS: dict[str, s.Reader] = {
     "repeat": s.repeats,
     "square_size": s.pixels,
 }
-# These bear only on drawing, the keyboard or continuous physics. The last is a slip in two of GVGAI's games.
+# These bear only on drawing, the keyboard or continuous physics. The last is a slip in one of GVGAI's games.
 HARMLESS = frozenset(_all(s.word, """
-    img orientedImg frameRate autotiling randomtiling shrinkfactor draw_arrow alpha rotation key_handler
-    alternate_keys is_stochastic solid mass gravity friction strength max_speed changeScore"""))  # fmt: skip
+    img orientedImg frameRate frame_rate autotiling randomtiling shrinkfactor draw_arrow alpha rotation
+    key_handler alternate_keys is_stochastic solid mass gravity friction strength max_speed
+    changeScore"""))  # fmt: skip
 ONLY = {
     "physicstype": ("GRID", "0"),
     "no_players": ("1",),

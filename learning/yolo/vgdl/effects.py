@@ -15,6 +15,13 @@ from learning.yolo.vgdl.records import ANY, NONE, Rule, Sprite, World
 
 
 @helper
+def _kill_if(world: World, sprite: Sprite, condition: bool) -> bool:
+    if condition:
+        w.kill(world, sprite)
+    return condition
+
+
+@helper
 def step_back(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
     """With `pixelPerfect`, only as far as the other's side."""
     dx, dy = w.heading(one)
@@ -47,14 +54,13 @@ def bounce_forward(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool
 @helper
 def teleport_to_exit(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
     """To any sprite of the portal's `stype`. Where there is none, it kills."""
-    exits = w.gather(world, world.kinds[other.kind].stypes, world.found)
-    if not exits:
-        w.kill(world, one)
-        return True
-    chosen = world.sprites[world.found[w.draw(world, exits)]]
-    one.x, one.y, one.rested = chosen.x, chosen.y, 0
-    if chosen.oriented:
-        one.face_x, one.face_y = chosen.face_x, chosen.face_y
+    chosen = world.nobody
+    for at in range(w.gather(world, world.kinds[other.kind].targets, world.found)):
+        chosen = world.sprites[world.found[at]] if w.draw(world, at + 1) == 0 else chosen
+    if not _kill_if(world, one, chosen.id == NONE):
+        one.x, one.y, one.rested = chosen.x, chosen.y, 0
+        if chosen.oriented:
+            one.face_x, one.face_y = chosen.face_x, chosen.face_y
     return True
 
 
@@ -93,9 +99,9 @@ def wrap_around(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
 
 @helper
 def pull_with_it(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
-    """Once a tick, and not if it has moved already."""
-    if not one.pulled:
-        one.pulled = True
+    """Once a tick for each line of the rules, and not if it has moved already."""
+    if one.pulled_by != rule.line:
+        one.pulled_by = rule.line
         dx, dy = w.heading(other)
         w.move(world, one, dx, dy, other.speed)
         if rule.pixel_perfect:
@@ -130,13 +136,6 @@ def change_speed(world: World, one: Sprite, other: Sprite, rule: Rule) -> bool:
         sprite = world.sprites[world.found[at]]
         sprite.speed = max(sprite.speed + rule.dx * rule.speed if rule.dx else rule.speed, 0.0)
     return True
-
-
-@helper
-def _kill_if(world: World, sprite: Sprite, condition: bool) -> bool:
-    if condition:
-        w.kill(world, sprite)
-    return condition
 
 
 @helper

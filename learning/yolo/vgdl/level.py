@@ -20,6 +20,8 @@ MAX_SEED = 2**63 - 1
 
 
 class Level:
+    """A game on one layout, from `Game.level` or `Game.load_level`. `block` is a cell's side in pixels."""
+
     def __init__(self, game: Description, layout: str, source: str) -> None:
         self.game, self.legend = game, game.legend
         numbered = re.search(r"_lvl([0-9]{1,6})(\.\w+)?$", source, re.IGNORECASE)

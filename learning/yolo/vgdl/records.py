@@ -43,16 +43,18 @@ SPRITE = _record(
     (np.int32, "counter memory goal_x goal_y"),  # for its class to use
     (np.int16, "kind next"),  # `next` is the row of the next sprite of its type
     (np.int16, "rested"),  # the ticks since it moved
+    (np.int16, "pulled_by"),  # the `line` of the rule that pulled it in this tick
     (np.int8, "face_x face_y"),
     # A killed avatar is only disabled: it stays, and goes on colliding.
-    (np.bool_, "killed disabled oriented started pulled holds hunted"),
+    (np.bool_, "killed disabled oriented started holds hunted"),
 )
 
 KIND = _record(
     (SPRITE, "template"),
     (GROUP, "family"),  # the types that its name covers
     (GROUP, "rivals"),  # those that keep it from being made, as parts of the same singleton
-    (GROUP, "stypes ammo targets"),
+    (GROUP, "stypes ammo"),  # as its parameters list them
+    (GROUP, "targets"),  # what it chases, or where it leads
     (np.int64, "behaviour cooldown limit value chance total cons sight spawn_x spawn_y least_ammo ammo_cost"),
     (np.int64, "health_limit trail"),
     (np.int64, "actions"),  # a bit for each; only an avatar has any
@@ -67,7 +69,8 @@ RULE = _record(
     (np.int32, "effect first second points kill_points chance timer offset"),
     (np.int32, "stype other_stype resource counted value limit"),
     (np.int32, "least most"),  # the range in which the resource, or the number of the counted type, must lie
-    (np.int16, "row name shields"),  # the last two are places in `EFFECTS`: its own, and the one it turns off
+    (np.int16, "row line"),  # the rules that one line of a description gives have the same `line`
+    (np.int16, "name shields"),  # places in `EFFECTS`: its own, and the one that it turns off
     (np.int8, "dx dy"),
     (np.bool_, "kills orients aligns pixel_perfect of_other frontal from_last capped repeating shielded"),
 )

@@ -44,8 +44,9 @@ class Tables:
         for at, name in enumerate(game.sprites):
             _fill(world["kinds"][at], self._kind(name))
             _fill(world["kinds"][at]["template"], self._template(name))
+        lines = {id(rule.given): at for at, rule in enumerate(rules)}
         for at, rule in enumerate(rules):
-            _fill(world["rules"][at], {"row": at, **self._rule(rule)})
+            _fill(world["rules"][at], {"row": at, "line": lines[id(rule.given)], **self._rule(rule)})
         for at, ending in enumerate(game.endings):
             _fill(world["endings"][at], self._ending(*ending))
         sizes = {"kind_count": len(game.sprites), "rule_count": len(rules), "ending_count": len(game.endings)}
@@ -87,6 +88,7 @@ class Tables:
             "life": given["timeToLive"],
             "health": min(given["healthPoints"], given["maxHealthPoints"] or given["healthPoints"]),
             "memory": r.NONE,
+            "pulled_by": r.NONE,
         }
 
     def _kind(self, name: str) -> dict[str, Any]:
@@ -108,7 +110,9 @@ class Tables:
             "family": self._families([name]),
             "rivals": self._families(one for one in (*parents, name) if game.sprites[one].given["singleton"]),
             "stypes": self._group(stypes),
-            "targets": self._families(stypes if entry.behaviour in (chase, hunt) else ()),
+            "targets": self._families(stypes)
+            if entry.behaviour in (chase, hunt)
+            else self._group(stypes[:1]),
             "ammo": self._group(listed(get("ammo"))),
             "trail": self._type(get("spawnBehind")),
             "cooldown": min(max(given["cooldown"], 1), LONGEST_COOLDOWN),

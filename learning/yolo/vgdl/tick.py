@@ -39,7 +39,7 @@ def _load(world: World, snapshot: Snapshot) -> None:
         world.rules[at].shielded = False
     for at in range(len(sprites)):
         sprite = w.enter(world, sprites[at])
-        sprite.last_x, sprite.last_y, sprite.pulled = sprite.x, sprite.y, False
+        sprite.last_x, sprite.last_y, sprite.pulled_by = sprite.x, sprite.y, NONE
     for at in range(len(holdings)):
         copy_record(world.holdings[at], holdings[at])
     for at in range(len(timers)):

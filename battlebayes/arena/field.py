@@ -15,10 +15,10 @@ from typing import NamedTuple, TypeAlias
 from battlebayes.arena.bots.spec import COMMAND, Bot, bot_of_class, find_bot
 from battlebayes.arena.game import Game, HostsBots
 from battlebayes.support.errors import InputError
-from battlebayes.support.tables import Table, is_file, name_of, read_table
+from battlebayes.support.tables import OTHER_SPREADSHEETS, Table, is_file, name_of, read_table
 
 MAX_PLAYERS, MAX_NAME = 500, 200
-TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".xlsx")
+TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", *OTHER_SPREADSHEETS)
 _COLUMNS = ("name", "bot", "options")
 _FILE_NAME = re.compile(r"/|\.[A-Za-z]{1,4}\b")
 

@@ -23,11 +23,12 @@ ASSUMED_MATCHES = 3
 
 
 def mean_scores(tally: Tally, learns: np.ndarray) -> Estimates | None:
-    """None if no game had a score. A player without one has NaN."""
+    """Without scores, the share of games won, or None with two seats. A player without either has NaN."""
     tables: dict[tuple[int, ...], list[ScoreTally]] = defaultdict(list)
+    scored = tally.scored
     for _, match in sorted(tally.matches.items()):
-        if match.scores:
-            tables[tuple(match.players)].append(match.scores)
+        if counted := match.scores if scored else match.shares:
+            tables[tuple(match.players)].append(counted)
     if not tables:
         return None
     centre, spread = _pooled([scores for matches in tables.values() for scores in matches])

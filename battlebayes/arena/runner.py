@@ -65,7 +65,10 @@ def round_robin(
     if gauntlet is None and (not extend or all(own.gauntlet for own in enrolled)):
         gauntlet = enrolled[-1].gauntlet
     with user_code.blamed():
-        entries = {entry.name: entry for entry in filling_seats(read_field(game, players), options.seats)}
+        field = read_field(game, players)
+        if len(field) == 1 < len(saved.get("players", ())):
+            raise InputError(f"to go on with {folder}, name all of its players, and any new ones")
+        entries = {entry.name: entry for entry in filling_seats(field, options.seats)}
         samples = {spec: game.player(spec) for spec in {own.spec for own in entries.values() if not own.bot}}
         enrolment = Enrolment(
             len(entries),

@@ -43,6 +43,10 @@ class Ranking:
         else:
             self._effective_games = unrated_effective_games(tally, learns)
             self.scores = self.scores or Estimates(np.full(len(learns), np.nan), np.diag(learns * np.nan))
+            if not tally.scored:  # The shares' own variance knows of luck that was seen to last a match.
+                share, variance = self.scores.mean, np.diag(self.scores.covariance)
+                worth = share * (1 - share) / np.maximum(variance, 1e-18)
+                self._effective_games = np.fmin(self._effective_games, np.where(worth > 0, worth, np.inf))
 
     @cached_property
     def by_score(self) -> bool:
@@ -72,7 +76,9 @@ class Ranking:
         table["faults"] = [sum(own["count"] for own in faults.values()) for faults in totals.faults]
         if self.scores:
             table["score"] = self.scores.mean
-            table["score_low"], table["score_high"] = self.scores.interval()
+            table["score_low"], table["score_high"] = (
+                self.scores.interval() if self.tally.scored else (table.low, table.high)
+            )
         order = ["score" if self.by_score else "elo", "win_rate", "player"]
         table = table.round(4).sort_values(order, ascending=[False, False, True], ignore_index=True)
         return _with_details(table, self._settings["details"])
@@ -85,6 +91,7 @@ class Ranking:
     def against_each(self, scores: bool) -> np.ndarray:
         """The row's mean score or points, in the games that the column played in too."""
         totals, games = np.zeros((2, len(self.players), len(self.players)))
+        scores = scores and (self.tally.scored or self.elo is not None)
         for match in self.tally.matches.values():
             if counted := match.scores if scores else match:
                 together = np.ix_(match.players, match.players)

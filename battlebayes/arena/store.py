@@ -26,7 +26,7 @@ SETTINGS, GAMES, STANDINGS, TOTALS, REPORT = (
     "report.html",
 )
 WAITING, LOCK = "waiting", ".lock"
-TOTALS_VERSION = 2
+TOTALS_VERSION = 3
 
 
 def unused_path(parent: PathLike = "runs", suffix: str = "") -> Path:
@@ -144,11 +144,13 @@ def open_run(
                 write_document(folder / SETTINGS, "run", VERSION, settings)
                 for stale in (STANDINGS, REPORT):
                     (folder / stale).unlink(missing_ok=True)
-        elif any((folder / name).exists() for name in (SETTINGS, GAMES, STANDINGS, TOTALS, REPORT, WAITING)):
+        elif (folder / SETTINGS).exists():
             raise InputError(
-                f"{folder} already holds a run, which is never overwritten; choose another folder"
-                + ", or add --resume or --extend" * (folder / SETTINGS).exists()
+                f"{folder} already holds a run, which is never overwritten; choose another folder, "
+                "or add --resume or --extend"
             )
+        elif taken := [own for own in (GAMES, STANDINGS, TOTALS, REPORT, WAITING) if (folder / own).exists()]:
+            raise InputError(f"{folder / taken[0]} would be overwritten by the run; choose another folder")
         else:
             write_document(folder / SETTINGS, "run", VERSION, settings)
             writer = RunWriter(folder, settings)

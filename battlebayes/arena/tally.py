@@ -54,8 +54,10 @@ class Outcome(NamedTuple):
         seats = len(self.players)
         if self.winner is not None or seats == 1:
             return [float(seat == self.winner) for seat in range(seats)]
-        # Among more than two, a draw is between those with the best score.
+        # Among more than two, a draw is between those with the best score that did not forfeit.
         score = self.score if self.score and seats > 2 else [0.0] * seats
+        if self.forfeit and self.faults:
+            score = [-math.inf if fault else own for own, fault in zip(score, self.faults, strict=True)]
         return [(own == max(score)) / score.count(max(score)) for own in score]
 
 
@@ -119,6 +121,8 @@ class MatchTally:
     stage_points: list[float] = field(default_factory=lambda: [0.0] * STAGES)
     """The first player's."""
     scores: ScoreTally | None = None
+    shares: ScoreTally | None = None
+    """The points, where there are not two seats and so no ratings. They stand in if no game has a score."""
 
     def __post_init__(self) -> None:
         self._round: list[_Result] = []
@@ -133,6 +137,9 @@ class MatchTally:
         if result.scores:
             self.scores = self.scores or ScoreTally.empty(seats)
             self.scores.add_game(result.scores, stage)
+        if seats != 2:
+            self.shares = self.shares or ScoreTally.empty(seats)
+            self.shares.add_game(result.points, stage)
         if self._round and self._round[0].game // seats != result.game // seats:
             self._round = []
         self._round.append(result)
@@ -146,6 +153,8 @@ class MatchTally:
             self.pairs[int(2 * (points[0][0] + points[1][0]))] += 1
         if self.scores and all(scores):
             self.scores.add_round([sum(own) for own in zip(*scores, strict=True)])
+        if self.shares:
+            self.shares.add_round([sum(own) for own in zip(*points, strict=True)])
         self._cycles.add(None if None in digests else sum(digests))
         self.replays = self._cycles.repeated * len(self.players)
 
@@ -174,6 +183,11 @@ class Tally:
         self.games = 0
         self._length, self._payoffs = games, payoffs
 
+    @property
+    def scored(self) -> bool:
+        """Whether any game had a score of its own."""
+        return any(match.scores for match in self.matches.values())
+
     def played(self, match: int) -> int:
         return self.matches[match].games if match in self.matches else 0
 
@@ -186,8 +200,6 @@ class Tally:
             raise ValueError("earlier games of this match had other players")
         points, stage = outcome.points(), stage_of(outcome.game, self._length, len(seats))
         score = outcome.score if self._payoffs or not outcome.forfeit else None
-        if len(seats) != 2:  # There are no ratings to go by instead.
-            score = score or (None if outcome.forfeit else points)
         ordered = [score[seat] for seat in seats] if score else None
         result = _Result(outcome.game, [points[seat] for seat in seats], ordered, outcome.digest)
         self.matches[outcome.match].add(result, stage)
@@ -216,7 +228,9 @@ class Tally:
         """Enough to read from, but not to add to: the games behind the totals are forgotten."""
         players = [PlayerTally(**player) for player in saved["players"]]
         self.matches = {
-            int(number): MatchTally(**own | {"scores": own["scores"] and ScoreTally(**own["scores"])})
+            int(number): MatchTally(
+                **own | {key: ScoreTally(**own[key]) for key in ("scores", "shares") if own[key]}
+            )
             for number, own in saved["matches"].items()
         }
         self.players, self.games = players, sum(match.games for match in self.matches.values())

@@ -139,7 +139,7 @@ class FleetBelief:
         rng = np.random.default_rng(self.seed)
         return any(habit.allows(self.evidence, rng) for habit in self.prior.habits)
 
-    def assume(self, occupied: Cells = (), empty: Cells = ()) -> FleetBelief:
+    def assume(self, occupied: Cells = (), *, empty: Cells = ()) -> FleetBelief:
         """What if these cells hold ships, and those do not? Raises Contradiction if that cannot be.
 
         Unlike a hit, an occupied cell has not been shot, and says nothing about a sinking.
@@ -156,7 +156,7 @@ class FleetBelief:
             )
         return belief
 
-    def chance(self, occupied: Cells = (), empty: Cells = ()) -> float:
+    def chance(self, occupied: Cells = (), *, empty: Cells = ()) -> float:
         """The probability that all of `occupied` hold ships, and none of `empty` does.
 
         >>> round(FleetBelief().observe("E5", "hit").chance(occupied=["E6", "E7"]), 2)

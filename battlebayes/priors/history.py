@@ -88,11 +88,14 @@ def load_history(
     A table is a CSV file, a workbook or a DataFrame, such as a slice of `run.fleets` or `run.moves`.
 
     `player` keeps the fleets that one player hid, in the sources that name players; under 471,
-    the games that it played, with its conduct alone. `rules` defaults to
-    those of the first source that states any, or else to classic. With `as_seen`, a run gives only what each
-    opponent saw of a fleet, not where it truly lay.
+    the games that it played, with its conduct alone. In a person's games against `bayes` it defaults to that
+    person. `rules` defaults to those of the first source that states any, or else to classic. With `as_seen`,
+    a run gives only what each opponent saw of a fleet, not where it truly lay.
+
+    A source with no games, as a game left before its first move is, counts only if all are so, as an error.
     """
     opened = [_opened(source) for source in sources]
+    opened = list(filter(_has_games, opened)) or opened
     if player is not None and not any(isinstance(own, SavedRun) or _names_players(own) for own in opened):
         raise InputError(f"cannot pick out {player!r}: no file has a player column")
     stated = [
@@ -121,9 +124,17 @@ def _opened(source: Table | Run) -> Table | SavedRun:
     return SavedRun(source) if is_file(source) and Path(source).is_dir() else source
 
 
+def _has_games(source: Table | SavedRun) -> bool:
+    if isinstance(source, SavedRun):
+        return any(source.saved_games())
+    form, rows = read_table(source, csv_files.COLUMNS)
+    return any(row.values[column] for row in rows for column in csv_files.COLUMNS[form])
+
+
 def _from_run(run: SavedRun, player: str | None, as_seen: bool) -> History:
+    person = next((name for name, spec in run.settings["players"].items() if spec == "person"), None)
     with located(run.path):
-        name = None if player is None else one_of("player", player, run.players)
+        name = person if player is None else one_of("player", player, run.players)
     hidden = as_seen and not run.rules.reveal
     if run.rules.points:
         return [_shared_game(game, seats, hidden) for game, seats in run.saved_games(name)]

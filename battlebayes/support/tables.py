@@ -26,6 +26,7 @@ Forms = Mapping[str, Sequence[str]]
 """For each kind of table that a reader takes, the columns that it must have."""
 SEPARATORS = ",;\t|"
 MAX_TITLE_LINES = 50
+OTHER_SPREADSHEETS = (".xls", ".xlsb", ".xlsm", ".ods", ".numbers")
 
 
 class Row(NamedTuple):
@@ -63,6 +64,8 @@ def read_table(table: Table, forms: Forms) -> tuple[str, Iterator[Row]]:
         readings = [_frame_records(table)]
     elif is_workbook(table):
         readings = sheets(table)
+    elif Path(table).suffix.lower() in OTHER_SPREADSHEETS:
+        raise InputError(f"{table}: this kind of spreadsheet cannot be read; save it as .xlsx or .csv")
     else:
         return _read_text_table(table, forms)
     tops = [list(islice(records, MAX_TITLE_LINES)) for records in readings]

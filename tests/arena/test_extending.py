@@ -94,3 +94,13 @@ def test_a_players_tables_other_columns_reach_the_standings_but_not_the_page(com
 def test_a_players_file_that_is_not_utf_8_is_told_so(write, name):
     with pytest.raises(InputError, match="not UTF-8"):
         run_tournament(str(write("name\tbot\nZoë\thunt".encode("cp1252"), name)))
+
+
+def test_a_teachers_slips_are_told_their_cause(command, write):
+    command("tournament --players hunt,random --games 1 --jobs 1")
+    assert "name all of its players, and any new ones" in command("tournament --players parity --extend")
+    write(b"\xd0\xcf\x11\xe0", "class.xls")
+    assert "save it as .xlsx or .csv" in command("tournament --players class.xls")
+    marks = write("marks", "standings.csv")
+    assert "standings.csv would be overwritten" in command("tournament --players hunt,random --out .")
+    assert marks.read_text() == "marks"

@@ -11,6 +11,8 @@ from dice import Cards, Dice
 
 from battlebayes import InputError, load_run, run_tournament, write_report
 from battlebayes.arena import round_robin
+from battlebayes.arena.payoffs import mean_scores
+from battlebayes.arena.tally import Outcome, Tally
 from battlebayes.belief.intervals import mean_interval
 
 LEARNER = """
@@ -156,3 +158,28 @@ def test_a_mistake_in_naming_a_game_is_explained(tmp_path, monkeypatch, write, r
     with pytest.raises(InputError, match=message):
         run_tournament(players, rules=rules)
     assert not Path("runs").exists()
+
+
+class Solitaire(Dice):
+    seats = 1
+
+    def play(self, players, seed):
+        return {"winner": 0 if np.random.default_rng(seed).random() < 0.1 else None}
+
+
+def test_without_scores_the_score_is_the_share_won_with_its_interval(tmp_path):
+    table = round_robin(Solitaire(), ["3", "4", "5"], 6, tmp_path, seed=1, jobs=1).standings
+    assert table.wins.min() == 0 < table.wins.max()
+    assert table.score.equals(table.win_rate)
+    assert (table.score_low >= 0).all()
+    assert (table.score_high > 0.3).all()
+    assert load_run(tmp_path).standings.equals(table)
+
+
+def test_among_three_without_scores_a_forfeit_is_a_loss():
+    names, faults = ["crashes", "b", "c"], [{"kind": "crash", "reason": "exited", "output": ""}, None, None]
+    tally = Tally(names, 4, payoffs=True)
+    tally.add(Outcome(0, 0, names, 0))
+    for game in 1, 2, 3:
+        tally.add(Outcome(0, game, names, None, faults=faults, forfeit=True))
+    assert mean_scores(tally, np.ones(3, bool)).mean.tolist() == [1 / 4, 3 / 8, 3 / 8]

@@ -23,14 +23,21 @@ def test_joint_and_what_if_questions_equal_brute_force(position, data):
     fleets = [cells_of(rules, hulls) for _, hulls in brute_force.consistent(rules, moves)]
     agreeing = [own for own in fleets if occupied <= own and not empty & own]
     belief = observed(FleetBelief(rules), moves)
-    question = [[rules.cell_names[cell] for cell in cells] for cells in (occupied, empty)]
-    assert belief.chance(*question) == pytest.approx(len(agreeing) / len(fleets), abs=1e-9)
+    asked = {"occupied": occupied, "empty": empty}
+    question = {kind: [rules.cell_names[cell] for cell in cells] for kind, cells in asked.items()}
+    assert belief.chance(**question) == pytest.approx(len(agreeing) / len(fleets), abs=1e-9)
     if not agreeing:
         with pytest.raises(Contradiction):
-            belief.assume(*question)
+            belief.assume(**question)
         return
     expected = np.mean([[cell in own for cell in range(rules.cells)] for own in agreeing], axis=0)
-    assert belief.assume(*question).probabilities() == pytest.approx(expected, abs=1e-9)
+    assert belief.assume(**question).probabilities() == pytest.approx(expected, abs=1e-9)
+
+
+def test_a_second_cell_is_not_taken_for_an_empty_one():
+    for question in (FleetBelief().chance, FleetBelief().assume):
+        with pytest.raises(TypeError):
+            question("E6", "E7")
 
 
 def test_an_assumed_cell_can_still_be_shot():

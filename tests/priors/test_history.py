@@ -1,6 +1,8 @@
 import pytest
 
 from battlebayes import Fleet, InputError, Rules, load_history, run_tournament
+from battlebayes.contests.advice import Advice
+from battlebayes.contests.challenge import start_challenge
 from battlebayes.priors import Sighting
 
 RULES = Rules(rows=4, cols=5, ships={"ferry": 3, "tug": 2})
@@ -66,3 +68,19 @@ def test_a_run_gives_a_players_fleets_or_what_was_seen_of_them(tmp_path):
         load_history(run.path, player="hunt")
     with pytest.raises(InputError, match="other rules"):
         load_history(run.path, rules="classic")
+
+
+def test_a_friends_folder_gives_that_friends_fleets_whatever_was_left_unplayed(tmp_path):
+    Advice("sea8", path=tmp_path / "1.csv").save()
+    start_challenge(tmp_path / "2", RULES)
+    with pytest.raises(InputError, match=r"1\.csv: holds no games"):
+        load_history(tmp_path / "1.csv")
+    Advice(RULES, path=tmp_path / "3.csv").record("A1", "miss")
+    match = start_challenge(tmp_path / "4", RULES)
+    match.place("ferry", "A1", "across")
+    match.place("tug", "C5", "down")
+    match.begin()
+    match.resign()
+    typed, placed = load_history(*sorted(tmp_path.iterdir()))
+    assert len(typed.moves) == 1
+    assert placed == Fleet.from_dict(RULES, {"ferry": "A1 across", "tug": "C5 down"})

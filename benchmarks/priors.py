@@ -5,7 +5,7 @@ from common import PICTURES, on_all_cores, scaled, show
 from habits import RULES, fleets, unseen_habits
 from matplotlib.figure import Figure
 
-from battlebayes import run_solo
+from battlebayes import FleetPrior, run_solo
 from battlebayes.belief.intervals import mean_interval
 from battlebayes.players import make_hider
 from battlebayes.players.base import sink
@@ -89,9 +89,27 @@ def switch_row(old: str, new: str) -> list[object]:
     return [f"{old} to {new}", mean_interval(after), mean_interval(settled), mean_interval(after - settled)]
 
 
+def noticed(old: str, new: str, seed: int) -> tuple[str, str]:
+    """The games after a switch until learning starts again, and the gain on new fleets in the end."""
+    rng, first, second = np.random.default_rng(seed), make_hider(old, RULES), make_hider(new, RULES)
+    prior, delay = FleetPrior(RULES).partial_fit([first.hide(rng) for _ in range(BEFORE_SWITCH)]), 0
+    for game in range(1, AFTER_SWITCH + 1):
+        prior.partial_fit([second.hide(rng)])
+        delay = delay or game * bool(prior.model_.start)
+    held_out = [second.hide(rng) for _ in range(150)]
+    return str(delay or "never"), f"{prior.score(held_out) - FleetPrior.load('uniform').score(held_out):.1f}"
+
+
+def notice_row(old: str, new: str) -> list[object]:
+    results = on_all_cores(noticed, [(old, new, seed) for seed in range(3)])
+    return [f"{old} to {new}", *map(", ".join, zip(*results, strict=True))]
+
+
 if __name__ == "__main__":
     shooter_by_hider()
     header = ["habit", "no prior", "told the habit", f"after {SETTLED} games", "share of the gain"]
     show(header, map(unseen_row, unseen_habits()))
+    header = ["switch", "games until each notices", "gain of each, nats a game"]
+    show(header, (notice_row(*hiders) for hiders in SWITCHES))
     header = ["switch", f"{AFTER_SWITCH} games after it", "settled", "difference"]
     show(header, (switch_row(*hiders) for hiders in SWITCHES))

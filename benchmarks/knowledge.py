@@ -146,7 +146,9 @@ def measure(path, tables, forecasts):
     forecast = known.predict(test)
     steps = [step for step in test if step.result]
     with gzip.open(path, "rt") as file:
-        eventful = {(line["episode"], line["tick"] - 1) for line in map(json.loads, file) if "events" in line}
+        lines = list(map(json.loads, file))
+    eventful = {(line["episode"], line["tick"] - 1) for line in lines if "events" in line}
+    dodging = {line["episode"] for line in lines if line.get("policy") == "goal"}
     collision = np.array([(step.episode, step.observation.tick) in eventful for step in steps])
     right, chances = forecast.right.to_numpy(dtype=bool), forecast.death_probability.to_numpy()
     tree_right, tree_chances = tree_forecast(
@@ -176,7 +178,7 @@ def measure(path, tables, forecasts):
                 mean_interval(tree - ours),
             ]
         )
-        forecasts.append(np.column_stack([chances, died]))
+        forecasts.append(np.column_stack([chances, died, [step.episode in dodging for step in steps]]))
     times = query_times(known, steps[::3])
     tables["speed"].append([name, f"{speed:,.0f}", *(f"{value:.0f}" for value in times.values())])
     tables["queries"] = list(times)
@@ -186,10 +188,11 @@ def measure(path, tables, forecasts):
         )
 
 
-def calibration(forecasts):
-    chances, died = np.vstack(forecasts).T
+def calibration(forecasts, dodges):
+    """The recorded player that tries to win looks ahead, and so takes a risk where it will come off."""
+    chances, died, dodging = np.vstack(forecasts).T
     for low, high in pairwise(BINS):
-        inside = (low <= chances) & (chances < high)
+        inside = (low <= chances) & (chances < high) & (dodging == dodges)
         yield [
             f"{low:g} to {min(high, 1):g}",
             f"{inside.sum():,}",
@@ -208,7 +211,11 @@ if __name__ == "__main__":
         ["game", "steps", "all right, %", "tree", "collision steps", "all right, %", "tree"], tables["steps"]
     )
     show(["game", "deaths", "expected", "log loss x 1000", "tree", "lead"], tables["death"])
-    show(["probability of death", "steps", "mean, %", "died, %"], calibration(forecasts))
+    for dodges, players in enumerate(("random and novelty players", "goal player")):
+        show(
+            [f"probability of death, {players}", "steps", "mean, %", "died, %"],
+            calibration(forecasts, dodges),
+        )
     show(["game", "collision", "resource", "one side up to", "the other from"], tables["thresholds"])
     show(
         ["game", "steps learned a second", *(f"{query}, µs" for query in tables["queries"])], tables["speed"]

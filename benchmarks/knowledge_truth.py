@@ -49,9 +49,20 @@ def measure(level, layout, rules, deaths):
             if episode in (1, 10, episodes):
                 for row, true in judge.verdicts(known.to_frame()):
                     rules.append((level.legend.game, episode, *row[1:], true))
-    for seed in range(scaled(20)):
-        for before, action, after in random_steps(level, 3000 + seed):
-            deaths.append((known.avatar.death_probability(before, action), not after.alive))
+    for seed in range(scaled(10)):
+        deaths += risks(level, known, 3000 + seed)
+
+
+def risks(level, known, seed):
+    """Every action from each state of an episode that avoids the risks it knows, each under fresh chance."""
+    rng, state = random.Random(seed), level.start(seed)
+    while (seen := state.observation).outcome == "running" and seen.alive and seen.tick < TICKS:
+        chances = {action: known.avatar.death_probability(seen, action) for action in level.legend.actions}
+        for action, chance in chances.items():
+            yield chance, not state.copy(rng.getrandbits(62)).advance(action).alive
+        state.advance(
+            rng.choice([one for one, chance in chances.items() if chance < min(chances.values()) + 0.1])
+        )
 
 
 def share(flags):

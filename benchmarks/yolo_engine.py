@@ -143,10 +143,12 @@ def rates(name, legend, steps):
         ours.to_frame(), "left", on=["topic", "subject", "object", "condition", "result"]
     )
     motion = both[both.topic == "motion"]
+    broods = {brood[:2]: brood for brood in ours.current().broods}
     spawns = [
-        f"{row.subject} {row.condition}: {rate(row.probability_x, row.support_x)}"
-        f" / {rate(row.probability_y, row.support_y)}"
-        for row in both[both.topic == "spawn"].itertuples()
+        f"{legend.names[brood.spawner]} every {brood.period}: "
+        f"{rate(brood.rate, brood.support)} / {rate(own.rate, own.support)}"
+        for brood in theirs.current().broods
+        if (own := broods.get(brood[:2]))
     ]
     return f"{motion.support_y.notna().sum()} of {len(motion)}", "; ".join(spawns)
 

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from small_games import game
 
 from battlebayes import InputError
 from learning.yolo import Game, KnowledgeBase, play
@@ -20,6 +21,16 @@ def test_it_wins_from_its_real_steps_alone(name):
     games = play(level, episodes=4, knowledge=known, simulator=False).to_frame()
     assert "win" in games.outcome.tolist()
     assert known.steps == games.ticks.sum()
+
+
+def test_an_avatar_that_must_rest_is_not_taken_to_be_blocked():
+    level = game(
+        "key > Resource; door > Immovable; avatar > MovingAvatar cooldown=3",
+        "avatar wall > stepBack; key avatar > collectResource;"
+        "door avatar > killIfOtherHasMore resource=key limit=1",
+        "SpriteCounter stype=door win=True; Timeout limit=300 win=False",
+    ).level("wwwwwww\nwA..d.w\nw.....w\nwk....w\nwwwwwww")
+    assert play(level, simulator=False).to_frame().outcome.item() == "win"
 
 
 def test_no_agent_gets_a_simulator():

@@ -126,7 +126,10 @@ class Explorer:
             if cells["distance"][haunts.cell] < UNLURED / 2 or haunts.restless:
                 break
         search = Lookahead(guide, cells, seen, self._thinking.rng)
-        return search.choose(LIVELY if lively else CALM, self._shots(seen, guide, terrain, cells))
+        return search.choose(
+            (LIVELY if lively else CALM) + model.period(seen.avatar_type) - 1,
+            self._shots(seen, guide, terrain, cells),
+        )
 
     def _interests(self, seen: Observation, haunts: Haunts) -> Iterator[tuple[Optimist, np.ndarray]]:
         """Guides with their terrains, in the order in which to look for a lure."""

@@ -17,6 +17,9 @@ from learning.yolo.knowledge.learn.effects import BLOCKS, HEALTH, NOTHING, REMOV
 from learning.yolo.knowledge.predict.model import Model
 from learning.yolo.observation import WIN, Action, Held, Observation, action_code
 
+FEW_TRIES = 3
+"""So few may have been misread, or spoiled by a rule not known yet."""
+
 
 class Daring(IntEnum):
     """Which experiments are worth real steps. Each includes those before it."""
@@ -24,7 +27,7 @@ class Daring(IntEnum):
     NEW = 0
     """Types never met that are likely safe, and those that may only have been jammed."""
     AGAIN = 1
-    """Types that did nothing, with a new inventory; and whatever is likelier safe than not."""
+    """Types that did nothing in few tries or with another inventory, and all that is likely safe."""
     DEADLY = 2
 
 
@@ -39,6 +42,8 @@ class Optimist(Guide):
         if effect.dies and not effect.wins:
             return super()._curiosity(avatar, kind, held) * (self._daring == Daring.DEADLY)
         again = self._daring >= Daring.AGAIN and effect in (NOTHING, BLOCKS) and not model.is_scenery(kind)
+        if again and model.tries(avatar, kind) < FEW_TRIES:
+            return 1.0
         if again or kind in model.jams or not model.has_met(avatar, kind):
             return super()._curiosity(avatar, kind, held)
         return 0.0

@@ -33,7 +33,7 @@ from learning.yolo.knowledge.learn.pair_rule import PairRule
 from learning.yolo.knowledge.learn.priors import STOPS_A_BOX, Priors
 from learning.yolo.knowledge.observe.evidence import Evidence
 from learning.yolo.knowledge.observe.records import Move, Use, Vanishing
-from learning.yolo.knowledge.observe.tallies import UNIT, Tallies
+from learning.yolo.knowledge.observe.tallies import UNIT, Tallies, keeps_course
 from learning.yolo.observation import NIL, Held
 
 Pair = tuple[int, int]
@@ -102,7 +102,12 @@ class Collisions:
         return 0 if pair[1] == OLD_AGE else self._pairs["met"].item(pair)
 
     def _turned_back(self, pair: Pair) -> float:
-        """The steps of one kind onto another that were expected and did not come."""
+        """The steps of one kind onto another that were expected and did not come.
+
+        One that keeps its course was only expected to turn aside before that was known.
+        """
+        if keeps_course(self._kinds[pair[0]]):
+            return 0
         return (
             0
             if pair[1] == OLD_AGE

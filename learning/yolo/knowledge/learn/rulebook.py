@@ -222,6 +222,14 @@ class Rulebook:
         tally = self._kinds[avatar]
         return 10 * tally["obeyed"].sum() + 10 > tally["steered"].sum() and not t.coasts(tally)
 
+    def period(self, kind: int) -> int:
+        return max(self._kinds["period"].item(kind), 1)
+
+    def tries(self, avatar: int, kind: int) -> int:
+        """The times that the avatar has tried to step onto a kind."""
+        rule = self.rules.get((Stage.BLOCK, avatar, kind))
+        return rule.totals.total() if rule else 0
+
     def is_scenery(self, kind: int) -> bool:
         return self._priors.scenery[kind]
 

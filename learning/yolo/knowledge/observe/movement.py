@@ -24,8 +24,9 @@ PLACE = np.dtype([(name, np.int32) for name in (
 SURE, POSSIBLE, NEGLIGIBLE = 0.9, 0.02, 0.002
 """Rates of taking a way, above which: it is tried even if no move shows; a vanished sprite may have gone
 there; and it is worth looking at what lies there."""
-STEADY = 30
-"""A player may idle, so the avatar's period is its shortest wait, once that has been seen this often."""
+STEADY, REFUSED = 30, 2
+"""A player may idle, so the avatar's period is its shortest wait, once that has been seen this often or
+this many moves onto free ground have come to nothing."""
 
 
 class Scene(NamedTuple):
@@ -73,7 +74,10 @@ def track_avatar(scene: Scene, later: Facts, action: int) -> None:
         shortest = 1
         while tally.waits[shortest] == 0:
             shortest += 1
-        tally.period = shortest if tally.waits[shortest] > STEADY else 1
+        refused = 0
+        for way in range(NIL):
+            refused += tally.steered[way] - tally.obeyed[way]
+        tally.period = shortest if tally.waits[shortest] > STEADY or refused >= REFUSED else 1
 
 
 @helper

@@ -86,6 +86,12 @@ def coasts(tally: Row) -> bool:
     return 2 * tally["coasts"] > tally["idles"] + 2
 
 
+def keeps_course(tally: Row) -> bool:
+    """Whether a kind has nearly always gone on when the way ahead was free."""
+    ahead = NIL + 3 * STEPPED
+    return tally["taken"][ahead] > 0.98 * tally["offered"][ahead]
+
+
 @register_jitable
 def is_due(sprite: Row, tally: Row, tick: int, ahead: int) -> bool:
     """Whether its period lets a sprite move in the step that ends `ahead` ticks from now."""

@@ -37,6 +37,7 @@ class KnowledgeBase:
 
     @classmethod
     def from_traces(cls, *traces: Trace | PathLike, progress: Progress | None = None) -> KnowledgeBase:
+        """Learn a game from recorded play: traces, or their files."""
         if not traces:
             raise InputError("give at least one trace")
         loaded = list(map(_loaded, traces))
@@ -44,9 +45,11 @@ class KnowledgeBase:
 
     @property
     def steps(self) -> int:
+        """The number learned from."""
         return self.evidence.steps
 
     def learn(self, state: Observation, action: Action, result: Observation) -> None:
+        """Count one step. The rules are worked out at the next question."""
         self.evidence.add(state, action_code(action), result)
 
     def fit(self, *traces: Trace | PathLike, progress: Progress | None = None) -> KnowledgeBase:
@@ -67,6 +70,7 @@ class KnowledgeBase:
         return self
 
     def check(self, legend: Legend) -> None:
+        """Refuse the legend of another game."""
         if legend.names != self.legend.names:
             raise InputError(
                 f"{legend.game} has other types than {self.legend.game}; a knowledge base holds one game"
@@ -122,17 +126,22 @@ class KnowledgeBase:
         return report.thresholds_frame(self.current())
 
     def describe(self) -> str:
+        """The rules in words, each with the probability that it is true and the times that it was seen."""
         return report.describe(self.current())
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """How often meeting each type has each consequence."""
-        return report.plot(self.current(), ax)
+        from learning.yolo.knowledge.picture import plot
+
+        return plot(self.current(), ax)
 
     def save(self, path: PathLike) -> None:
+        """Write the counts as JSON, so that learning can go on after `load`."""
         write_document(path, KIND, VERSION, {**asdict(self.legend), **self.evidence.to_json()})
 
     @classmethod
     def load(cls, path: PathLike) -> KnowledgeBase:
+        """Read what `save` wrote, in this release or an earlier one."""
         body = read_document(path, KIND, VERSION)
         with parsing(path, f"{KIND} file"):
             names, actions = (tuple(map(str, body[key])) for key in ("names", "actions"))

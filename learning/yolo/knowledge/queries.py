@@ -54,6 +54,8 @@ class _Queries:
 
 
 class AvatarQueries(_Queries):
+    """`KnowledgeBase.avatar`: what the avatar can do, and what it risks."""
+
     def in_control(self, state: Observation) -> bool:
         """False for a type that ignores the keys or moves unbidden, and while something carries it."""
         model, (x, y), size = self._knowledge.model, state.position, state.facts.cell_size
@@ -65,6 +67,7 @@ class AvatarQueries(_Queries):
         return bool(model.steers(state.avatar_type) and not carried)
 
     def faces_out(self, state: Observation) -> bool:
+        """Whether it faces past the edge of the field."""
         (x, y), (dx, dy) = state.position, state.facing
         return (dx, dy) != (0, 0) and not (
             0 <= x + dx <= state.facts.width - 1 and 0 <= y + dy <= state.facts.height - 1
@@ -88,9 +91,11 @@ class AvatarQueries(_Queries):
         )
 
     def block_probability(self, state: Observation, action: Action) -> float:
+        """That the action's move is blocked."""
         return float(self._risk(state, action)["blocked"])
 
     def death_probability(self, state: Observation, action: Action) -> float:
+        """That the avatar dies in the step with this action."""
         return float(self._risk(state, action)["death"])
 
     def effects(self, state: Observation, kind: Kind) -> dict[Effect, float]:
@@ -129,6 +134,7 @@ class AvatarQueries(_Queries):
         }
 
     def use_scores(self, state: Observation | None = None) -> bool:
+        """Whether USE can gain points: anywhere, or along its line of fire in `state`."""
         return any(points > 0 for points in self.use_targets(state).values())
 
     def has_survived(self, kind: Kind, avatar: Kind | None = None) -> bool:
@@ -157,6 +163,8 @@ class AvatarQueries(_Queries):
 
 
 class MotionQueries(_Queries):
+    """`KnowledgeBase.motion`: how the other sprites move, and where they are dangerous."""
+
     def greatest_step(self, kind: Kind) -> tuple[float, float]:
         """Along x and y, in cells. Jumps, such as wrapping round the field, are left out."""
         return self._knowledge.model.greatest_step(self._kind(kind))
@@ -167,6 +175,7 @@ class MotionQueries(_Queries):
         return gait.period if gait else None
 
     def is_random(self, kind: Kind) -> bool:
+        """Whether the type's course cannot be foreseen."""
         gait = self._knowledge.model.gaits.get(self._kind(kind))
         return bool(gait and gait.random)
 
@@ -197,6 +206,8 @@ class MotionQueries(_Queries):
 
 
 class ObjectQueries(_Queries):
+    """`KnowledgeBase.objects`: boxes, portals and spawners."""
+
     def category(self, kind: Kind) -> str | None:
         """The game's own word for it. The other queries go by behaviour, since this can mislead."""
         return self._knowledge.legend.categories[self._kind(kind)]
@@ -235,11 +246,14 @@ class ObjectQueries(_Queries):
         }
 
     def spawners(self, kind: Kind) -> list[str]:
+        """The types that spawn it."""
         row = self._kind(kind)
         return self._names(brood.spawner for brood in self._knowledge.model.broods if brood.kind == row)
 
 
 class GameQueries(_Queries):
+    """`KnowledgeBase.game`: the score, the endings and the next state."""
+
     def scores_without_winning(self) -> bool:
         """Whether any step has gained points and not won."""
         return self._knowledge.evidence.scored_on_the_way > 0
@@ -275,10 +289,13 @@ class Masks(_Queries):
         return model.laws(state.avatar_type, state.held).contacts["blocks"][:-1].min(axis=1) > 0.5
 
     def avatar(self) -> np.ndarray:
+        """The types that the avatar has been."""
         return self._knowledge.model.mask(self._knowledge.model.avatars)
 
     def moving(self) -> np.ndarray:
+        """The types that move by themselves."""
         return self._knowledge.model.moving.copy()
 
     def avatar_made(self) -> np.ndarray:
+        """The types that USE makes."""
         return self._knowledge.model.mask(self._knowledge.model.shots.values())

@@ -1,4 +1,4 @@
-"""The rules in plain words, as frames, and as a picture."""
+"""The rules in plain words, and as frames."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from learning.yolo.knowledge.learn.claims import Claims
 from learning.yolo.knowledge.learn.effects import (
     BLOCKS,
     HEALTH,
@@ -24,7 +25,6 @@ from learning.yolo.knowledge.learn.rulebook import Rulebook
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.axes import Axes
 
 TOPICS = {
     "block": ("Blocking", "{subject} into {object}"),
@@ -40,7 +40,7 @@ TOPICS = {
 SIDE_WORDS = dict(zip(SIDES, ("to the left", "to the right", "above", "below"), strict=True))
 
 
-class Row(NamedTuple):
+class Statement(NamedTuple):
     topic: str
     subject: str
     object: str
@@ -51,7 +51,7 @@ class Row(NamedTuple):
     remark: str = ""
 
 
-def _name(model: Rulebook, kind: int) -> str:
+def name_of(model: Rulebook, kind: int) -> str:
     return "" if kind < 0 else model.legend.names[kind] if kind < model.edge else "the edge"
 
 
@@ -62,15 +62,16 @@ def _effect_words(model: Rulebook, effect: Effect, stage: int, subject: int, kin
     parts = {
         "blocked": effect.blocks,
         "dies": effect.dies and not effect.wins,
-        f"{_name(model, kind)} "
-        + (f"becomes {_name(model, left)}" if left >= 0 else "vanishes"): effect.removes,
+        f"{name_of(model, kind)} "
+        + (f"becomes {name_of(model, left)}" if left >= 0 else "vanishes"): effect.removes,
         "pushes it": effect.pushes,
         "is carried along": effect.carries,
-        f"makes {_name(model, model.shots.get(subject, -1)) or 'something'}": effect.fires,
-        f"turns into {_name(model, effect.becomes)}": effect.becomes >= 0,
+        f"makes {name_of(model, model.shots.get(subject, -1)) or 'something'}": effect.fires,
+        f"turns into {name_of(model, effect.becomes)}": effect.becomes >= 0,
         "wins" if effect.becomes >= 0 else "wins, and is gone": effect.wins,
-        "wraps round" if effect.exit == model.edge else f"is sent to {_name(model, effect.exit)}": effect.exit
-        >= 0,
+        "wraps round"
+        if effect.exit == model.edge
+        else f"is sent to {name_of(model, effect.exit)}": effect.exit >= 0,
         **{f"{'health' if name == HEALTH else name} {change:+}": True for name, change in effect.gains},
         f"score {effect.score:+g}": effect.score != 0,
     }
@@ -88,7 +89,7 @@ def _condition_words(model: Rulebook, rule: PairRule, line: Line, stage: int) ->
         elif isinstance(feature, int):
             parts.append(
                 ("with " if condition.above else "without ")
-                + _name(model, feature)
+                + name_of(model, feature)
                 + (" about" if stage == Stage.USE else " there")
             )
         else:
@@ -109,7 +110,7 @@ def _setting(model: Rulebook, key: Key) -> str:
     if stage == Stage.TIMER:
         return f"every {model.collisions.timers[kind].period} ticks"
     if stage == Stage.BLOCK and subject in model.avatars and kind in model.jams:
-        return f"with {' or '.join(_name(model, other) for other in sorted(model.jams[kind][1]))} behind it"
+        return f"with {' or '.join(name_of(model, other) for other in sorted(model.jams[kind].behind))} behind it"
     rule, block = model.rules[key], model.rules.get((Stage.BLOCK, subject, kind))
     if stage == Stage.TOUCH and block and block.effects == [BLOCKS] and not rule.sided:
         # The avatar cannot step onto it, so it came to the avatar, and perhaps from one side only.
@@ -118,7 +119,7 @@ def _setting(model: Rulebook, key: Key) -> str:
     return "each tick" if stage == Stage.TIME else ""
 
 
-def _collision_rows(model: Rulebook) -> Iterator[Row]:
+def _collision_rows(model: Rulebook, claims: Claims) -> Iterator[Statement]:
     for key, rule in sorted(model.rules.items()):
         stage, subject, kind = key[0], key[1], -1 if key[0] == Stage.TIMER else key[2]
         # That a type lets the avatar pass goes without saying beside what touching it does.
@@ -128,36 +129,38 @@ def _collision_rows(model: Rulebook) -> Iterator[Row]:
                 filter(None, (_setting(model, key), _condition_words(model, rule, line, stage)))
             )
             (probability, untried), result = (
-                model.assess(key, line),
+                claims.of_line(key, line),
                 _effect_words(model, line.effect, stage, subject, kind),
             )
             remark = f", failed {line.exceptions:,}x" * bool(line.exceptions) + f"; untried {untried}" * bool(
                 untried
             )
-            names = _name(model, subject), _name(model, kind)
-            yield Row(_topic(stage), *names, condition, result, probability, line.support, remark)
+            names = name_of(model, subject), name_of(model, kind)
+            yield Statement(_topic(stage), *names, condition, result, probability, line.support, remark)
 
 
-def _removal_rows(model: Rulebook) -> Iterator[Row]:
+def _removal_rows(model: Rulebook, claims: Claims) -> Iterator[Statement]:
     collisions = model.collisions
-    for (kind, cause), count in sorted(collisions.removals.items()):
-        probability, name = model.assess_removal(kind, cause), _name(model, kind)
+    for (kind, cause), count in sorted(collisions.removals.counts.items()):
+        probability, name = claims.of_removal(kind, cause), name_of(model, kind)
         if cause == OLD_AGE and kind in model.lifetimes:
             ticks = model.lifetimes[kind]
-            yield Row(
+            yield Statement(
                 "motion", name, "", "", f"vanishes after {ticks} tick{'s' * (ticks > 1)}", probability, count
             )
-        elif cause != OLD_AGE and cause not in model.avatars and collisions.removal_rate(kind, cause) > 0.2:
+        elif (
+            cause != OLD_AGE and cause not in model.avatars and collisions.removals.rate((kind, cause)) > 0.2
+        ):
             left, points = model.remains.get((kind, cause), [-1])[0], collisions.points.get((kind, cause), 0)
-            fate = f"{name} becomes {_name(model, left)}" if left >= 0 else f"{name} vanishes"
+            fate = f"{name} becomes {name_of(model, left)}" if left >= 0 else f"{name} vanishes"
             # When both vanish, nothing shows which of them was turned into what is left.
-            fate += f" (or {_name(model, cause)} does)" * (
-                left >= 0 and cause != kind and (cause, kind) in collisions.removals
+            fate += f" (or {name_of(model, cause)} does)" * (
+                left >= 0 and cause != kind and (cause, kind) in collisions.removals.counts
             )
-            yield Row(
+            yield Statement(
                 "strike",
                 name,
-                _name(model, cause),
+                name_of(model, cause),
                 "",
                 fate + f", score {points:+g}" * bool(points),
                 probability,
@@ -165,28 +168,31 @@ def _removal_rows(model: Rulebook) -> Iterator[Row]:
             )
 
 
-def _other_rows(model: Rulebook) -> Iterator[Row]:
+def _other_rows(model: Rulebook) -> Iterator[Statement]:
     for kind, gait in model.gaits.items():
         step, period = gait.step, gait.period
         words = f"moves {step:.3g} cell{'s' * bool(step != 1)} " + (
             f"every {period} ticks" if period > 1 else "a tick"
         )
         words += f", {gait.style}" + f", choosing anew every {gait.cycle} ticks" * (gait.cycle > 1)
-        yield Row("motion", _name(model, kind), "", "", words, np.nan, gait.moves)
+        yield Statement("motion", name_of(model, kind), "", "", words, np.nan, gait.moves)
     for brood in model.broods:
         when = (
             f"every {brood.period} ticks, " * (brood.period > 1)
             + f"{brood.rate:.{0 if brood.rate > 0.1 else 1}%} of the time"
         )
-        spawner, spawned = _name(model, brood.spawner), _name(model, brood.kind)
-        yield Row("spawn", spawner, spawned, when, f"spawns {spawned}", brood.probability, brood.support)
+        spawner, spawned = name_of(model, brood.spawner), name_of(model, brood.kind)
+        yield Statement(
+            "spawn", spawner, spawned, when, f"spawns {spawned}", brood.probability, brood.support
+        )
     for outcome, condition, probability, support in model.endings.words():
-        yield Row("ending", "", "", condition, outcome, probability, support)
+        yield Statement("ending", "", "", condition, outcome, probability, support)
 
 
-def _rows(model: Rulebook) -> list[Row]:
+def _rows(model: Rulebook) -> list[Statement]:
+    claims = Claims(model)
     return sorted(
-        [*_collision_rows(model), *_removal_rows(model), *_other_rows(model)],
+        [*_collision_rows(model, claims), *_removal_rows(model, claims), *_other_rows(model)],
         key=lambda row: list(TOPICS).index(row.topic),
     )
 
@@ -194,7 +200,7 @@ def _rows(model: Rulebook) -> list[Row]:
 def rules_frame(model: Rulebook) -> pd.DataFrame:
     import pandas as pd
 
-    return pd.DataFrame(_rows(model), columns=Row._fields).drop(columns="remark")
+    return pd.DataFrame(_rows(model), columns=Statement._fields).drop(columns="remark")
 
 
 def thresholds_frame(model: Rulebook) -> pd.DataFrame:
@@ -204,8 +210,8 @@ def thresholds_frame(model: Rulebook) -> pd.DataFrame:
     rows = [
         (
             _topic(stage),
-            _name(model, subject),
-            _name(model, -1 if stage == Stage.TIMER else kind),
+            name_of(model, subject),
+            name_of(model, -1 if stage == Stage.TIMER else kind),
             feature or "health",
             int(low),
             int(high),
@@ -232,60 +238,3 @@ def describe(model: Rulebook) -> str:
             )
             lines.append(f"  {who}: {row.result}  ({chance}seen {row.support:,}x{row.remark})")
     return "\n".join(lines)
-
-
-def plot(model: Rulebook, ax: Axes | None) -> Axes:
-    from matplotlib import pyplot
-
-    columns = {
-        "blocks": lambda effect: effect.blocks,
-        "kills": lambda effect: effect.dies,
-        "vanishes": lambda effect: effect.removes,
-        "is pushed": lambda effect: effect.pushes,
-        "moves the avatar": lambda effect: effect.carries or effect.exit >= 0,
-        "changes the avatar": lambda effect: bool(effect.gains) or effect.becomes >= 0,
-        "scores": lambda effect: effect.score > 0,
-    }
-    pairs = sorted(
-        {
-            (subject, kind)
-            for stage, subject, kind in model.rules
-            if stage <= Stage.BLOCK and subject in model.avatars
-        }
-    )
-    shares = np.zeros((len(pairs), len(columns)))
-    for row, pair in zip(shares, pairs, strict=True):
-        for stages, part in (((Stage.BLOCK,), slice(1)), ((Stage.TOUCH, Stage.BUMP), slice(1, None))):
-            seen = [
-                item
-                for stage in stages
-                if (rule := model.rules.get((stage, *pair)))
-                for item in rule.totals.items()
-            ]
-            for effect, count in seen:
-                row[part] += [test(effect) * count / sum(n for _, n in seen) for test in columns.values()][
-                    part
-                ]
-    ax = ax or pyplot.subplots(figsize=(7, 2 + 0.3 * len(pairs)), layout="constrained")[1]
-    ax.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1, edgecolors="0.9", linewidth=0.5)
-    for (row, column), share in np.ndenumerate(shares):
-        if share >= 0.005:
-            ax.text(
-                column + 0.5,
-                row + 0.5,
-                f"{share:.0%}",
-                ha="center",
-                va="center",
-                color="w" if share > 0.6 else "k",
-            )
-    labels = [
-        f"{_name(model, subject)} + " * (len(model.avatars) > 1) + _name(model, kind)
-        for subject, kind in pairs
-    ]
-    ax.set_xticks(
-        np.arange(len(columns)) + 0.5, [name.replace(" the ", "\nthe ") for name in columns], fontsize=9
-    )
-    ax.set_yticks(np.arange(len(pairs)) + 0.5, labels, parse_math=False)
-    ax.set_ylim(max(len(pairs), 1), 0)
-    ax.set_title(f"{model.legend.game}: what each type did to the avatar", parse_math=False)
-    return ax

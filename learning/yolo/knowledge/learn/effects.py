@@ -36,6 +36,7 @@ class Stage(IntEnum):
     """The other is the timer's number."""
 
 
+Pair = tuple[int, int]
 Key = tuple[int, int, int]
 """A stage, the kind that it is about, and the other kind or -1."""
 

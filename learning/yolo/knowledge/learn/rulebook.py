@@ -10,20 +10,17 @@ import numpy as np
 
 from battlebayes.belief import Belief, Counts
 from learning.yolo.knowledge.learn.collisions import Collisions
-from learning.yolo.knowledge.learn.doubts import untried_share
 from learning.yolo.knowledge.learn.effects import (
     BLOCKS,
-    HEALTH,
     NOTHING,
     OLD_AGE,
     Effect,
-    Key,
     Stage,
     amounts_of,
 )
 from learning.yolo.knowledge.learn.endings import Endings
 from learning.yolo.knowledge.learn.motion import learn_gait
-from learning.yolo.knowledge.learn.pair_rule import Feature, Line, PairRule, news
+from learning.yolo.knowledge.learn.pair_rule import PairRule, news
 from learning.yolo.knowledge.learn.priors import Priors
 from learning.yolo.knowledge.learn.spawning import broods_of, replaced_by
 from learning.yolo.knowledge.observe import tallies as t
@@ -36,12 +33,6 @@ GUESS_STRENGTH = 1.5
 SUREST_GUESS = 0.8
 JAMMED = 0.12
 """A kind that is this likely to give way with room behind it is not taken for a wall."""
-ONE_AT_A_TIME = 0.4
-"""The prior probability that USE makes no shot while another is about."""
-BEYOND = 3
-"""Unless its limit has shown, a resource may matter at up to this many times the most that was held."""
-UNSEEN_BROOD = 0.4
-"""The probability that what a spawner seems to do is done by a brood that is spent too soon to be seen."""
 Chances = dict[Effect, float]
 
 
@@ -55,16 +46,16 @@ class Rulebook:
         )
         kinds, pairs, choices = evidence.tallies
         self._kinds, self._pairs = (array.view(int).copy().view(array.dtype) for array in (kinds, pairs))
-        self._priors = Priors(legend, kinds, self.steps)
-        self.collisions = Collisions(evidence, t.Tallies(self._kinds, self._pairs, choices), self._priors)
+        self.priors = Priors(legend, kinds, self.steps)
+        self.collisions = Collisions(evidence, t.Tallies(self._kinds, self._pairs, choices), self.priors)
         self.rules = self.collisions.rules
         changes = {effect for rule in self.rules.values() for effect in rule.totals if effect.becomes >= 0}
         corpses = {effect.becomes for effect in changes if effect.dies}
         played = {subject for stage, subject, _ in self.rules if stage == Stage.TIME}
         self.avatars = sorted(played | {effect.becomes for effect in changes if not effect.dies})
         self.endings = Endings(evidence.censuses, evidence.longest, legend, self.avatars, corpses)
-        self.jams = {kind: jam for kind, jam in self.collisions.jams.items() if jam[0] > JAMMED}
-        self._due = [timer.steps(evidence.ticks) for timer in self.collisions.timers]
+        self.jams = {kind: jam for kind, jam in self.collisions.jams.items() if jam.pushable > JAMMED}
+        self.ticks = evidence.ticks.copy()
         self.maxima: Counter[str] = Counter()
         for held in {held for experience in evidence.experiences for held in experience[1:3]}:
             self.maxima |= amounts_of(held)
@@ -77,12 +68,12 @@ class Rulebook:
         self.shots = {avatar: shot for avatar, shot in made.items() if shot >= 0 and t.is_shot(kinds[shot])}
         self.lifetimes = {
             kind: kinds["oldest"].item(kind) + 1
-            for (kind, cause), count in self.collisions.removals.items()
+            for (kind, cause), count in self.collisions.removals.counts.items()
             if cause == OLD_AGE and count > 1
         }
         born = sorted({*np.flatnonzero(kinds["born"]).tolist()} - {*self.shots.values(), *corpses})
         self.remains = dict(
-            found for kind in born for found in replaced_by(kind, evidence.tallies, self.collisions)
+            found for kind in born for found in replaced_by(kind, evidence.tallies, self.collisions.removals)
         )
         """What a kind leaves behind, by it and its remover."""
         spawned = (kind for kind in born if kind not in {left.kind for left in self.remains.values()})
@@ -154,69 +145,10 @@ class Rulebook:
             Stage.BUMP if self.likeliest(Stage.BLOCK, avatar, kind, held).blocks else Stage.TOUCH,
         )
         if rules := [rule for stage in stages if (rule := self.rules.get((stage, avatar, kind)))]:
-            jammed = news(self.jams[kind][0]) if kind in self.jams else 0
+            jammed = news(self.jams[kind].pushable) if kind in self.jams else 0
             return max(jammed, *(rule.information_gain(held) for rule in rules))
         guesses = (self._guesses[stage, self.legend.categories[kind]] for stage in (Stage.BLOCK, Stage.TOUCH))
         return sum(float(Belief.from_weights(list(guess.values())).entropy()) for guess in guesses)
-
-    def assess(self, key: Key, line: Line) -> tuple[float, str]:
-        """The probability that a line is true, and the untried condition that weighs most against it."""
-        (stage, subject, kind), rule = key, self.rules[key]
-        chance = rule.probability(line)
-        if stage == Stage.TIMER:  # The steps in which it did nothing left no trace of their ticks.
-            heard = sum(
-                one.totals.total()
-                for (at, _, timer), one in self.rules.items()
-                if (at, timer) == (stage, kind)
-            )
-            chance *= heard / max(self._due[kind], heard)
-        if line.effect.blocks and subject in self.avatars and kind not in self.jams:
-            chance *= 1 - self.collisions.jams.get(kind, [0])[0]
-        if line.effect.fires and self.shots.get(subject) not in rule.features:
-            return chance * (1 - ONE_AT_A_TIME), "with a shot about"
-        untried = list(self._untried(rule, line)) or [(0, "")]
-        # Some amounts are likelier to matter than others, and it is not known which.
-        share, words = (
-            (max(untried)[0] + sum(share for share, _ in untried) / len(untried)) / 2,
-            max(untried)[1],
-        )
-        # A second condition is less likely than a first.
-        prior = self._priors.lurks(stage, kind, line.effect) / (4 if len(rule.lines) > 1 else 1)
-        lurking = Belief.from_weights([1 - prior, prior * share]).probability.item(1)
-        return chance * (1 - lurking), words * (lurking > 0.1)
-
-    def assess_removal(self, kind: int, cause: int) -> float:
-        """That a cause always removes a kind, with the points and remains that it is given."""
-        spawns = cause not in self.gaits and any(brood.spawner == cause for brood in self.broods)
-        left = self.remains.get((kind, cause))
-        return (
-            self.collisions.removal_probability(kind, cause)
-            * (1 - UNSEEN_BROOD * spawns)
-            * (left.probability if left else 1)
-        )
-
-    @cached_property
-    def _capped(self) -> set[Feature]:
-        """The resources that stop being gained at some amount."""
-        return {
-            name
-            for rule in self.rules.values()
-            for line in rule.lines
-            for name, change in line.effect.gains
-            if change > 0 and name in rule.named
-        }
-
-    def _untried(self, rule: PairRule, line: Line) -> Iterator[tuple[float, str]]:
-        """For health and each resource, the share of its thresholds that would not have shown yet."""
-        if sum(name != HEALTH for name in self.maxima) < self.legend.categories.count("resource"):
-            yield 0.5, "with resources that were never held"
-        for name, top in self.maxima.items():
-            least, most = (max(amount, 0) for amount in rule.tried(name, line.effect))
-            floor, words = int(name == HEALTH and least > 0), name or "health"
-            if name not in rule.named:
-                top = top if floor or name in self._capped else BEYOND * top
-                share = untried_share(least - floor, most - floor, top - floor)
-                yield share, f"with {words} below {least}" if least > floor else f"with {words} above {most}"
 
     def steers(self, avatar: int) -> bool:
         tally = self._kinds[avatar]
@@ -231,11 +163,11 @@ class Rulebook:
         return rule.totals.total() if rule else 0
 
     def is_scenery(self, kind: int) -> bool:
-        return self._priors.scenery[kind]
+        return self.priors.scenery[kind]
 
     def unmet_by(self, kind: int) -> np.ndarray:
         """The kinds in the game that a box or a shot has not been seen to meet."""
-        pairs = [*self.collisions.removals, *(key[1:] for key in self.rules if key[0] == Stage.BLOCK)]
+        pairs = [*self.collisions.removals.counts, *(key[1:] for key in self.rules if key[0] == Stage.BLOCK)]
         met = self.mask(sum(pair) - kind for pair in pairs if kind in pair and OLD_AGE not in pair)
         stopped = self._pairs["faced"][kind, :-1] > t.UNIT
         return (
@@ -292,7 +224,7 @@ class Rulebook:
 
     @cached_property
     def lasting_walls(self) -> np.ndarray:
-        return self.walls & ~self.mask(kind for kind, _ in self.collisions.removals)
+        return self.walls & ~self.mask(kind for kind, _ in self.collisions.removals.counts)
 
     @cached_property
     def touched(self) -> np.ndarray:

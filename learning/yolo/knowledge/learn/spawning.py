@@ -8,8 +8,8 @@ import numpy as np
 
 from battlebayes.belief import Belief
 from battlebayes.belief.rates import rate
-from learning.yolo.knowledge.learn.collisions import Collisions
 from learning.yolo.knowledge.learn.effects import OLD_AGE
+from learning.yolo.knowledge.learn.removals import Removals
 from learning.yolo.knowledge.observe.tallies import Tallies
 
 RAREST_SPAWN, RAREST_SPREAD = 0.0005, 0.05
@@ -36,14 +36,12 @@ class Remains(NamedTuple):
     probability: float
 
 
-def replaced_by(
-    kind: int, tallies: Tallies, collisions: Collisions
-) -> Iterator[tuple[tuple[int, int], Remains]]:
+def replaced_by(kind: int, tallies: Tallies, removals: Removals) -> Iterator[tuple[tuple[int, int], Remains]]:
     """The removals, each a kind and its cause, that are about as many as the births that followed them."""
     unexplained = born = tallies.kinds["born"].item(kind)
-    for gone in dict.fromkeys(gone for (gone, _), _ in collisions.removals.most_common()):
+    for gone in dict.fromkeys(gone for (gone, _), _ in removals.counts.most_common()):
         left = tallies.pairs["born_from"].item(kind, gone)
-        counts = {cause: count for (one, cause), count in collisions.removals.items() if one == gone}
+        counts = {cause: count for (one, cause), count in removals.counts.items() if one == gone}
         if not left or unexplained <= 0.1 * born:
             continue
         # One hypothesis for each cause, and one that all of them leave it.
@@ -54,7 +52,7 @@ def replaced_by(
         chances = Belief([*-(errors**2) / 2, max(left * np.log(COINCIDENCE), -4.5)]).probability
         if (best := int(chances.argmax())) < len(stories):
             for cause in stories[best]:
-                if cause != OLD_AGE and collisions.removal_rate(gone, cause) > 0.2:
+                if cause != OLD_AGE and removals.rate((gone, cause)) > 0.2:
                     yield (gone, cause), Remains(kind, chances.item(best))
                     unexplained -= counts[cause]
 

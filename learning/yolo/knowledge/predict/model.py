@@ -53,11 +53,11 @@ class Model(Rulebook):
                 )
         for kind, (_, behind) in self.jams.items():
             fates["stops"][kind, list(behind)] = 1 - SLIPS
-        for pair in self.collisions.removals:
+        for pair in self.collisions.removals.counts:
             if pair[1] != OLD_AGE:
                 fate = fates[pair]
                 fate["vanishes"], fate["points"] = (
-                    self.collisions.removal_rate(*pair),
+                    self.collisions.removals.rate(pair),
                     self.collisions.points.get(pair, 0),
                 )
                 fate["leaves"] = self.remains.get(pair, [-1])[0]
@@ -103,7 +103,7 @@ class Model(Rulebook):
         contact["lifetime"], contact["brood_period"] = self.lifetimes.get(kind, 0), 1
         contact["companion"], contact["stands_for"] = companion, kind
         contact["pushable"] = kind in self.jams or self.likeliest(Stage.TOUCH, avatar, kind, held).pushes
-        solid = 1 - self.jams[kind][0] if kind in self.jams else 1
+        solid = 1 - self.jams[kind].pushable if kind in self.jams else 1
         for at, side in self._sides(Stage.BLOCK, avatar, kind):
             contact["blocks"][at] = solid * self.chances(Stage.BLOCK, avatar, kind, held, False, side).get(
                 BLOCKS, 0

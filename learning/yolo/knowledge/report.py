@@ -110,7 +110,8 @@ def _setting(model: Rulebook, key: Key) -> str:
     if stage == Stage.TIMER:
         return f"every {model.collisions.timers[kind].period} ticks"
     if stage == Stage.BLOCK and subject in model.avatars and kind in model.jams:
-        return f"with {' or '.join(name_of(model, other) for other in sorted(model.jams[kind].behind))} behind it"
+        behind = " or ".join(name_of(model, other) for other in sorted(model.jams[kind].behind))
+        return f"with {behind} behind it"
     rule, block = model.rules[key], model.rules.get((Stage.BLOCK, subject, kind))
     if stage == Stage.TOUCH and block and block.effects == [BLOCKS] and not rule.sided:
         # The avatar cannot step onto it, so it came to the avatar, and perhaps from one side only.

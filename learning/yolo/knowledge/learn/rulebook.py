@@ -152,7 +152,8 @@ class Rulebook:
 
     def steers(self, avatar: int) -> bool:
         tally = self._kinds[avatar]
-        return 10 * tally["obeyed"].sum() + 10 > tally["steered"].sum() and not t.coasts(tally)
+        obeyed, steered = sum(tally["obeyed"].tolist()), sum(tally["steered"].tolist())
+        return 10 * obeyed + 10 > steered and not t.coasts(tally)
 
     def period(self, kind: int) -> int:
         return max(self._kinds["period"].item(kind), 1)

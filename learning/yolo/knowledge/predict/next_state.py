@@ -151,7 +151,9 @@ def _collide(
             (manner, space.side_of(sprites[row], around.x, around.y, size)),
             max(novelty, contact.novelty * (touched or not contact.pushable)),
         )
-        repeated = end.removed > 0 if contact.removes[at] else space.among(contact.effect[at], effects, count)
+        repeated = (
+            end.remover >= 0 if contact.removes[at] else space.among(contact.effect[at], effects, count)
+        )
         if repeated or count == MAX_EFFECTS or (contact.dies[at] and not alive):
             continue
         effects[count], count, alive = contact.effect[at], count + 1, alive and not contact.dies[at]

@@ -196,7 +196,7 @@ def holding(health: int, inventory: Mapping[str, int]) -> Held:
 
 def sprites_from(seen: np.ndarray) -> np.ndarray:
     """From a table with a column for each of `SEEN`."""
-    table = np.zeros((len(seen), len(SPRITE)), dtype=np.int32)
+    table = np.zeros((len(seen), SPRITE.itemsize // np.int32().itemsize), dtype=np.int32)
     table[:, : len(SEEN)] = seen
     return table.view(SPRITE)[:, 0]
 

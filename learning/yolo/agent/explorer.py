@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator
 
 import numpy as np
@@ -28,6 +28,8 @@ STALE = 1.25
 """Without one, it waits until the steps have grown by this factor."""
 SHIFT = 100
 """Every third stretch of this many ticks goes to experiments, lest endless points prevent them."""
+TRIES, PER_REPEAT, MOST_WEARY = 3, 1.0, 20.0
+"""What is taken off an action that keeps coming to nothing at one place: the model errs there."""
 MAX_FAILURES = 2
 """The searches of one episode that may come to nothing."""
 
@@ -53,6 +55,7 @@ class Explorer:
         self._last: tuple[Observation, int] | None = None
         self._search: Working[list[tuple[int, Hashable]]] | None = None
         self._plan: deque[tuple[int, Hashable]] = deque()
+        self._repeats: dict[Hashable, float] = defaultdict(float)
         self._failures: list[Hashable] = []
         self._surprised, self._rethinks = False, 0
         self._rethink()
@@ -72,6 +75,8 @@ class Explorer:
             return
         (before, action), self._last, evidence, model = self._last, None, self.knowledge.evidence, self._model
         records = len(evidence.experiences)
+        if seen.position == before.position and seen.facing == before.facing:
+            self._repeats[seen.position, action] += 1 / model.period(seen.avatar_type)
         self.knowledge.learn(before, action, seen)
         expected, bits = self._guides[-1].imagine(before, action)
         wrong = _gist(expected) != _gist(seen) or (
@@ -125,11 +130,15 @@ class Explorer:
             cells = haunts.survey(guide, terrain)
             if cells["distance"][haunts.cell] < UNLURED / 2 or haunts.restless:
                 break
-        search = Lookahead(guide, cells, seen, self._thinking.rng)
-        return search.choose(
-            (LIVELY if lively else CALM) + model.period(seen.avatar_type) - 1,
-            self._shots(seen, guide, terrain, cells),
-        )
+        bonuses = self._shots(seen, guide, terrain, cells)
+        if not haunts.idle:
+            self._repeats.clear()
+        for action in (*range(NIL), USE):
+            weary = min(PER_REPEAT * max(self._repeats[seen.position, action] - TRIES, 0), MOST_WEARY)
+            bonuses[action] = bonuses.get(action, 0) - weary
+        bonuses[NIL] = -min(self._repeats[seen.position, NIL] / PATIENCE, FIRING)
+        horizon = (LIVELY if lively else CALM) + model.period(seen.avatar_type) - 1
+        return Lookahead(guide, cells, seen, self._thinking.rng).choose(horizon, bonuses)
 
     def _interests(self, seen: Observation, haunts: Haunts) -> Iterator[tuple[Optimist, np.ndarray]]:
         """Guides with their terrains, in the order in which to look for a lure."""

@@ -34,7 +34,7 @@ class Lookahead:
     def __init__(self, guide: Optimist, cells: np.ndarray, root: Observation, rng: random.Random) -> None:
         """`cells` is the map of the root."""
         self._guide, self._root, self._rng = guide, root, rng
-        self._distances, self._yields = cells["distance"].tolist(), cells["yields"]
+        self._distances, self._cells = cells["distance"].tolist(), cells
         self._queue: list[tuple[float, int, Branch, int, float, float]] = []
         self._order = count()
 
@@ -73,6 +73,10 @@ class Lookahead:
                     )
         return least
 
+    def _yields(self, x: float, y: float) -> bool:
+        """Whether a blocked step there may still clear the way."""
+        return self._cells["yields"][(round(y) * self._root.facts.width + round(x)) % len(self._cells)]
+
     def _gain(self, start: tuple[float, float], end: tuple[float, float]) -> float:
         return min(max(self.distance(*start) - self.distance(*end), -MAX_GAIN), 1.0)
 
@@ -89,7 +93,7 @@ class Lookahead:
                     if action < NIL
                     else 0
                 )
-                if blocked > PRUNED:
+                if blocked > PRUNED and not self._yields(x + STEP_X.item(action), y + STEP_Y.item(action)):
                     hope = min(hope, 0) - PREPARING
                 sure = bonuses.get(action, 0) - DYING * death + 0.01 * self._rng.random()
                 rank = branch.value + DISCOUNT**branch.depth * (sure + hope)

@@ -3,7 +3,8 @@
 An experiment holds every sprite still, sets the avatar beside the other sprite, and takes one step. It is
 repeated from each side and over amounts of health and of each resource. A rule is true if it states the
 result of every experiment that it covers. It is not faulted for the bounds of what it changes itself: a
-full pocket, an empty one, or the last point of health.
+full pocket, an empty one, or the last point of health. Where the description gives a pair only rules
+without conditions, a statement of just those is true as well, since not every avatar can be set to walk.
 """
 
 import re
@@ -16,6 +17,7 @@ from learning.yolo.observation import STEP_X, STEP_Y, holding
 WAYS = ("LEFT", "RIGHT", "UP", "DOWN")
 SIDES = ("to the left", "to the right", "above", "below")
 EDGE = "the edge"
+PLAIN = ("killSprite", "killBoth", "transformTo", "stepBack", "undoAll")
 STILL = ("Immovable", "Resource", "Portal", "Door", "Passive")
 
 
@@ -206,6 +208,31 @@ class Judge:
             and (second is None or (rule.second in self.game.sprites and second in covers(rule.second)))
         ]  # fmt: skip
 
+    def described(self, row):
+        """Whether the description says just this of the pair, and without conditions."""
+        if row.subject not in self.names or row.object not in self.names:
+            return False
+        own, other = self._has("", row.subject, row.object), self._has("", row.object, row.subject)
+        if not own + other or any(rule.effect not in PLAIN for rule in own + other):
+            return False
+        if row.topic == "block":
+            return (row.result == "blocked") == any(rule.effect in PLAIN[3:] for rule in own)
+        parts, avatar = (
+            {f"score {sum(rule.given['scoreChange'] for rule in own + other):+g}"},
+            row.topic != "strike",
+        )
+        for rules, (first, second) in ((own, (row.subject, row.object)), (other, (row.object, row.subject))):
+            for rule in (rule for rule in rules if rule.effect in PLAIN[:3]):
+                made = rule.effect == "transformTo" and rule.given["stype"]
+                if avatar and first == row.subject:
+                    parts.add(f"turns into {made}" if made else "dies")
+                else:
+                    parts.add(f"{first} becomes {made}" if made else f"{first} vanishes")
+                if rule.effect == "killBoth" or rule.given.get("killSecond"):
+                    parts.add("dies" if avatar and second == row.subject else f"{second} vanishes")
+        stated = set(re.sub(r" \(or .*?\)", "", row.result).split(", "))
+        return stated == parts - {"score +0"} if avatar else stated <= parts
+
     def conditional(self, row, earlier):
         """For a line of a decision list, which covers what the `earlier` conditions do not."""
         if ("carried" in row.result) > bool(
@@ -226,7 +253,7 @@ class Judge:
         for at, held in enumerate(self.holdings()):
             sided = not at or any(side in " ".join([*earlier, row.condition]) for side in SIDES)
             for way in ways if sided else ways[:1]:
-                for company in [(), *((name,) for name in dict.fromkeys(named))]:
+                for company in [(), *((name,) for name in dict.fromkeys(named) if name in self.names)]:
                     first = [self._holds(one, held, SIDES[way], company) for one in (*earlier, row.condition)]
                     if first[-1] and not any(first[:-1]) and self._within_bounds(row.result, held):
                         verdicts.append(
@@ -258,19 +285,20 @@ class Judge:
         ticks, kind = int(re.search(r"\d+", row.result)[0]), self.names.index(row.subject)
         first = state.observation.sprites["id"][state.observation.kinds == kind][0]
         lasts = [first in state.advance("NIL").sprites["id"] for _ in range(ticks + 1)]
-        return not lasts[-1] and all(lasts[: max(ticks - 2, 0)])
+        timers = [rule.given.get("timer") or 0 for rule in self._has("", row.subject)]
+        return (not lasts[-1] and all(lasts[: max(ticks - 2, 0)])) or any(
+            abs(timer - ticks) <= 1 < timer for timer in timers
+        )
 
     def spawn(self, row):
         sprite = self.game.sprites[row.subject] if row.subject in self.names else None
         if sprite is None:
             return False
-        own = sprite.sprite_class not in (*STILL, "Chaser", "Fleeing") and [
-            sprite.given.get("stype") or row.subject * ("Spread" in sprite.sprite_class)
-        ]
-        made = {
-            *(own or ()),
-            *(rule.given.get("stype") for rule in self._has(("spawn", "transform"), row.subject)),
-        }
+        lists = [rule.given.get("stype") for rule in self._has(("spawn", "transform"), row.subject)]
+        if any(word in sprite.sprite_class for word in ("Spawn", "Bomber", "Spread")):
+            lists += [value for key, value in sprite.given.items() if key.startswith("stype")]
+            lists += [row.subject] * (sprite.sprite_class == "Spreader" and not sprite.given["stype"])
+        made = {name for names in lists if names for name in names.split(",")}
         period = re.match(r"every (\d+) ticks", row.condition)
         timers = {sprite.given["cooldown"], *(rule.given.get("timer") for rule in self._has("", row.subject))}
         return row.object in made and (not period or int(period[1]) in timers)
@@ -319,5 +347,6 @@ class Judge:
         )
         for row in frame.dropna(subset="probability").itertuples():
             conditions = earlier.setdefault((*row[1:4], *re.findall(r"^every \d+|^each", row.condition)), [])
-            yield row, single[row.topic](row) if row.topic in single else self.conditional(row, conditions)
+            true = single[row.topic](row) if row.topic in single else self.conditional(row, conditions)
+            yield row, true or (row.topic in ("block", "touch", "bump", "strike") and self.described(row))
             conditions.append(row.condition)

@@ -46,6 +46,8 @@ ROUNDING = 3e-4
 """In steps: more than the error of a position in a saved run."""
 JITTER, LOST = 0.2, 0.01
 """Where positions are uncertain: steps of slack a tick, and the chance of having lost track of a player."""
+USUAL_MISS = -2.0
+"""The log-likelihood granted to a lost player: that of a sample two deviations from its announcement."""
 
 
 class OpponentModel:
@@ -158,10 +160,8 @@ class OpponentModel:
         margin = RADIUS * rules.reach
         if self._exact:
             moved = (end - start)[:, :STATE]
-            low, high = np.abs(end[:, :STATE] - self._walls.reshape(2, 1, 2)) < margin + ROUNDING * step
-            sliding = (low | high) & ~(low | high)[:, ::-1]  # The part along the wall gives the part into it.
-            into_wall = np.where(low, -1, 1) * np.sqrt(np.maximum(step**2 - moved[:, ::-1] ** 2, 0))
-            moved = np.where(sliding & (not rules.solid), into_wall, moved)
+            if not rules.solid:
+                moved = _as_intended(moved, end[:, :STATE] - self._walls.reshape(2, 1, 2), margin, step)
             end[:, :STATE] = start[:, :STATE] + moved
             usable &= np.hypot(*moved.T) > step * (1 - ROUNDING)
         else:
@@ -176,11 +176,8 @@ class OpponentModel:
     def _locate(self, tick: int) -> None:
         """Bring everyone's position up to `tick`: a stack of particle filters, one for each player."""
         rules, call, rng = self.briefing, self._calls[tick, :, None], self.rng
-        moved = (
-            (call - self._calls[max(tick - 1, 0), :, None])[..., :STATE]
-            / self._steps[:, None, None]
-            * self._exact
-        )
+        before = self._calls[max(tick - 1, 0), :, None] if self._exact else call
+        moved = (call - before)[..., :STATE] / self._steps[:, None, None]
         announced = np.concatenate([call, moved], axis=2).repeat(1 if self._exact else PLACES, axis=1)
         if rules.blur:
             announced[..., :STATE] += rng.normal(0, rules.blur, announced[..., :STATE].shape)
@@ -193,7 +190,7 @@ class OpponentModel:
             announced[..., DX:], places.samples[..., STATE] = places.samples[..., DX:], call[..., STATE]
             if rules.blur:
                 misses = (places.samples[..., :STATE] - call[..., :STATE]) / rules.blur
-                scores = np.hstack([-0.5 * (misses**2).sum(axis=2), np.full(misses.shape[:2], -2.0)])
+                scores = np.hstack([-0.5 * (misses**2).sum(axis=2), np.full(misses.shape[:2], USUAL_MISS)])
                 heard = places.drift(heard, LOST).condition(scores).resample(rng, PLACES)
             places = heard
         self._places = places
@@ -310,3 +307,10 @@ class OpponentModel:
                     raise InputError(f"the counts for {STATES[side]} have the wrong shape or size")
                 model.remember(STATES[side], observed)
         return model
+
+
+def _as_intended(moved: np.ndarray, from_walls: np.ndarray, margin: float, step: float) -> np.ndarray:
+    """Moves as if no single wall had cut them short: the part along a wall gives the part into it."""
+    low, high = np.abs(np.abs(from_walls) - margin) < ROUNDING * step
+    into_wall = np.where(low, -1, 1) * np.sqrt(np.maximum(step**2 - moved[:, ::-1] ** 2, 0))
+    return np.where((low | high) & ~(low | high)[:, ::-1], into_wall, moved)

@@ -100,10 +100,8 @@ class CueMaker:
         situations, others = self.situations, self.situations.cast[rows, 1:]
         fitting = (others >= 0) & (situations.states[others] == np.reshape(state, (-1, 1)))
         other, found = others[np.arange(len(rows)), fitting.argmax(axis=1)], fitting.any(axis=1)
-        way, velocities = (
-            (situations.places[other] - situations.places[rows]) / self.stride,
-            self._velocities[other],
-        )
+        way = (situations.places[other] - situations.places[rows]) / self.stride
+        velocities = self._velocities[other]
         return way * found, velocities[:, :2].mean(axis=1) * found, velocities[:, 2:4].mean(axis=1) * found
 
     def at(self, rows: np.ndarray) -> Cues:
@@ -112,11 +110,8 @@ class CueMaker:
     def _at(self, rows: np.ndarray) -> Cues:
         situations = self.situations
         side, active = situations.side[rows], situations.states[rows] <= FREE
-        own, steered, velocity = (
-            self._velocities[rows].T,
-            self._steered(rows),
-            self._velocities[rows, :3].mean(axis=1),
-        )
+        own, steered = self._velocities[rows].T, self._steered(rows)
+        velocity = own[:3].mean(axis=0)
         foe, foe_now, foe_before = self._nearest(rows, 1 - side)
         mate, mate_now, _ = self._nearest(rows, side)
         frozen = self._nearest(rows, FROZEN)[0]

@@ -53,22 +53,19 @@ class TrackModel:
     def fit(self, tracks: Table, progress: Progress | None = None, *, fps: float | None = None) -> TrackModel:
         """Learn the styles and, with a horizon, the learned forecaster, the first weights and the spread."""
         table, rng = load_tracks(tracks, fps), np.random.default_rng(self.seed)
-        situations, last = Situations(table, gauge(table)), self.horizon is not None
-        wanted, report = (
-            (table.agent.str.casefold() == name_key(self.agent or "")).to_numpy(),
-            progress or _quiet,
-        )
-        styles = fit_styles(situations, wanted, rng, lambda done, total: report(done, total + last))
-        sides, crowd = situations.known_sides(), bool(situations.unopposed().all())
-        situations.gauge = situations.gauge._replace(
-            walls=situations.gauge.walls if styles.walled else None, crowd=crowd
-        )
+        situations, forecasting = Situations(table, gauge(table)), self.horizon is not None
+        wanted = (table.agent.str.casefold() == name_key(self.agent or "")).to_numpy()
+        report = progress or (lambda done, total: None)
+        styles = fit_styles(situations, wanted, rng, lambda done, total: report(done, total + forecasting))
+        sides, walls = situations.known_sides(), situations.gauge.walls if styles.walled else None
+        situations.gauge = situations.gauge._replace(walls=walls, crowd=bool(situations.unopposed().all()))
         self._fitted = Learned(styles.coefficients, situations.gauge, sides, styles.candidates, {})
-        if last:
-            groups = situations.groups
-            alike = groups.isin(groups[wanted]).to_numpy() | (not wanted.any() or (crowd and not sides))
-            self._fitted = self._fitted._replace(forecasters=self._fit_forecasters(situations, alike, rng))
-            report(*[styles.coefficients.agent.nunique() + 1] * 2)
+        if forecasting:
+            everyone = not wanted.any() or not sides
+            alike = situations.groups.isin(situations.groups[wanted]).to_numpy() | everyone
+            self._fitted.forecasters.update(self._fit_forecasters(situations, alike, rng))
+            steps = styles.coefficients.agent.nunique() + 1
+            report(steps, steps)
         return self
 
     def _fit_forecasters(
@@ -91,10 +88,8 @@ class TrackModel:
             own = rows[view.sights()[rows] == sight]
             own = own if len(own) >= FEWEST_EXAMPLES else rows
             some = own[np.sort(rng.permutation(len(own))[: np.clip(usual, STAND_BY, MOST_EXAMPLES)])]
-            enough, scenes = (
-                len(own) >= FEWEST_HORIZONS * max(clock.overlap, 1),
-                len(np.unique(episodes[some])),
-            )
+            enough = len(own) >= FEWEST_HORIZONS * max(clock.overlap, 1)
+            scenes = len(np.unique(episodes[some]))
             forecasters[sight] = fit_forecaster(self._cues(view).at(some), truth[some], scenes, enough, rng)
         return forecasters
 
@@ -203,7 +198,3 @@ class TrackModel:
             model = cls(**document["settings"])
             model._fitted = from_document(document)
         return model
-
-
-def _quiet(done: int, total: int) -> None:
-    pass

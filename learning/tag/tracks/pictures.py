@@ -36,9 +36,8 @@ def plot_scene(tracks: pd.DataFrame, forecasts: pd.DataFrame, horizon: float, ax
     """The moment at which the most forecasts can be checked: everyone's past, forecast and true future."""
     ax = axes_or_new(ax, 8, 7)
     later = forecasts.t >= forecasts.groupby(["episode", "agent"]).t.transform("min") + horizon / 2
-    episode, now = (
-        (forecasts.error.notna() * (1 + later)).groupby([forecasts.episode, forecasts.t]).sum().idxmax()
-    )
+    interest = forecasts.error.notna() * (1 + later)
+    episode, now = interest.groupby([forecasts.episode, forecasts.t]).sum().idxmax()
     tracks = tracks[tracks.episode == episode].sort_values("t")
     dots = tracks.iloc[:: len(tracks) // MOST_BACKGROUND + 1]
     ax.plot(dots.x, dots.y, ".", ms=1.5, color="0.85", zorder=0, label="all positions")

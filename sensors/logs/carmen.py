@@ -14,8 +14,9 @@ from sensors.logs.notes import Notes, log_lines
 from sensors.scan import Scan
 
 LASER_LINE = re.compile(r"\s*([FR]LASER|ROBOTLASER[12])\b", re.IGNORECASE)
-_PARAMETER = re.compile(r"\s*PARAM\s+(\w+laser\w+)\s+(\S+)", re.IGNORECASE)
+_KNOWN_LINE = re.compile(r"\s*([FR]LASER|ROBOTLASER[12]|PARAM)\b", re.IGNORECASE)
 SIDES = {"FLASER": "front", "ROBOTLASER1": "front", "RLASER": "rear", "ROBOTLASER2": "rear"}
+_NUMBERED = {"front": "laser1", "rear": "laser2"}
 SICK_CODES = (81.825, 81.915)
 """A SICK laser reports its faults, no return among them, as ranges of 8,183 to 8,191 cm."""
 USUAL_STEPS = {180: 1, 181: 1, 360: 0.5, 361: 0.5, 400: 0.25, 401: 0.25, 540: 0.5, 541: 0.5}
@@ -43,14 +44,14 @@ def _laser_lines(path: Path, notes: Notes) -> Iterator[tuple[str, Scan]]:
     parameters: dict[str, float] = {}
     front: Scan | None = None
     lines, found = log_lines(path, notes), False
-    for where, line in lines:
-        if parameter := _PARAMETER.match(line):
-            with suppress(ValueError):  # Devices and switches are not numbers.
-                parameters[parameter[1].lower()] = float(parameter[2])
-        if not LASER_LINE.match(line):
+    for number, line in lines:
+        if not (known := _KNOWN_LINE.match(line)):
             continue
-        kind, *fields = line.split()
-        kind = kind.upper()
+        where, kind, fields = f"{path}, line {number}", known[1].upper(), line.split()[1:]
+        if kind == "PARAM":
+            with suppress(IndexError, ValueError):  # Devices and switches are not numbers.
+                parameters[fields[0].lower()] = float(fields[1])
+            continue
         try:
             with located(where):
                 newer = kind.startswith("ROBOT")
@@ -88,9 +89,8 @@ def _laser(fields: list[str], side: str, parameters: dict[str, float]) -> _Parse
     ranges = values[:beams]
     if (limit := parameters.get(f"robot_{side}_laser_max", 0)) > 0:
         ranges[ranges >= limit] = math.nan
-    prefixes = f"laser_{side}_laser", f"laser_laser{1 if side == 'front' else 2}"
     fov, step = (
-        next(filter(None, (parameters.get(f"{prefix}_{name}") for prefix in prefixes)), 0.0)
+        parameters.get(f"laser_{side}_laser_{name}") or parameters.get(f"laser_{_NUMBERED[side]}_{name}", 0.0)
         for name in ("fov", "resolution")
     )
     return (x, y, yaw), (_centred_fan(beams, fov, step), ranges, math.inf), _time(fields[1 + beams + 6 :])

@@ -18,6 +18,8 @@ from sensors.scan import Scan
 SHORTEST, LONGEST = 1e-4, 1e7
 _BINS_PER_E = 10_000
 _BINS = math.ceil(math.log(LONGEST / SHORTEST) * _BINS_PER_E) + 1
+_BATCH = 32
+_DIRECTION_BITS = np.uint64(1) << (np.arange(360, dtype=np.uint64) % 61)
 DIRECTIONS = 8
 """From the middle of a square room, walls give one range in this many directions."""
 NEIGHBOURS = 12
@@ -50,30 +52,45 @@ class Survey:
         self._ahead = np.zeros(_BINS, np.int64)
         """How often a beam kept the value while the sensor moved along that beam."""
         self._last: dict[str, Scan] = {}
+        self._waiting: list[tuple[np.ndarray, np.ndarray]] = []
+        self._waiting_ahead: list[np.ndarray] = []
 
     def add(self, scan: Scan) -> None:
         returned, last = scan.returned, self._last.get(scan.sensor)
-        bins, headings = _bins(scan.ranges[returned]), scan.yaw + scan.angles[returned]
-        self._values[bins] = scan.ranges[returned]
+        ranges, headings = scan.ranges[returned], scan.yaw % math.tau + scan.angles[returned]
         if last is not None and last.ranges.shape == scan.ranges.shape:
-            kept, move = scan.ranges == last.ranges, complex(scan.x - last.x, scan.y - last.y)
-            if move == 0 and scan.yaw == last.yaw and kept[returned].all():  # A copy is no new evidence.
+            kept, across, up = ranges == last.ranges[returned], scan.x - last.x, scan.y - last.y
+            if math.hypot(across, up) > MOVED:
+                same = ranges[kept]
+                self._waiting_ahead.append(
+                    same[same * np.abs(np.sin(headings[kept] - math.atan2(up, across))) < ASIDE]
+                )
+            elif not (across or up) and scan.yaw == last.yaw and kept.all():  # A copy is no new evidence.
                 return
-            if math.hypot(move.real, move.imag) <= MOVED:
-                scan = last
             else:
-                aside = scan.ranges[returned] * np.abs(np.sin(headings - math.atan2(move.imag, move.real)))
-                np.add.at(self._ahead, bins[kept[returned] & (aside < ASIDE)], 1)
-        np.add.at(self._counts, bins, 1)
-        degrees = np.rint(np.degrees(headings % math.tau)) % 360 % 61
-        np.bitwise_or.at(self._directions, bins, np.uint64(1) << degrees.astype(np.uint64))
+                scan = last
         self._last[scan.sensor] = scan
+        self._waiting.append((ranges, headings))
+        if len(self._waiting) >= _BATCH:
+            self._count()
+
+    def _count(self) -> None:
+        if self._waiting:
+            ranges, headings = map(np.concatenate, zip(*self._waiting, strict=True))
+            bins, degrees = _bins(ranges), np.rint(np.degrees(headings)).astype(np.int64) % 360
+            self._values[bins] = ranges
+            np.add.at(self._counts, bins, 1)
+            np.bitwise_or.at(self._directions, bins, _DIRECTION_BITS[degrees])
+            np.add.at(self._ahead, _bins(np.concatenate([[], *self._waiting_ahead])), 1)
+            self._waiting, self._waiting_ahead = [], []
 
     def median(self) -> float:
+        self._count()
         below = self._counts.cumsum()
         return float(self._values[below.searchsorted(below[-1] / 2)])
 
     def codes(self) -> Codes:
+        self._count()
         used = np.flatnonzero(self._counts)
         values, counts, ahead = self._values[used], self._counts[used], self._ahead[used]
         unexplained = np.bitwise_count(self._directions[used]) + ahead > DIRECTIONS

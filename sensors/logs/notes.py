@@ -13,12 +13,12 @@ class Notes(list[str]):
             self.append(text)
 
 
-def log_lines(path: Path, notes: Notes) -> Iterator[tuple[str, str]]:
-    """Each line's place and text. A compressed log that was cut short loses only its end."""
+def log_lines(path: Path, notes: Notes) -> Iterator[tuple[int, str]]:
+    """Each line's number and text. A compressed log that was cut short loses only its end."""
     number = 0
     try:
         for number, line in enumerate(read_lines(path, log=True), start=1):
-            yield f"{path}, line {number}", line
+            yield number, line
     except CutShort:
         if not number:
             raise

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import NamedTuple
 
@@ -75,7 +76,10 @@ def read_rays(table: Table, notes: Notes, unit: str, stationary: bool) -> Iterat
             yield _scan(place, beams, *first)
             beams = {}
         if not beams:
-            place, first = here, (where, yaw, _seconds(values[columns.time]) if columns.time else math.nan)
+            place, first = (
+                here,
+                (where, yaw, _seconds(values[columns.time], notes) if columns.time else math.nan),
+            )
         beams[heading] = reading * scale, range_max * scale
     yield _scan(place, beams, *first)
 
@@ -142,12 +146,13 @@ def _radians(values: dict[str, str], column: str, angle_column: str, numbers: _N
     return value
 
 
-def _seconds(text: str) -> float:
+def _seconds(text: str, notes: Notes) -> float:
     """A time that is no number, such as a date, is only a remark."""
-    try:
-        return float(text.replace(",", "."))
-    except ValueError:
-        return math.nan
+    with suppress(ValueError):
+        if math.isfinite(seconds := float(text.replace(",", "."))):
+            return seconds
+    notes.add("Some times are not numbers of seconds; such a scan has its own number as its time.")
+    return math.nan
 
 
 def _scan(

@@ -34,10 +34,10 @@ def read_transcript(path: Path, notes: Notes) -> Iterator[Scan]:
     """Rays asked from an unknown place wait for the next `getwhere`, unless the agent walks first."""
     tracker, asked, placed = _Tracker(), 0, 0
     waiting: list[tuple[list[Sighting], str]] = []
-    for where, line in log_lines(path, notes):
+    for number, line in log_lines(path, notes):
         if not (message := protocol.parse(line)):
             continue
-        with located(where):
+        with located(where := f"{path}, line {number}"):
             tracker.follow(message)
             if message.answers("ask", "rays"):
                 waiting.append((protocol.read_rays(message.fields), where))

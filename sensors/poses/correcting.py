@@ -38,7 +38,7 @@ SKEW = 0.02
 """In radians. A sensor that seldom turns more during a sweep is taken to cast all beams at once."""
 
 
-class Survey(NamedTuple):
+class Outline(NamedTuple):
     """What one reading of a log tells."""
 
     given: Trajectory
@@ -48,7 +48,7 @@ class Survey(NamedTuple):
     robots: int
 
 
-def survey(scans: Iterable[Scan]) -> Survey:
+def outline(scans: Iterable[Scan]) -> Outline:
     robots, returns, durations = [], [], []
 
     def noted() -> Iterator[Scan]:
@@ -65,11 +65,11 @@ def survey(scans: Iterable[Scan]) -> Survey:
         totals = np.bincount(given.sensors[own], (matchable * np.array(returns))[own])
         if totals.any() and matchable[given.sensors == totals.argmax()].mean() > MATCHABLE:
             leaders[own] = totals.argmax()
-    return Survey(given, leaders, np.array(durations), len(set(robots)))
+    return Outline(given, leaders, np.array(durations), len(set(robots)))
 
 
 def follow(
-    scans: Iterable[Scan], found: Survey, sensor: int, progress: Progress | None
+    scans: Iterable[Scan], found: Outline, sensor: int, progress: Progress | None
 ) -> tuple[Track, np.ndarray]:
     """One sensor's laser odometry, and the velocities by which its scans were straightened."""
     own = found.given.sensors == sensor
@@ -100,13 +100,11 @@ def follow(
     return min(tries, key=cost)
 
 
-def spread_to_others(trajectory: Trajectory, found: Survey, sensor: int) -> None:
+def spread_to_others(trajectory: Trajectory, found: Outline, sensor: int) -> None:
     """Move the other sensors of a robot as its leading one was moved at the nearest scan."""
     given = found.given
-    own, others = (
-        np.flatnonzero((found.leaders == sensor) & (test))
-        for test in (given.sensors == sensor, given.sensors != sensor)
-    )
+    own = np.flatnonzero(given.sensors == sensor)
+    others = np.flatnonzero((found.leaders == sensor) & (given.sensors != sensor))
     nearest = own[np.rint(np.interp(others, own, np.arange(len(own)))).astype(int)]
     trajectory.poses[others] = compose(
         trajectory.poses[nearest], relative(given.poses[nearest], given.poses[others])
@@ -121,13 +119,11 @@ def correct_poses(scans: Iterable[Scan], poses: str = "auto", progress: Progress
     and "correct" decide by hand. The first pose stays where the log has it, and the uncertainty is that of
     each other pose relative to it.
     """
-    poses, scans = (
-        one_of("choice of poses", poses, CHOICES),
-        list(scans) if isinstance(scans, Iterator) else scans,
-    )
+    poses = one_of("choice of poses", poses, CHOICES)
+    scans = list(scans) if isinstance(scans, Iterator) else scans
     if poses == "given":
         return Trajectory.given(scans)
-    found = survey(scans)
+    found = outline(scans)
     given = found.given
     if (found.leaders < 0).all():
         return replace(given, notes=["Kept the log's poses: its scans have too few returns to match."])
@@ -136,11 +132,7 @@ def correct_poses(scans: Iterable[Scan], poses: str = "auto", progress: Progress
     for sensor in np.unique(found.leaders[found.leaders >= 0]):
         own = np.flatnonzero(given.sensors == sensor)
         tracked, result.velocities[own] = follow(scans, found, sensor, progress)
-        # A sensor that seems never to leave its place may see only what moves with it, or a bare corridor.
-        if (
-            poses == "auto"
-            and np.ptp(tracked.poses, axis=0).max() < STILL < length(np.ptp(given.poses[own], axis=0)) / 4
-        ):
+        if poses == "auto" and _is_suspiciously_still(tracked.poses, given.poses[own]):
             result.velocities[own] = 0
             continue
         closed = close_loops(tracked)
@@ -151,18 +143,24 @@ def correct_poses(scans: Iterable[Scan], poses: str = "auto", progress: Progress
         result.deviations[own] = np.hypot(deviations[key], SCAN_DEVIATION)
         spread_to_others(result, found, sensor)
         keys[own[tracked.keys]], closures = True, closures + len(closed.closures)
+    if poses == "auto" and not _is_clearly_better(result, given, scans, keys):
+        note = "Kept the log's poses: correcting them would not make the scans agree clearly better."
+        return replace(given, notes=[note])
     moved = length(result.poses - given.poses)
-    if poses == "auto":
-        before, after = (surprise(compress(each.place(scans), keys)) for each in (given, result))
-        far = (moved > np.maximum(FAR, SURELY * length(result.deviations))).any()
-        if not after < (BETTER if far else CLEARLY_BETTER) * before:
-            return replace(
-                given,
-                notes=[
-                    "Kept the log's poses: correcting them would not make the scans agree clearly better."
-                ],
-            )
     loops = f"{closures:,} loop closure{'s' * (closures != 1)}"
     why = " The scans then agree clearly better; --poses given keeps the log's own." * (poses == "auto")
     result.notes.append(f"Corrected the poses by up to {moved.max():,.2f} m, with {loops}.{why}")
     return result
+
+
+def _is_suspiciously_still(tracked: np.ndarray, given: np.ndarray) -> bool:
+    """Scans that never change while the robot drives show what moves with it, or a bare corridor."""
+    return bool(np.ptp(tracked, axis=0).max() < STILL < length(np.ptp(given, axis=0)) / 4)
+
+
+def _is_clearly_better(
+    result: Trajectory, given: Trajectory, scans: Iterable[Scan], keys: np.ndarray
+) -> bool:
+    before, after = (surprise(compress(each.place(scans), keys)) for each in (given, result))
+    far = length(result.poses - given.poses) > np.maximum(FAR, SURELY * length(result.deviations))
+    return after < (BETTER if far.any() else CLEARLY_BETTER) * before

@@ -25,7 +25,7 @@ from sensors.logs.log import read_log
 from sensors.mapping.cells import FREE, WALL
 from sensors.mapping.grid import OccupancyGrid
 from sensors.poses.clouds import cloud_of
-from sensors.poses.correcting import Survey, follow, spread_to_others, survey
+from sensors.poses.correcting import Outline, follow, outline, spread_to_others
 from sensors.poses.geometry import compose, length, merged, relative, wrapped
 from sensors.poses.localization import Localization, Snapshot
 from sensors.poses.matching import match
@@ -202,7 +202,7 @@ def locate(
     if not ((reference.cells.states == WALL).any() and (reference.cells.states == FREE).any()):
         raise InputError("the map needs both walls and floor to find a robot in it")
     scans, notes = _opened(log, reading)
-    found = survey(scans)
+    found = outline(scans)
     odometry, leading, lost = _odometry(scans, found, progress)
     belief = _Filter(
         reference, start, whole_number("particles", particles, 10, 100_000), np.random.default_rng(seed)
@@ -243,7 +243,7 @@ def _opened(log: Any, reading: dict[str, Any]) -> tuple[Iterable[Scan], list[str
 
 
 def _odometry(
-    scans: Iterable[Scan], found: Survey, progress: Progress | None
+    scans: Iterable[Scan], found: Outline, progress: Progress | None
 ) -> tuple[Trajectory, np.ndarray, np.ndarray]:
     """The best guess at the motion; which scans are the leading sensor's; and at which the track was lost."""
     if found.robots != 1:

@@ -16,7 +16,6 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
-from battlebayes.support.progress import Progress
 from sensors.poses.clouds import Surface
 from sensors.poses.geometry import compose, length, merged, placed, relative, wrapped
 from sensors.poses.graph import Edges, optimise
@@ -192,12 +191,11 @@ def _is_small(step: np.ndarray) -> bool:
     return bool(length(step) < SMALL[0] and abs(wrapped(step[2])) < SMALL[1])
 
 
-def close_loops(track: Track, progress: Progress | None = None) -> Closed:
+def close_loops(track: Track) -> Closed:
+    """Visit the places in order, so that each closure narrows the search for the next."""
     closer = _Closer(track)
     for place in range(len(closer.keys)):
         closer.visit(place)
-        if progress:
-            progress(place + 1, len(closer.keys))
     poses, edges, keys = optimise(closer.poses, closer.edges), closer.edges, closer.keys
     held = edges.doubtful & (edges.weights(poses) > 0.1)
     closures = zip(

@@ -34,6 +34,8 @@ SUGGESTIONS = Counts(Belief(np.log([0.9, 0.02, 0.08]), ("odometry", "reversed", 
 LEAST_ERROR = np.array([[0.01, 0.01, 0.01], [0.01, 0.01, 0.01], [0.03, 0.03, 0.03]])
 FICKLE = 0.3
 """How fast those counts fade. A robot that backs up goes on for a few scans."""
+BRAKING = 3.0
+"""The share of its speed that a robot without odometry is expected to lose, for each radian that it turns."""
 MEMORY = 30
 """For about this many scans, a suggestion's errors are remembered."""
 POOR, USUAL_FIT = 0.75, 0.7
@@ -107,6 +109,10 @@ class _Motion:
         misses = np.abs(relative(self.steps, step)) - 3 * self.deviations
         return max(float(misses.max(axis=1).min()), 0.0)
 
+    def coast(self) -> None:
+        """Along a bare wall nothing checks the last step, which must not go on for ever through a turn."""
+        self._last = self._last * (*[max(1 - BRAKING * abs(self._last[2]), 0.8)] * 2, 1)
+
     def learn(self, step: np.ndarray, sure: bool) -> None:
         # Standing still would teach that every suggestion is exact.
         if sure and length(step) + abs(step[2]) > 0.01:
@@ -128,6 +134,7 @@ class _Tracker:
         self.lost: list[bool] = []
         self.deviations: list[np.ndarray] = []
         self._motion, self._usual_fit = _Motion(), USUAL_FIT
+        self._wheels = False
         self._recent = np.zeros((0, 3))
         self._local = ORIGIN
         """The last pose, in the frame of the last keyframe, as the recent map is."""
@@ -138,8 +145,12 @@ class _Tracker:
             return self._add_keyframe(cloud, ORIGIN, ORIGIN, lost=False)
         motion = self._motion
         motion.suggest(odometry)
+        self._wheels |= bool(odometry.any())
         if len(cloud) < MIN_POINTS:
             return self._advance(compose(self._local, odometry))
+        if len(self._surface.cloud) < MIN_POINTS // 3:  # The sensor has only now begun to see.
+            pose = compose(self.poses[self.keys[-1]], compose(self._local, odometry))
+            return self._add_keyframe(cloud, pose, LEAST_DEVIATION, lost=False)
         # After a pause only the odometry knows the way, however well the scan fits where the last one was.
         leap, steady = late and motion.is_leap(), motion.is_steady() and not late
         if leap:
@@ -153,9 +164,13 @@ class _Tracker:
         lost = leap or (doubtful and not steady)
         if not lost:
             motion.learn(step, sure=fit >= KEY_FIT)
+            if not self._wheels:
+                motion.coast()
             self._usual_fit += (max(fit, USUAL_FIT) - self._usual_fit) / 10
         if length(pose) > KEY_DISTANCE or abs(wrapped(pose[2])) > KEY_TURN or 0 < fit < KEY_FIT or lost:
-            deviation = LOST_DEVIATION if lost else _deviation(found, fit) if found else BLIND_DEVIATION
+            # Without odometry, a move that the scan cannot see may be wholly imagined.
+            blind = np.maximum(BLIND_DEVIATION, length(pose) * np.array([1, 1, 0]) * (not self._wheels))
+            deviation = LOST_DEVIATION if lost else _deviation(found, fit, blind) if found else blind
             return self._add_keyframe(cloud, compose(self.poses[self.keys[-1]], pose), deviation, lost)
         return self._advance(pose)
 
@@ -213,8 +228,8 @@ class _Tracker:
         self._surface, self._local = Surface.of(merged(self.clouds[-count:], self._recent)), ORIGIN
 
 
-def _deviation(found: Match, fit: float) -> np.ndarray:
-    variance = np.linalg.inv(found.information + np.diag(BLIND_DEVIATION**-2)).diagonal()
+def _deviation(found: Match, fit: float, blind: np.ndarray) -> np.ndarray:
+    variance = np.linalg.inv(found.information + np.diag(blind**-2)).diagonal()
     # The map errs as well, and the more so the less of the scan fits it.
     return np.hypot(LEAST_DEVIATION / min(fit / USUAL_FIT, 1), 2 * np.sqrt(variance))
 

@@ -57,6 +57,19 @@ def test_a_frozen_sensor_and_a_few_beams_leave_the_odometry_alone():
         assert misses(correct_poses(scans, "correct").poses, scans).max() < 1e-6
 
 
+def test_scans_that_hardly_change_do_not_overrule_a_drive():
+    (scan,) = room_scans(1)
+    assert not correct_poses(
+        [replace(scan, x=x, ranges=scan.ranges + x / 100) for x in np.arange(0, 3, 0.1)]
+    ).corrected
+
+
+def test_a_sensor_that_starts_blind_is_followed():
+    raw = with_odometry(true_scans()[:60])
+    found = correct_poses([replace(raw[0], ranges=raw[0].ranges * np.nan), *raw], "correct")
+    assert misses(found.poses[1:], true_scans()[:60]).max() < 0.05 and found.to_frame().spread.max() < 0.2
+
+
 def test_a_pause_in_the_recording_is_bridged():
     kept = [*range(90), *range(115, len(true_scans()))]
     raw, truth = ([scans[number] for number in kept] for scans in (with_odometry(true_scans()), true_scans()))

@@ -55,6 +55,8 @@ def run_tournament(
     if going_on and not saved and (extend or players is None):
         raise InputError(f"{folder} holds no run to {'extend' if extend else 'resume'}")
     with parsing(folder / store.SETTINGS, "run file"):
+        if "person" in saved.get("players", {}).values() and "learners" not in saved:
+            raise InputError(f"{folder} holds a person's games; go on with them by `play --resume`")
         limits = Limits(**saved.get("limits", {}))
         if rules is None and saved:
             rules = saved_rules(saved)

@@ -6,6 +6,7 @@ from dice import Dice
 
 from battlebayes import InputError, Rules, load_run, run_tournament
 from battlebayes.arena import round_robin
+from battlebayes.contests.challenge import start_challenge
 
 RULES = Rules(rows=4, cols=5, ships={"ferry": 3, "tug boat": 2})
 FIELD = ["grower", "3", "4"]
@@ -101,6 +102,8 @@ def test_a_teachers_slips_are_told_their_cause(command, write):
     assert "name all of its players, and any new ones" in command("tournament --players parity --extend")
     write(b"\xd0\xcf\x11\xe0", "class.xls")
     assert "save it as .xlsx or .csv" in command("tournament --players class.xls")
+    start_challenge("match", RULES)
+    assert "`play --resume`" in command("tournament --out match --resume")
     marks = write("marks", "standings.csv")
     assert "standings.csv would be overwritten" in command("tournament --players hunt,random --out .")
     assert marks.read_text() == "marks"

@@ -57,10 +57,17 @@ class GuidedSearch:
         root = _Node()
         while self.simulator.has_budget():
             self._visit(root, self.simulator.fork(state))
-        if not root.children:  # The budget went on something else.
-            self._weigh(state.observation)
-            return int(self._weights.argmax())
-        return max(root.children, key=lambda action: root.children[action].value)
+        values = {action: child.value for action, child in root.children.items()}
+        if len(values) < 2 and max(values.values(), default=-LOSING) < -LOSING / 2:
+            return self._unsampled(state.observation)
+        return max(values, key=values.__getitem__)
+
+    def _unsampled(self, state: Observation) -> int:
+        """For a tick whose budget went on something else. Hope is free only in simulation, so it has none."""
+        guide = self.guide
+        allowed = guide.outlook(state.avatar_type, state.held).allowed
+        weigh(state.sprites, state.facts, guide.model.risks(state), self.grid, allowed, 0.0, self._weights)
+        return int(self._weights.argmax())
 
     def _weigh(self, state: Observation) -> tuple[np.ndarray, int, float]:
         """Set the weights for a state. Return its risks, an action drawn by them, and its distance."""

@@ -12,7 +12,7 @@ from battlebayes.support.errors import InputError, whole_number
 from learning.yolo.knowledge.observe.census import Census
 from learning.yolo.knowledge.observe.records import DRAFT, unpack
 from learning.yolo.knowledge.observe.tallies import Tallies
-from learning.yolo.knowledge.observe.watch import watch
+from learning.yolo.knowledge.observe.watch import Watched, watch
 from learning.yolo.observation import LOSS, WIN, Held, Observation, holding
 
 MAX_COUNT = 10**15
@@ -52,8 +52,8 @@ class Evidence:
         later, tick, score = after.facts, before.facts.tick, after.score - before.score
         eventful = score < 0 or not later.alive or after.held[0] < before.held[0]
         frames = (before.sprites, before.facts), (after.sprites, later)
-        watched = later.tick == tick + 1 and watch(
-            *frames, action, eventful, self.tallies, self._drafts, self._counts
+        watched = later.tick == tick + 1 and Watched._make(
+            watch(*frames, action, eventful, self.tallies, self._drafts, self._counts)
         )
         if not (watched and watched.length):
             raise InputError("to learn from a step, give observations of this game at two successive ticks")

@@ -236,14 +236,15 @@ def watch(
     tallies: t.Tallies,
     drafts: np.ndarray,
     counts: np.ndarray,
-) -> Watched:
+) -> tuple[int, bool]:
     """Update the tallies, and write the step's record and census to `drafts[0]` and `counts`.
 
-    `eventful` says that the avatar died or lost something.
+    `eventful` says that the avatar died or lost something. Return the fields of `Watched`: numba crashes if
+    Ctrl-C comes while it builds a named tuple.
     """
     (before, facts), (after, later), draft, edge = first, second, drafts[0], len(tallies.kinds) - 1
     if not (space.kinds_fit(before, edge) and space.kinds_fit(after, edge)):
-        return Watched(0, False)
+        return 0, False
     grid = space.grid_for(before, facts, edge)
     scene = Scene(grid, after, np.zeros(len(before) + 1, PLACE), tallies.kinds, tallies.pairs)
     draft.length, draft.avatar, draft.becomes, draft.shot_about = HEAD, before[0].kind, after[0].kind, 0
@@ -262,4 +263,4 @@ def watch(
     earlier = np.empty_like(counts)
     take_census(before, facts.alive, earlier)
     take_census(after, later.alive, counts)
-    return Watched(draft.length, mark_changes(earlier, counts))
+    return draft.length, mark_changes(earlier, counts)

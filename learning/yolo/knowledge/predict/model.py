@@ -16,7 +16,7 @@ from learning.yolo.knowledge.learn.priors import STOPS_A_BOX
 from learning.yolo.knowledge.learn.rulebook import Chances, Rulebook
 from learning.yolo.knowledge.observe.evidence import Evidence
 from learning.yolo.knowledge.observe.tallies import BEARINGS, CONTEXTS
-from learning.yolo.knowledge.predict.next_state import MAX_EFFECTS, digest, foresee
+from learning.yolo.knowledge.predict.next_state import MAX_EFFECTS, Foreseen, digest, foresee
 from learning.yolo.knowledge.predict.risks import RISK, STAND, assess
 from learning.yolo.knowledge.predict.tables import ACCOMPANIED, BUMPED, CONTACT, FATE, TOUCHED, Laws
 from learning.yolo.knowledge.predict.weapon import Weapon
@@ -202,8 +202,16 @@ class Model(Rulebook):
         avatar, facts = state.avatar_type, state.facts
         use = self.use_effect(state) if action == USE else NOTHING
         held = gained(state.held, use.gains) if use.gains else state.held
-        seen = foresee(
-            state.sprites, facts, laws or self.laws(avatar, held), action, use.fires, self._met, self._counts
+        seen = Foreseen._make(
+            foresee(
+                state.sprites,
+                facts,
+                laws or self.laws(avatar, held),
+                action,
+                use.fires,
+                self._met,
+                self._counts,
+            )
         )
         if not len(seen.sprites):
             raise self._foreign()

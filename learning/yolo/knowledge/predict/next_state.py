@@ -203,11 +203,14 @@ def foresee(
     fires: bool,
     effects: np.ndarray,
     counts: np.ndarray,
-) -> Foreseen:
-    """`effects` gets the numbers of the avatar's effects, and `counts` the census before and after."""
+) -> tuple[np.ndarray, int, int, int, bool, float, float]:
+    """Return the fields of `Foreseen`, as `watch` does its own.
+
+    `effects` gets the numbers of the avatar's effects, and `counts` the census before and after.
+    """
     result = np.empty(len(sprites) + 1, SPRITE)
     if not space.kinds_fit(sprites, len(laws.kinds) - 1):
-        return Foreseen(result[:0], 0, 0, 0, True, 0.0, 0.0)
+        return (result[:0], 0, 0, 0, True, 0.0, 0.0)
     avatar, tally, count = sprites[0], laws.kinds[sprites[0].kind], len(sprites) + fires
     around = risks.look_around(sprites, facts, laws, (integer(avatar.x), integer(avatar.y)))
     ends, before, (dx, dy) = (
@@ -231,9 +234,7 @@ def foresee(
     remember(sprites, result, facts.cell_size, facing_x, facing_y)
     take_census(sprites, integer(1), counts[0])
     take_census(result, integer(alive), counts[1])
-    return Foreseen(
-        result, facing_x, facing_y, listed, alive, points, max(novelty, own_novelty, push_novelty)
-    )
+    return (result, facing_x, facing_y, listed, alive, points, max(novelty, own_novelty, push_novelty))
 
 
 @monomorphic

@@ -33,7 +33,7 @@ SCAN_DEVIATION = np.array([0.01, 0.01, 0.002])
 MATCHABLE = 0.25
 """A sensor can lead if this share of its scans has enough returns to match."""
 STILL = 0.3
-"""In metres and radians, the most that a sensor moves which stays in its place."""
+"""In metres, the most that a sensor moves which stays in its place."""
 SKEW = 0.02
 """In radians. A sensor that seldom turns more during a sweep is taken to cast all beams at once."""
 
@@ -154,8 +154,8 @@ def correct_poses(scans: Iterable[Scan], poses: str = "auto", progress: Progress
 
 
 def _is_suspiciously_still(tracked: np.ndarray, given: np.ndarray) -> bool:
-    """Scans that never change while the robot drives show what moves with it, or a bare corridor."""
-    return bool(np.ptp(tracked, axis=0).max() < STILL < length(np.ptp(given, axis=0)) / 4)
+    """Scans that put a driving robot in one place show what moves with it, or a bare corridor."""
+    return bool(length(np.ptp(tracked, axis=0)) < STILL < length(np.ptp(given, axis=0)) / 4)
 
 
 def _is_clearly_better(

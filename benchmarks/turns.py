@@ -30,12 +30,12 @@ from battlebayes.turns.tree import tree_of
 SEED = 1_000_000
 """The constants of `bayes` were chosen on seeds below this."""
 LARGE = {
-    "liars_dice(numdice=2)": 200,
-    "phantom_ttt": 120,
-    "dark_hex(num_rows=4,num_cols=4)": 120,
-    "oh_hell": 102,
+    "liars_dice(numdice=2)": (60, 200, 0),
+    "phantom_ttt": (80, 120, 0),
+    "dark_hex(num_rows=4,num_cols=4)": (80, 120, 0),
+    "oh_hell": (102, 102, 102),
 }
-"""With the games against flat rollouts. Those against `random` make up 200, and are at least 60."""
+"""The games against random play, flat rollouts, and flat rollouts that peek."""
 
 
 class Fixed(Player):
@@ -49,11 +49,12 @@ class Fixed(Player):
 class FlatRollouts(Player):
     """Tries every action on a possible state, and plays on at random, for as many steps as `bayes` takes.
 
-    The states come from OpenSpiel's own resampler where the game has one, and else from our particles.
+    The states are our particles. If it `peeks`, they come from OpenSpiel's resampler, which in `oh_hell` only
+    shuffles the other seats' true cards among them, and so gives away which cards were dealt.
     """
 
-    def __init__(self, rules):
-        self.rules, self.tracker, self.position = rules, None, None
+    def __init__(self, rules, peeks=False):
+        self.rules, self.peeks, self.tracker, self.position = rules, peeks, None, None
 
     def choose(self, view, trail):
         if len(actions := trail.sights[-1].actions) == 1:
@@ -70,7 +71,7 @@ class FlatRollouts(Player):
         raise AssertionError
 
     def _states(self, view, trail, uniform):
-        while "oh_hell" in self.rules.name:
+        while self.peeks:
             yield self.position.state.resample_from_infostate(view.seat, uniform)
         if self.tracker is None or self.tracker.trail is not trail:
             self.tracker = Tracker(self.rules, trail, None, view.rng, FOR_PLAY)
@@ -233,14 +234,15 @@ def large_games():
     def row(name):
         rules = load_rules(f"openspiel:{name}")
         bayes, others = Timed(SearchingPlayer(rules)), range(rules.seats - 1)
-        games = [max(scaled(own), 2 * rules.seats) for own in (max(200 - LARGE[name], 60) + 1, LARGE[name])]
-        over_random = duplicate(rules, bayes, [RandomPlayer() for _ in others], games[0])
-        over_flat = duplicate(rules, bayes, [FlatRollouts(rules) for _ in others], games[1])
-        return name, over_random, over_flat, f"{bayes.seconds / bayes.moves:.3f}", bayes.player.guesses
+        kinds = RandomPlayer, lambda: FlatRollouts(rules), lambda: FlatRollouts(rules, peeks=True)
+        leads = [
+            duplicate(rules, bayes, [kind() for _ in others], max(scaled(games), 6)) if games else ""
+            for kind, games in zip(kinds, LARGE[name], strict=True)
+        ]
+        return name, *leads, f"{bayes.seconds / bayes.moves:.3f}", bayes.player.guesses
 
-    show(
-        ["game", "lead over random", "over flat rollouts", "seconds a move", "lost beliefs"], map(row, LARGE)
-    )
+    header = "game", "lead over random", "over flat rollouts", "that peek", "seconds a move", "lost beliefs"
+    show(header, map(row, LARGE))
 
 
 if __name__ == "__main__":

@@ -92,7 +92,9 @@ def check_outputs(*outputs: Output, inputs: Iterable[PathLike | None] = (), forc
         if (real := os.path.realpath(path)) in claimed:
             raise InputError(f"{path} is named for two outputs; choose another name for one")
         claimed.add(real)
-        if not force and (reason := "this command uses it" if real in in_use else _objection(output, path)):
+        if not force and (
+            reason := "this command uses it" if real in in_use else _objection(output, path, in_use)
+        ):
             raise InputError(
                 f"{path} would be overwritten, but {reason}; choose another name, or add --force"
             )
@@ -104,9 +106,9 @@ def _check_writable(path: Path) -> None:
         raise InputError(f"{path}: cannot write a file there")
 
 
-def _objection(output: Output, path: Path) -> str | None:
-    in_a_run = path.name in RUN_SUMMARIES and path.with_name(RUN_SETTINGS).exists()
-    if in_a_run or path.name in (RUN_SETTINGS, RUN_GAMES):
+def _objection(output: Output, path: Path, in_use: set[str]) -> str | None:
+    in_a_run = path.with_name(RUN_SETTINGS).exists() or os.path.realpath(path.parent) in in_use
+    if path.name in (RUN_SETTINGS, RUN_GAMES) or (in_a_run and path.name in RUN_SUMMARIES):
         return "it is part of a run"
     with suppress(InputError, OSError):
         if not path.is_file() or not path.stat().st_size or output.recognises(path):

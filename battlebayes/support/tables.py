@@ -7,9 +7,11 @@ from __future__ import annotations
 
 import csv
 import os
+import unicodedata
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain, islice
 from operator import eq
 from pathlib import Path
@@ -80,7 +82,7 @@ def read_table(table: Table, forms: Forms) -> tuple[str, Iterator[Row]]:
 
 
 def _read_text_table(path: PathLike, forms: Forms) -> tuple[str, Iterator[Row]]:
-    lines, tried = read_lines(path), []
+    lines, tried = map(partial(unicodedata.normalize, "NFC"), read_lines(path)), []
     for number, line in enumerate(islice(lines, MAX_TITLE_LINES), start=1):
         for separator in SEPARATORS:
             tried.append(

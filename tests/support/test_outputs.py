@@ -37,6 +37,10 @@ def test_running_a_command_twice_works(command, line):
     assert Path(line.split()[-1]).exists()
 
 
+def test_a_run_that_is_about_to_start_keeps_its_files_too(command):
+    assert "part of a run" in command("tournament --out new --csv new/report.html")
+
+
 def test_a_photograph_or_a_table_with_added_notes_is_kept(command, write):
     Image.new("RGB", (2, 2)).save("holiday.png")
     write("cell,row,col,probability,my notes\n", "noted.csv")

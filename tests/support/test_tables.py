@@ -80,6 +80,10 @@ def test_a_frame_reads_as_its_file_does(tmp_path):
     assert cells_and_results(tmp_path / "out.xlsx") == [("A1", "3"), ("'=B2", "")]
 
 
+def test_an_accent_is_the_same_however_it_was_typed(write):
+    assert cells_and_results(write("cell,result\nZo\u00eb,Zoe\u0308")) == [("Zo\u00eb", "Zo\u00eb")]
+
+
 def test_a_header_that_nearly_fits_is_told_what_it_lacks(write):
     with pytest.raises(InputError, match="line 2: for moves, the header lacks the column 'result'"):
         cells_and_results(write("My game\ncell;outcome\nA1;miss\n"))

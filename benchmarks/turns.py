@@ -33,7 +33,7 @@ LARGE = {
     "liars_dice(numdice=2)": (60, 200, 0),
     "phantom_ttt": (80, 120, 0),
     "dark_hex(num_rows=4,num_cols=4)": (80, 120, 0),
-    "oh_hell": (102, 102, 102),
+    "oh_hell": (102, 60, 102),
 }
 """The games against random play, flat rollouts, and flat rollouts that peek."""
 

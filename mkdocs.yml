@@ -4,6 +4,7 @@ strict: true
 exclude_docs: "*.py"
 validation:
   anchors: warn
+  omitted_files: warn
 theme:
   name: material
   font: false
@@ -56,9 +57,12 @@ nav:
       - mapping.md
       - logs.md
       - poses.md
+      - logs.md
+      - poses.md
       - exploring.md
   - Pursuit:
       - tag.md
+      - tracks.md
   - Video games:
       - knowledge.md
       - yolo.md

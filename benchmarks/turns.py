@@ -18,14 +18,19 @@ from open_spiel.python.algorithms import exploitability as spiel_exploitability
 
 from battlebayes.belief.intervals import mean_interval
 from battlebayes.turns import load_rules
-from battlebayes.turns.equilibrium import best_response, equilibrium_of, expected_payoffs, seat_of_sequences
-from battlebayes.turns.players import RandomPlayer, RespondingPlayer, SearchingPlayer
-from battlebayes.turns.referee import Player, play_game
-from battlebayes.turns.rules import draw
-from battlebayes.turns.search import SEARCH_WORK, TREE_STEP_WORK
-from battlebayes.turns.tracking import FOR_PLAY, Tracker
-from battlebayes.turns.trail import Position
-from battlebayes.turns.tree import tree_of
+from battlebayes.turns.definition.referee import Player, play_game
+from battlebayes.turns.definition.rules import draw
+from battlebayes.turns.definition.trail import Position
+from battlebayes.turns.inference.tracking import FOR_PLAY, Tracker
+from battlebayes.turns.playing.players import RandomPlayer, RespondingPlayer, SearchingPlayer
+from battlebayes.turns.playing.search import SEARCH_WORK, TREE_STEP_WORK
+from battlebayes.turns.solving.equilibrium import (
+    best_response,
+    equilibrium_of,
+    expected_payoffs,
+    seat_of_sequences,
+)
+from battlebayes.turns.solving.tree import tree_of
 
 SEED = 1_000_000
 """The constants of `bayes` were chosen on seeds below this."""

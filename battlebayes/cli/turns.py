@@ -42,7 +42,7 @@ def check(rules: str, csv: Path | None, force: bool) -> None:
     import pandas as pd
 
     from battlebayes.turns import check_rules, load_rules
-    from battlebayes.turns.checking import RulesReport
+    from battlebayes.turns.definition.checking import RulesReport
 
     if not are_rules(rules):
         raise InputError("name a bot to check, or a turn-based game with --rules FILE.py:Class")
@@ -67,7 +67,7 @@ def fit(
 ) -> None:
     from battlebayes.belief.intervals import mean_interval
     from battlebayes.turns import Habits
-    from battlebayes.turns.habit_views import COLUMNS
+    from battlebayes.turns.opponents.habit_views import COLUMNS
 
     out, csv, plot = files.out, files.csv, files.plot
     written = outputs.document(out, "habits"), outputs.table(csv, ",".join(COLUMNS)), outputs.picture(plot)
@@ -97,7 +97,7 @@ def review(
     prior: str | None,
     files: Files,
 ) -> None:
-    from battlebayes.turns.run import REVIEW_COLUMNS
+    from battlebayes.turns.contests.run import REVIEW_COLUMNS
 
     if files.plot:
         raise InputError("--plot draws Battleship's boards; the run's report replays this game")
@@ -132,7 +132,7 @@ def play(
     """`options` are those of `start_challenge`."""
     from battlebayes.arena import load_run, store
     from battlebayes.cli.turns_person import Left, Person
-    from battlebayes.turns.challenge import PERSON, PRIOR, play_challenge, start_challenge
+    from battlebayes.turns.contests.challenge import PERSON, PRIOR, play_challenge, start_challenge
 
     if resume and any(own is not None for own in options.values()):
         raise InputError("a match goes on as it was started; leave out --games, --prior and --seed")

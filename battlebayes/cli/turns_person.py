@@ -1,9 +1,9 @@
 """A person at the terminal, as a player of a turn-based game."""
 
 from battlebayes.cli import output
-from battlebayes.turns.referee import Player
-from battlebayes.turns.trail import Trail
-from battlebayes.turns.view import View
+from battlebayes.turns.definition.referee import Player
+from battlebayes.turns.definition.trail import Trail
+from battlebayes.turns.definition.view import View
 
 
 class Left(Exception):

@@ -42,7 +42,7 @@ def load_game(rules: Any, hider: str | None = None, prior: Any = None) -> Any:
     if hider is not None:
         raise InputError("hiders belong to Battleship")
     if not hasattr(rules, "settings") or not hasattr(rules, "play"):
-        from battlebayes.turns.game import TurnGame
+        from battlebayes.turns.contests.game import TurnGame
 
         return TurnGame(rules, prior)
     if missing := [method for method in FIVE_METHODS if not hasattr(rules, method)]:

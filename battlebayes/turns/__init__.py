@@ -13,16 +13,16 @@ from typing import TYPE_CHECKING
 from battlebayes.support.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from battlebayes.turns.beliefs import Possibility, belief_frame, posterior
-    from battlebayes.turns.checking import check_rules
-    from battlebayes.turns.explaining import PlayedGame
-    from battlebayes.turns.game import TurnGame
-    from battlebayes.turns.habits import Habits
-    from battlebayes.turns.histories import LostBelief
-    from battlebayes.turns.loading import load_rules
-    from battlebayes.turns.rules import TurnRules
-    from battlebayes.turns.run import TurnRun
-    from battlebayes.turns.view import Situation, View
+    from battlebayes.turns.contests.beliefs import Possibility, belief_frame, posterior
+    from battlebayes.turns.contests.game import TurnGame
+    from battlebayes.turns.contests.run import TurnRun
+    from battlebayes.turns.definition.checking import check_rules
+    from battlebayes.turns.definition.loading import load_rules
+    from battlebayes.turns.definition.rules import TurnRules
+    from battlebayes.turns.definition.view import Situation, View
+    from battlebayes.turns.inference.histories import LostBelief
+    from battlebayes.turns.opponents.explaining import PlayedGame
+    from battlebayes.turns.opponents.habits import Habits
 
 __all__ = [
     "Habits",
@@ -43,5 +43,15 @@ __all__ = [
 __getattr__ = lazy_names(
     __name__,
     __all__,
-    ("view", "rules", "checking", "histories", "explaining", "beliefs", "game", "run", "habits"),
+    (
+        "definition.view",
+        "definition.rules",
+        "definition.checking",
+        "inference.histories",
+        "opponents.explaining",
+        "contests.beliefs",
+        "contests.game",
+        "contests.run",
+        "opponents.habits",
+    ),
 )

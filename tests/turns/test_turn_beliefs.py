@@ -11,12 +11,12 @@ import pytest
 from battlebayes import Belief, Contradiction, InputError
 from battlebayes.belief import Particles
 from battlebayes.turns import LostBelief, Situation, belief_frame, load_rules, posterior
-from battlebayes.turns.players import RandomPlayer
-from battlebayes.turns.referee import play_game
-from battlebayes.turns.rules import CHANCE, OVER
-from battlebayes.turns.tracking import Effort, Tracker
-from battlebayes.turns.trail import Position
-from battlebayes.turns.tree import tree_of
+from battlebayes.turns.definition.referee import play_game
+from battlebayes.turns.definition.rules import CHANCE, OVER
+from battlebayes.turns.definition.trail import Position
+from battlebayes.turns.inference.tracking import Effort, Tracker
+from battlebayes.turns.playing.players import RandomPlayer
+from battlebayes.turns.solving.tree import tree_of
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 KUHN, DICE = f"{EXAMPLES}/kuhn.py:Kuhn", f"{EXAMPLES}/liars_dice.py:LiarsDice"

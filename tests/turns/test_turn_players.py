@@ -10,12 +10,17 @@ from sklearn.base import clone
 
 from battlebayes import InputError
 from battlebayes.turns import Habits, PlayedGame, TurnGame, View, load_rules
-from battlebayes.turns.equilibrium import best_response, equilibrium_of, expected_payoffs, seat_of_sequences
-from battlebayes.turns.players import RandomPlayer, RespondingPlayer, SearchingPlayer
-from battlebayes.turns.referee import Player, play_game
-from battlebayes.turns.rules import draw
-from battlebayes.turns.trail import Position
-from battlebayes.turns.tree import tree_of
+from battlebayes.turns.definition.referee import Player, play_game
+from battlebayes.turns.definition.rules import draw
+from battlebayes.turns.definition.trail import Position
+from battlebayes.turns.playing.players import RandomPlayer, RespondingPlayer, SearchingPlayer
+from battlebayes.turns.solving.equilibrium import (
+    best_response,
+    equilibrium_of,
+    expected_payoffs,
+    seat_of_sequences,
+)
+from battlebayes.turns.solving.tree import tree_of
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 KUHN = load_rules(f"{EXAMPLES}/kuhn.py:Kuhn")
@@ -61,7 +66,7 @@ def test_the_equilibrium_by_openspiels_measure_and_from_the_cache(monkeypatch):
         for own, first in zip(tree.situations, tree.form.first, strict=False)
     }
     assert pyspiel.exploitability(rules.game, table) < 0.0002
-    monkeypatch.setattr("battlebayes.turns.equilibrium._minimise_regret", None)
+    monkeypatch.setattr("battlebayes.turns.solving.equilibrium._minimise_regret", None)
     assert (equilibrium_of.__wrapped__(tree) == strategy).all()
 
 

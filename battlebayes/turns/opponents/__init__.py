@@ -1,0 +1,1 @@
+"""Models of how a player acts, learned from saved games or in play."""

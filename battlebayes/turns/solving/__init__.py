@@ -1,0 +1,1 @@
+"""Games small enough to list: their trees, equilibria and best responses."""

@@ -14,6 +14,7 @@ import json
 import random
 import time
 from collections import Counter, defaultdict
+from itertools import product
 
 import numpy as np
 from common import SHARED, show
@@ -145,10 +146,9 @@ def rates(name, legend, steps):
     motion = both[both.topic == "motion"]
     broods = {brood[:2]: brood for brood in ours.current().broods}
     spawns = [
-        f"{legend.names[brood.spawner]} every {brood.period}: "
-        f"{rate(brood.rate, brood.support)} / {rate(own.rate, own.support)}"
-        for brood in theirs.current().broods
-        if (own := broods.get(brood[:2]))
+        f"{legend.names[their.spawner]}: {rate(their.rate, their.support)} / {rate(our.rate, our.support)}"
+        for their, our in product(theirs.model.broods, ours.model.broods)
+        if (their.spawner, their.kind, their.period) == (our.spawner, our.kind, our.period)
     ]
     return f"{motion.support_y.notna().sum()} of {len(motion)}", "; ".join(spawns)
 

@@ -144,10 +144,9 @@ def rates(name, legend, steps):
         ours.to_frame(), "left", on=["topic", "subject", "object", "condition", "result"]
     )
     motion = both[both.topic == "motion"]
-    broods = {brood[:2]: brood for brood in ours.current().broods}
     spawns = [
         f"{legend.names[their.spawner]}: {rate(their.rate, their.support)} / {rate(our.rate, our.support)}"
-        for their, our in product(theirs.model.broods, ours.model.broods)
+        for their, our in product(theirs.current().broods, ours.current().broods)
         if (their.spawner, their.kind, their.period) == (our.spawner, our.kind, our.period)
     ]
     return f"{motion.support_y.notna().sum()} of {len(motion)}", "; ".join(spawns)

@@ -9,8 +9,9 @@ BENCHMARKS := $(filter-out %_fit.py,$(shell grep -l __main__ benchmarks/*.py))
 run: .venv/installed .venv/kernels
 	$(BIN)/battlebayes tournament
 
+# Each worker keeps to one core, and to its own half of the tests, so that few kernels are compiled twice.
 test: .venv/installed-test .venv/kernels
-	$(BIN)/pytest -q -n 2
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

@@ -17,8 +17,6 @@ RULES = Rules.load("471")
 PARTNERS = {"greedy": 300, "peeker": 300, "copycat": 300, "bluffer": 100, "random": 100}
 """With the games for each switched-off part. Little is at stake against the last two."""
 GAMES, GENERATOR_GAMES = 1000, 60
-SECOND_LOOK = ("blocks", "bluffer", 700)
-"""A part that seemed to cost points against a partner, with the games for a longer look."""
 
 
 class TimedBayes(Bayes):
@@ -57,15 +55,6 @@ def wins(partner: str, games: np.ndarray) -> list[object]:
     return [partner, f"{won / len(games):.1%} ({low:.1%} to {high:.1%})", *map(mean_interval, games.T)]
 
 
-def second_look(whole: np.ndarray) -> None:
-    """On later games only, which had no part in raising the doubt."""
-    part, partner, games = SECOND_LOOK
-    without = match(partner, games, (part,), "uniform")
-    gains = (whole[: len(without)] - without)[scaled(PARTNERS[partner]) :]
-    row = [f"{part} against {partner}", len(gains), mean_interval(gains[:, 1]), mean_interval(gains[:, 0])]
-    show(["a second look", "games", "worth in lead", "worth in own score"], [row])
-
-
 if __name__ == "__main__":
     field = {"greedy": 1000, "peeker": 400, "bayes": 2000}
     rows = (
@@ -96,4 +85,3 @@ if __name__ == "__main__":
             [title, *PARTNERS],
             ([part, *(mean_interval(own[:, column]) for own in gains)] for part, gains in worth.items()),
         )
-    second_look(whole[SECOND_LOOK[1]])

@@ -1,7 +1,7 @@
 """Whether the probabilities that the knowledge base gives to rules and to death are honest.
 
-It learns from random play, and each rule is judged against the game's description. The knowledge base was
-developed on the first set of games and not on the second.
+It learns from random play, and each rule is judged against the game's description. The probabilities were
+developed on the first set of games and on every second game of the other, in alphabetical order.
 """
 
 import random
@@ -18,7 +18,6 @@ from battlebayes.belief.intervals import rate_interval
 from learning.yolo import Game, KnowledgeBase
 
 DATA = SHARED.parent / "gvgai"
-SETS = {"developed on": DATA / "games", "held out": DATA / "more"}
 TICKS = 200
 RULE_BINS, DEATH_BINS = (0, 0.5, 0.7, 0.9, 0.97, 1.01), (0, 0.001, 0.02, 0.15, 0.4, 0.9, 1.01)
 
@@ -81,8 +80,17 @@ def calibration(chances, flags, bins):
             )
 
 
-def report(title, folder):
-    rules, deaths, loaded = [], [], list(levels(folder))
+def groups():
+    more = sorted(levels(DATA / "more"), key=lambda loaded: loaded[0].legend.game.lower())
+    return {
+        "developed on": list(levels(DATA / "games")),
+        "more, developed on": more[1::2],
+        "held out": more[::2],
+    }
+
+
+def report(title, loaded):
+    rules, deaths = [], []
     for level, layout in loaded:
         measure(level, layout, rules, deaths)
     columns = [
@@ -123,5 +131,5 @@ def report(title, folder):
 if __name__ == "__main__":
     if not DATA.is_dir():
         raise SystemExit(print("Skipped: the games are not at ../shared/data"))
-    for title, folder in SETS.items():
-        report(title, folder)
+    for title, loaded in groups().items():
+        report(title, loaded)

@@ -10,7 +10,7 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 from common import PICTURES, SCALE, on_all_cores, show
-from knowledge_truth import DATA, SETS, levels
+from knowledge_truth import DATA, levels
 from matplotlib import pyplot
 
 from battlebayes.belief.intervals import rate_interval
@@ -18,6 +18,7 @@ from learning.yolo import Explorer, Game, KnowledgeBase, play
 from learning.yolo.observation import LAST_TICK
 from learning.yolo.playing import RandomAgent
 
+SETS = {"developed on": DATA / "games", "held out": DATA / "more"}
 EPISODES = 10
 STEPS = EPISODES * LAST_TICK
 

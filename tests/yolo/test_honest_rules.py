@@ -131,6 +131,63 @@ def test_the_side_of_a_touch():
     ]
 
 
+def test_sprites_that_vanish_together_are_one_piece_of_evidence():
+    def sureness(*batches):
+        """Each batch of sparks appears at once and lasts two ticks."""
+        known = KnowledgeBase(Legend("sparks", ("me", "spark"), (None, "static"), ("NIL",)))
+        for count in batches:
+            sparks = [(1 + x, 1, 2 * x, 3) for x in range(count)]
+            state = Observation.from_cells((12, 4), (0, 0, 0), [])
+            for sprites in (sparks, sparks, []):
+                before, state = state, Observation.from_cells((12, 4), (0, 0, 0), sprites, previous=state)
+                known.learn(before, "NIL", state)
+        return chance(known, "result == 'vanishes after 2 ticks'")
+
+    assert sureness(6) == sureness(2) < 0.5
+    assert sureness(*[1] * 6) > 0.95
+
+
+def test_a_bystander_is_not_blamed_when_all_of_a_kind_vanish():
+    def sureness(*traps):
+        known = KnowledgeBase(Legend("traps", ("me", "trap", "rat"), (None, "static", "npc"), ("NIL",)))
+        for _ in range(10):
+            state = Observation.from_cells((9, 4), (0, 0, 0), [(1, 2, 0, 3), *traps])
+            for sprites in ([(1, 2, 1, 3), *traps], [(1, 2, 2, 3)]):
+                before, state = state, Observation.from_cells((9, 4), (0, 0, 0), sprites, previous=state)
+                known.learn(before, "NIL", state)
+        return chance(known, "result == 'trap vanishes'")
+
+    assert sureness((2, 1, 2, 3)) > 0.95
+    assert sureness((2, 1, 2, 3), (3, 1, 7, 1)) < 0.3
+
+
+def test_a_change_by_the_clock_is_no_sure_lifetime_or_spawn():
+    garden = game(
+        "seed > Immovable; bud > Immovable; flower > Immovable",
+        "seed TIME > transformTo stype=bud timer=3;"
+        "bud TIME > transformTo stype=flower timer=8 repeating=True",
+        "Timeout limit=99 win=False",
+    ).level("A..s..s")
+    claims = watch(garden, *["N" * 12] * 10).to_frame().query("topic in ('motion', 'spawn')")
+    assert set(claims.topic) == {"motion", "spawn"}
+    assert claims.probability.max() < 0.5
+
+
+def test_an_avatar_that_cannot_turn_about_does_not_risk_what_is_behind_it():
+    snake = game(
+        "trail > Immovable; avatar > OngoingTurningAvatar speed=1 spawnBehind=trail",
+        "avatar trail wall > killSprite",
+        "SpriteCounter stype=avatar win=False",
+    ).level("wwwwwwwwwwwwww\nw............w\nwA...........w\nwwwwwwwwwwwwww")
+    known, state = watch(snake, *["RNNNNLNLULD"] * 5), snake.start()
+    for action in ("RIGHT", "NIL", "NIL"):
+        state.advance(action)
+    assert known.avatar.death_probability(state.observation, "LEFT") < 0.05
+    for action in ("UP", "LEFT"):
+        state.advance(action)
+    assert known.avatar.death_probability(state.observation, "DOWN") > 0.9
+
+
 def test_rival_causes_get_their_posterior_by_enumeration():
     priors, spared = {"a": 0.5, "b": 0.2, "c": 0.4}, {"a": 0, "b": 0, "c": 6}
     suspects = Suspects(spared.get, priors.get)

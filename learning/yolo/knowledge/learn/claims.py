@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from battlebayes.belief import Belief
 from learning.yolo.knowledge.learn.doubts import untried_share
-from learning.yolo.knowledge.learn.effects import HEALTH, Key, Stage
+from learning.yolo.knowledge.learn.effects import HEALTH, OLD_AGE, Key, Stage
 from learning.yolo.knowledge.learn.pair_rule import Line, PairRule
 from learning.yolo.knowledge.learn.rulebook import Rulebook
 
@@ -16,6 +16,9 @@ ANOTHER = 0.25
 """A second condition is this much less likely than a first."""
 UNSEEN_BROOD = 0.4
 """The probability that what a spawner seems to do is done by a brood that is spent too soon to be seen."""
+SAME_JOURNEY, SAME_CLOCK = 1.0, 2.0
+"""The odds against a lifetime of two causes that also come at the same age every time: something hidden on
+a set course, and a timer or switch that changes one kind into the next."""
 NOTABLE = 0.1
 """An untried condition is named if it is this likely to matter."""
 
@@ -55,9 +58,18 @@ class Claims:
     def of_removal(self, kind: int, cause: int) -> float:
         """That a cause always removes a kind, with the points and remains that it is given."""
         book, left = self._book, self._book.remains.get((kind, cause))
+        if cause == OLD_AGE:
+            return self._of_lifetime(kind)
         spawns = cause not in book.gaits and any(brood.spawner == cause for brood in book.broods)
         chance = book.collisions.removal_probability((kind, cause))
         return chance * (1 - UNSEEN_BROOD * spawns) * (left.probability if left else 1)
+
+    def _of_lifetime(self, kind: int) -> float:
+        """No number of repeats tells age from a rival that repeats too. Shots start from many places."""
+        book, gait = self._book, self._book.gaits.get(kind)
+        travels = gait is not None and not gait.random and kind not in book.shots.values()
+        causes = Belief.from_weights([1, SAME_JOURNEY * travels, SAME_CLOCK * (kind in book.replaced)])
+        return book.collisions.removal_probability((kind, OLD_AGE)) * causes.probability.item(0)
 
     def _untried(self, rule: PairRule, line: Line) -> Iterator[tuple[float, str]]:
         """For health and each resource, the share of its thresholds that would not have shown yet."""

@@ -69,7 +69,7 @@ class Collisions:
             Effect(removes=True, score=self.points.get(pair, 0)),
             self._ledger.doubts[Stage.STRIKE, *pair],
         )
-        return doubts.probability(effect, self.removals.counts[pair], self.removals.survivals(pair))
+        return doubts.probability(effect, self.removals.steps[pair], self.removals.spared(pair))
 
     def _sources(self, case: Case) -> Iterator[Source]:
         record, met = case.record, set()

@@ -1,6 +1,7 @@
 """What made each sprite vanish."""
 
-from collections import Counter
+import math
+from collections import Counter, defaultdict
 
 from battlebayes.belief.rates import rate
 from learning.yolo.knowledge.learn.cases import Case
@@ -11,6 +12,10 @@ from learning.yolo.knowledge.learn.priors import Priors
 from learning.yolo.knowledge.observe.records import Vanishing
 from learning.yolo.knowledge.observe.tallies import UNIT, Tallies, keeps_course
 
+AGES = 50
+"""A lifetime could as well have been any of about this many."""
+Causes = tuple[Pair, ...]
+
 
 class Removals:
     """Each removal joins its case: as a touch if the avatar is its cause, and else as a source."""
@@ -20,20 +25,24 @@ class Removals:
         self.counts: Counter[Pair] = Counter()
         """By the kind that vanished and its cause."""
         vanishings = [(case, gone, self._causes(gone)) for case in cases for gone in case.record.vanished]
-        groups: Counter[tuple[Pair, ...]] = Counter()
-        suspected: Counter[Pair] = Counter()
+        groups: Counter[Causes] = Counter()
+        self._suspected: Counter[Pair] = Counter()
         for case, _, pairs in vanishings:
             groups[pairs] += case.count
-            suspected.update(dict.fromkeys(pairs, case.count))
-        # A wall is never overlapped, but each sprite that it turned back unharmed speaks for it as well.
-        suspects = Suspects[Pair](
-            lambda pair: self.survivals(pair) + max(self._turned_back(pair) - suspected[pair], 0),
-            lambda pair: priors.removes(*pair),
-        )
+            self._suspected.update(dict.fromkeys(pairs, case.count))
+        suspects = Suspects[Pair](self.spared, lambda pair: priors.removes(*pair))
         blamed = suspects.blame(groups)
-        for (kind, cause), rivals in suspects.rivals.items():
+        occasions = self._occasions(cases, blamed)
+        self.steps = Counter({pair: own.total() for pair, own in occasions.items()})
+        """Those that speak for each cause."""
+        for kind, cause in suspects.rivals:
+            if own := occasions.get((kind, cause)):
+                against = suspects.weigh((kind, cause), own, self.steps).against
+            else:
+                against = -math.log(priors.removes(kind, cause))
+            against += math.log(AGES) * (cause == OLD_AGE)
             for key in ((Stage.STRIKE, kind, cause), (Stage.TOUCH, cause, kind), (Stage.BUMP, cause, kind)):
-                ledger.doubts[key].against[REMOVES] = rivals.against
+                ledger.doubts[key].against[REMOVES] = against
         for case, gone, pairs in (vanishing for vanishing in vanishings if vanishing[2]):
             kind, cause = blamed[pairs]
             self.counts[kind, cause] += case.count
@@ -48,7 +57,25 @@ class Removals:
     def survivals(self, pair: Pair) -> int:
         return 0 if pair[1] == OLD_AGE else self._pairs["met"].item(pair)
 
-    def _causes(self, gone: Vanishing) -> tuple[Pair, ...]:
+    def spared(self, pair: Pair) -> float:
+        """A wall is never overlapped, but each sprite that it turned back unharmed speaks for it as well."""
+        return self.survivals(pair) + max(self._turned_back(pair) - self._suspected[pair], 0)
+
+    def _occasions(self, cases: list[Case], blamed: dict[Causes, Pair]) -> dict[Pair, Counter[Causes]]:
+        """Sprites that vanish together may share one unseen cause, so only a step's clearest case counts.
+
+        None does if one of the same kind vanished with no cause in sight, as when a switch takes them all.
+        """
+        occasions: dict[Pair, Counter[Causes]] = defaultdict(Counter)
+        for case in cases:
+            found = [(gone.kind, self._causes(gone)) for gone in case.record.vanished]
+            swept = {kind for kind, group in found if not group}
+            groups = sorted((group for kind, group in found if kind not in swept), key=len, reverse=True)
+            for pair, clearest in {blamed[group]: group for group in groups}.items():
+                occasions[pair][clearest] += case.count
+        return occasions
+
+    def _causes(self, gone: Vanishing) -> Causes:
         expired = gone.lifetime == self._kinds["oldest"].item(gone.kind) + 1
         return tuple((gone.kind, cause) for cause in [*gone.causes, *[OLD_AGE] * expired])
 

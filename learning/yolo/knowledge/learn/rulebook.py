@@ -22,7 +22,7 @@ from learning.yolo.knowledge.learn.endings import Endings
 from learning.yolo.knowledge.learn.motion import learn_gait
 from learning.yolo.knowledge.learn.pair_rule import PairRule, news
 from learning.yolo.knowledge.learn.priors import Priors
-from learning.yolo.knowledge.learn.spawning import broods_of, replaced_by
+from learning.yolo.knowledge.learn.spawning import broods_of, is_replaced, replaced_by
 from learning.yolo.knowledge.observe import tallies as t
 from learning.yolo.knowledge.observe.evidence import Evidence
 from learning.yolo.observation import LOSS, NIL, WIN, Held, Legend, Row
@@ -71,6 +71,12 @@ class Rulebook:
             for (kind, cause), count in self.collisions.removals.counts.items()
             if cause == OLD_AGE and count > 1
         }
+        self.replaced = {
+            kind
+            for kind in self.lifetimes
+            if is_replaced(kind, evidence.tallies, self.collisions.removals.counts[kind, OLD_AGE])
+        }
+        """The kinds with a lifetime that give place to others."""
         born = sorted({*np.flatnonzero(kinds["born"]).tolist()} - {*self.shots.values(), *corpses})
         self.remains = dict(
             found for kind in born for found in replaced_by(kind, evidence.tallies, self.collisions.removals)

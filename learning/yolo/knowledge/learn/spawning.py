@@ -8,9 +8,11 @@ import numpy as np
 
 from battlebayes.belief import Belief
 from battlebayes.belief.rates import rate
+from learning.yolo.knowledge.learn.credit import regular_or_by_chance
 from learning.yolo.knowledge.learn.effects import OLD_AGE
 from learning.yolo.knowledge.learn.removals import Removals
 from learning.yolo.knowledge.observe.tallies import Tallies
+from learning.yolo.observation import Row
 
 RAREST_SPAWN, RAREST_SPREAD = 0.0005, 0.05
 """Births a tick, on a kind and beside it, under which it is taken for a bystander."""
@@ -18,6 +20,9 @@ MISCOUNT, COINCIDENCE = 0.1, 0.3
 """The share by which removals and births may differ, and the odds that such a birth is chance."""
 BYSTANDER, BY_CHANCE = 0.3, 0.7
 """The prior odds that a kind only stands where the true cause acts, and that it does so again each time."""
+ONE_BROOD = 0.3
+"""Of the kinds that vanish whenever another appears in their place, the share that spawn it. The rest are
+changed into it, by a timer, a switch or something hidden."""
 
 
 class Brood(NamedTuple):
@@ -79,9 +84,23 @@ def broods_of(kind: int, tallies: Tallies, ticks: Counter[int], avatars: list[in
                     min(often.item(spawner) / duty, 1),
                     period,
                     count,
-                    _probability(spawner, births, often, born),
+                    _probability(spawner, births, often, born) * _unchanged(pairs[spawner]),
                 )
                 left -= count
+
+
+def is_replaced(kind: int, tallies: Tallies, times: int) -> bool:
+    """Whether others mostly appeared in the place of a kind, which vanished this many times."""
+    heirs = np.delete(tallies.pairs["born_from"][:, kind], kind)
+    return bool(2 * heirs.sum() > times)
+
+
+def _unchanged(pair: Row) -> float:
+    """That a kind made another, and was not itself changed into it. A spawner mostly outlasts its brood."""
+    if not pair["born_from"]:
+        return 1.0
+    always = Belief(regular_or_by_chance(int(pair["born_from"]), int(pair["born_at"]))).probability.item(0)
+    return 1 - always * (1 - ONE_BROOD)
 
 
 def _probability(spawner: int, births: np.ndarray, often: np.ndarray, born: int) -> float:

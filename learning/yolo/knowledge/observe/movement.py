@@ -61,6 +61,9 @@ def track_avatar(scene: Scene, later: Facts, action: int) -> None:
     turned = later.facing_x != facts.facing_x or later.facing_y != facts.facing_y
     tally.turns_moving += turned and obeyed
     tally.turns_still += turned and not obeyed
+    if t.is_about_turn(facts, action) and avatar.wait + 1 >= tally.period:
+        tally.offered[t.ABOUT] += 1
+        tally.taken[t.ABOUT] += turned or obeyed
     free = not turned and avatar.wait + 1 >= tally.period
     for at in range(space.kinds_at(grid, integer(0), STEP_X[action] * step, STEP_Y[action] * step)):
         pair = scene.pairs[avatar.kind, grid.found[at]]

@@ -16,6 +16,9 @@ from learning.yolo.observation import JUMPED, NIL, STEP_X, STEP_Y, STEPPED, UNMO
 UNIT = 1000
 """Fractions are tallied in thousandths."""
 CONTEXTS, BEARINGS, AGES, LONGEST_WAIT = 16, 4, 128, 64
+AHEAD = NIL + 3 * STEPPED
+ABOUT = AHEAD + 1
+"""The contexts of going on and of turning about. For an avatar, the second counts orders and those obeyed."""
 
 KIND_TALLY = np.dtype([
     ("seen", int),  # sprite-ticks
@@ -88,8 +91,7 @@ def coasts(tally: Row) -> bool:
 
 def keeps_course(tally: Row) -> bool:
     """Whether a kind has nearly always gone on when the way ahead was free."""
-    ahead = NIL + 3 * STEPPED
-    return tally["taken"][ahead] > 0.98 * tally["offered"][ahead]
+    return tally["taken"][AHEAD] > 0.98 * tally["offered"][AHEAD]
 
 
 @register_jitable
@@ -160,13 +162,22 @@ def usual_rate(tally: Row, context: int) -> float:
     return rate(tally.taken[context], tally.offered[context], base=1 / NIL, strength=1.0)
 
 
+@inlined
+def is_about_turn(facts: Facts, action: int) -> bool:
+    return STEP_X[action] * facts.facing_x + STEP_Y[action] * facts.facing_y < 0
+
+
 @helper
 def aim(avatar: Row, tally: Row, facts: Facts, action: int) -> tuple[int, int]:
     """The pixels by which the avatar will try to move. A turn on the spot is no try."""
     step = usual_step(tally, facts.cell_size)
     if avatar.wait + 1 < tally.period:
         return 0, 0
-    if action < NIL and 10 * tally.obeyed[action] + 10 > tally.steered[action]:
+    # One that coasts may be unable to turn about, as a snake is.
+    ignored = (
+        is_about_turn(facts, action) and coasts(tally) and 10 * tally.taken[ABOUT] < tally.offered[ABOUT]
+    )
+    if action < NIL and not ignored and 10 * tally.obeyed[action] + 10 > tally.steered[action]:
         dx, dy = STEP_X[action], STEP_Y[action]
         turning = dx != facts.facing_x or dy != facts.facing_y
         return (0, 0) if turning and tally.turns_still > 3 * tally.turns_moving else (dx * step, dy * step)

@@ -76,7 +76,7 @@ def fit(
         first = _run(folders[0], rules)
         if player is None:
             raise InputError(f"say whose habits to learn, with --player: {', '.join(first.players)}")
-        runs = [first, *(_run(folder, first.rules) for folder in folders[1:])]
+        runs = [first, *(_run(folder, rules or first.rules) for folder in folders[1:])]
         games = [game for run in runs for game in run.games_of(player, as_seen)]
         habits = Habits(first.rules, seed=seed).fit(games, progress=progress)
     output.say(f"Learned from {len(games):,} game{'s' * (len(games) != 1)}.\n{habits.summary()}\n")

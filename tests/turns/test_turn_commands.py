@@ -84,6 +84,17 @@ def test_a_run_is_ranked_reviewed_and_learned_from(command):
     assert bb.load_run("primed").settings["prior"]
 
 
+def test_a_run_refuses_its_rules_with_other_arguments(write):
+    write(
+        f"{KUHN}\n\nclass Biased(Kuhn):\n    def __init__(self, bias=1):\n        self.bias = bias\n", "b.py"
+    )
+    bb.run_tournament("random,random", 2, rules="b.py:Biased(bias=2)", jobs=1, out="run", report=False)
+    run = bb.load_run("run").with_rules("./b.py:Biased(bias = 2)")
+    for other in ("b.py:Biased(bias=3)", "b.py:Biased", type(run.rules.rules)):
+        with pytest.raises(bb.InputError, match=r"a run of b.py:Biased\(bias=2\)"):
+            run.with_rules(other)
+
+
 def test_an_error_in_the_rules_loses_no_game_and_a_learner_resumes_exactly(tmp_path):
     class Brittle(type(load_rules(f"{tmp_path}/kuhn.py:Kuhn").rules)):
         left = 10**6

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from battlebayes.arena import user_code
 from battlebayes.arena.game import Record
 from battlebayes.arena.report.exhibits import Exhibits, Replays, seat_measures
 from battlebayes.arena.run import Run
@@ -45,9 +46,14 @@ class TurnRun(Run):
 
     def with_rules(self, rules: Any) -> TurnRun:
         """This run, now with its rules: `FILE.py:Class`, or the class or object itself."""
-        game = TurnGame(rules)
-        if (game.rules.name, game.seats) != (self.settings["game"], self.seats):
-            played = self.settings.get("rules_file", {}).get("name", self.settings["game"])
+        game, played = TurnGame(rules), self.settings.get("rules_file", {}).get("name")
+        same = (game.rules.name, game.seats) == (self.settings["game"], self.seats)
+        if played and (isinstance(rules, type) or user_code.names_class(rules)):
+            # The games may well replay under other arguments, such as a larger deck, but with false beliefs.
+            given = "" if isinstance(rules, type) else user_code.fingerprint(rules)["name"]
+            same &= _arguments(given) == _arguments(played)
+        if not same:
+            played = played or self.settings["game"]
             raise InputError(f"{self.path} is a run of {played}, and these are other rules")
         self._game = game
         return self
@@ -239,6 +245,10 @@ class TurnRun(Run):
         if isinstance(player, str):
             return record["players"].index(one_of("player of that game", player, record["players"]))
         return whole_number("the seat", player, 0, self.seats - 1)
+
+
+def _arguments(spec: str) -> str:
+    return spec.partition(":")[2].partition("(")[2]
 
 
 def _played(record: Record) -> Record:

@@ -10,6 +10,10 @@ RULES = (
     "For a turn-based game, FILE.py:Class or openspiel:NAME."
 )
 RulesName = Annotated[str, Option("--rules", metavar="RULES", help=RULES)]
+OwnRules = Annotated[
+    str | None,
+    Option("--rules", metavar="FILE.py:Class", help="Your own turn-based game, for the beliefs in replays."),
+]
 StatedRules = Annotated[
     str | None, Option("--rules", metavar="RULES", help=RULES, show_default="the saved game's, or classic")
 ]

@@ -6,10 +6,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 from battlebayes.cli import output
+from battlebayes.cli.options import OwnRules
 
 
 def serve(
     run: Annotated[Path | None, Argument(help="A run folder to show, beside those in runs/.")] = None,
+    rules: OwnRules = None,
     games: Annotated[Path, Option(metavar="DIR", help="Where games are saved.")] = Path("games"),
     port: Annotated[
         int | None, Option(min=0, max=65535, metavar="N", help="0 takes any free one.", show_default="8471")
@@ -23,4 +25,4 @@ def serve(
     """Get advice, play against bayes and watch tournaments in the browser, until Ctrl-C."""
     from battlebayes.web import server
 
-    server.serve(run, games=games, host=host, port=port, browser=browser, announce=output.say)
+    server.serve(run, rules=rules, games=games, host=host, port=port, browser=browser, announce=output.say)

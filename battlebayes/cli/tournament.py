@@ -1,13 +1,14 @@
 """`tournament` and `report`."""
 
 import math
+import shlex
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from battlebayes.cli import output
+from battlebayes.cli import output, turns
 from battlebayes.cli.options import (
     BOTS,
     HIDERS,
@@ -18,6 +19,7 @@ from battlebayes.cli.options import (
     Force,
     Jobs,
     MemoryLimit,
+    OwnRules,
     PriorName,
     TimeLimit,
 )
@@ -115,6 +117,7 @@ def report(
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Where to save the page.", show_default="RUN/report.html")
     ] = None,
+    rules: OwnRules = None,
     anchor: Anchor = None,
     csv: Csv = None,
     force: Force = False,
@@ -125,12 +128,12 @@ def report(
 
     out = None if out and out.resolve() == (run / store.REPORT).resolve() else out
     outputs.check_outputs(outputs.page(out), outputs.table(csv, STANDINGS_HEADER), inputs=[run], force=force)
-    saved = load_run(run)
+    saved = load_run(run) if rules is None else turns.open_run(run, rules)
     _present(saved if anchor is None else saved.anchored(anchor), out, csv)
 
 
 def _present(run: "Run", page: Path | None, csv: Path | None) -> None:
-    from battlebayes.arena import write_report
+    from battlebayes.arena import store, write_report
 
     with output.progress("Counting"):
         table = run.standings
@@ -147,6 +150,13 @@ def _present(run: "Run", page: Path | None, csv: Path | None) -> None:
         output.say("A learner can be lucky for a whole match: more --matches narrow the intervals most.")
     output.say(f"The run is in {run.path}, and its seed is {run.settings.get('seed')}")
     output.save_table(table, csv)
+    if run.settings.get("family") == "turns" and "rules_file" in run.settings and run.game is None:
+        output.say(
+            f"For a report with beliefs, add --rules {shlex.quote(run.settings['rules_file']['name'])}"
+        )
+        if page is None and (earlier := run.path / store.REPORT).exists():
+            output.say(f"Left {earlier} as it was")
+            return
     with output.progress("Writing the report"):
         page = write_report(run, page)
     output.say(f"Wrote {page}")

@@ -73,10 +73,10 @@ def fit(
     written = outputs.document(out, "habits"), outputs.table(csv, ",".join(COLUMNS)), outputs.picture(plot)
     outputs.check_outputs(*written, inputs=folders, force=files.force)
     with output.progress("Fitting") as progress:
-        first = _run(folders[0], rules)
+        first = open_run(folders[0], rules)
         if player is None:
             raise InputError(f"say whose habits to learn, with --player: {', '.join(first.players)}")
-        runs = [first, *(_run(folder, rules or first.rules) for folder in folders[1:])]
+        runs = [first, *(open_run(folder, rules or first.rules) for folder in folders[1:])]
         games = [game for run in runs for game in run.games_of(player, as_seen)]
         habits = Habits(first.rules, seed=seed).fit(games, progress=progress)
     output.say(f"Learned from {len(games):,} game{'s' * (len(games) != 1)}.\n{habits.summary()}\n")
@@ -106,7 +106,7 @@ def review(
     outputs.check_outputs(outputs.table(files.csv, REVIEW_COLUMNS), inputs=[folder, prior], force=files.force)
     match, game = (None if own is None else int(own) for own in chosen)
     with output.progress("Reviewing") as progress:
-        table = (run := _run(folder, rules)).review(player, match, game, prior, progress=progress)
+        table = (run := open_run(folder, rules)).review(player, match, game, prior, progress=progress)
         if table.empty:
             raise InputError(f"{folder} holds no such move")
         first = int(table.match[0]), int(table.game[0])
@@ -139,7 +139,7 @@ def play(
     in_use = [options["prior"], folder, folder / PRIOR]
     outputs.check_outputs(outputs.table(csv, "player,games,wins,*"), inputs=in_use, force=force)
     with output.progress("Getting ready"):
-        run = _run(folder, rules) if resume else start_challenge(folder, rules, **options)
+        run = open_run(folder, rules) if resume else start_challenge(folder, rules, **options)
     output.say(f"Seed {run.settings['seed']}\nType an action or its number, or quit.")
     total = sum(record["score"][record["players"].index(PERSON)] for _, record in run.records())
     with suppress(Left):
@@ -161,7 +161,7 @@ def play(
     )
 
 
-def _run(folder: Path, rules: Any) -> TurnRun:
+def open_run(folder: Path, rules: Any) -> TurnRun:
     from battlebayes.turns import TurnRun
 
     if not is_run(folder):

@@ -21,9 +21,14 @@ MOST_LISTED = 40_000
 class Runs:
     """The runs in one folder, and one more from anywhere, by the names of their folders."""
 
-    def __init__(self, parent: Path, given: Path | None) -> None:
+    def __init__(self, parent: Path, given: Path | None, rules: Any = None) -> None:
         self.parent, self.given = parent, given and given.resolve()
         self._reports: dict[str, Report] = {}
+        if rules is not None:
+            run = self.given and load_run(self.given)
+            if run is None or not hasattr(run, "with_rules"):
+                raise InputError("--rules goes with the run of a turn-based game of your own")
+            self._reports[run.path.name] = Report(run.with_rules(rules))
 
     def folders(self) -> dict[str, Path]:
         """The given run, and then the latest first."""

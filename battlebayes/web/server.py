@@ -66,7 +66,9 @@ class Engine(logging.Handler):
                 Advice(rules).view()
 
 
-def make_app(run: PathLike | None = None, games: PathLike = GAMES, guard: Guard | None = None) -> Flask:
+def make_app(
+    run: PathLike | None = None, games: PathLike = GAMES, guard: Guard | None = None, rules: Any = None
+) -> Flask:
     """The WSGI application. It writes only under `games`, and reads only there, in `runs` and in `run`."""
     app, engine, guard = Flask(__name__, static_folder=None), Engine(), guard or Guard()
     app.config["MAX_CONTENT_LENGTH"] = MOST_BYTES
@@ -75,7 +77,7 @@ def make_app(run: PathLike | None = None, games: PathLike = GAMES, guard: Guard 
     app.before_request(guard.admit)
     app.after_request(guard.seal)
     app.register_blueprint(games_api(Shelf(Path(games))), url_prefix="/api")
-    app.register_blueprint(runs_pages(Runs(Path("runs"), None if run is None else Path(run))))
+    app.register_blueprint(runs_pages(Runs(Path("runs"), None if run is None else Path(run), rules)))
     for name, view in app.view_functions.items():
         app.view_functions[name] = engine.turn()(view)
 
@@ -112,6 +114,7 @@ def _refusal(error: Exception) -> tuple[Any, int, dict[str, str]]:
 def serve(
     run: PathLike | None = None,
     *,
+    rules: Any = None,
     games: PathLike = GAMES,
     host: str | None = None,
     port: int | None = None,
@@ -121,11 +124,12 @@ def serve(
     """Serve the pages until interrupted, and `announce` their address.
 
     They are for this machine alone, unless `host` is given: then the address has a secret token, which every
-    request needs. The port is by default 8471, or any free one if that is taken.
+    request needs. The port is by default 8471, or any free one if that is taken. `rules` are those
+    of a `run` of your own turn-based game, whose replays then have beliefs.
     """
     start = "/" if run is None else f"/runs/{quote(load_run(run).path.resolve().name)}"
     guard = Guard(host, secrets.token_urlsafe(16)) if host else Guard()
-    app, listener = make_app(run, games, guard), _listen(guard.host, port)
+    app, listener = make_app(run, games, guard, rules), _listen(guard.host, port)
     query = f"?token={guard.token}" if guard.token else ""
     addresses = [f"http://{own}:{listener.getsockname()[1]}{start}{query}" for own in _reached_at(guard.host)]
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # Waiting for a turn is no news.

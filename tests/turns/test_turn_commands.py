@@ -9,6 +9,7 @@ import pytest
 
 import battlebayes as bb
 from battlebayes.turns import TurnGame, check_rules, load_rules
+from battlebayes.web.server import make_app
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 KUHN = (EXAMPLES / "kuhn.py").read_text()
@@ -82,6 +83,15 @@ def test_a_run_is_ranked_reviewed_and_learned_from(command):
     assert pd.read_csv("h.csv").query("seen == 'K' and action == 'bet'").probability.item() > 0.9
     command(f"tournament {RULES} --players bayes,random --games 2 --prior h.json --jobs 1 --out primed")
     assert bb.load_run("primed").settings["prior"]
+
+
+def test_the_report_and_the_server_keep_the_beliefs(command):
+    command(f"tournament {RULES} --players random,random --games 2 --jobs 1 --out run")
+    assert "add --rules kuhn.py:Kuhn" in command("report run")
+    command(f"report run {RULES} --anchor random --out again.html")
+    assert all('"bars"' in Path(page).read_text() for page in ("run/report.html", "again.html"))
+    game = make_app("run", rules="kuhn.py:Kuhn").test_client().get("/api/runs/run/games/0/0").json
+    assert game["replay"]["steps"][0]["panels"][0]["bars"]
 
 
 def test_a_run_refuses_its_rules_with_other_arguments(write):

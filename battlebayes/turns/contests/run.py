@@ -58,6 +58,13 @@ class TurnRun(Run):
         self._game = game
         return self
 
+    def anchored(self, player: str) -> TurnRun:
+        """As for any run, and with the rules that this one was given."""
+        run = super().anchored(player)
+        if self.game is not None:
+            run.game = self.game
+        return run
+
     @property
     def game(self) -> TurnGame | None:
         """None until a run of a user's own rules has been given them."""

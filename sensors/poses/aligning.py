@@ -9,7 +9,6 @@ import numpy as np
 
 from battlebayes.support.errors import InputError
 from sensors.mapping.grid import OccupancyGrid
-from sensors.poses.clouds import CELL
 from sensors.poses.geometry import ORIGIN, compose, length, placed, relative, wrapped
 from sensors.poses.matching import match
 from sensors.poses.reference import ON_WALL, Reference
@@ -21,6 +20,12 @@ MOST_CONFLICT = 0.15
 """Where two maps agree, at most this share of the walls that both cover lies in the other's mid-air."""
 LEAST_OVERLAP = 0.2
 """The share of the smaller map's walls that the other must have too, for it to be moved there."""
+LEAST_WALL = 6.0
+"""A corner fits anywhere, so a search must find this many metres of wall in common."""
+LEAST_FACING = 0.3
+"""The share of that wall which both must have seen from the same side, or maps would fit back to back."""
+COARSEST = 0.2
+"""Larger cells are matched as if this wide. Looser tolerances would let maps agree in a wrong frame."""
 RIVAL = 0.8
 """Two alignments tie if one has this share of the other's merit."""
 SEARCH_STEPS, PEAKS = 150, 10
@@ -53,7 +58,7 @@ def align(fixed: OccupancyGrid, other: OccupancyGrid, presume_shared: bool = Fal
     Maps that neither overlap nor can be aligned stay as they are, as do all that do not overlap if a shared
     frame is presumed. Raises InputError for maps that contradict each other and cannot be aligned.
     """
-    unit = max(fixed.resolution / CELL, 1.0)
+    unit = max(fixed.resolution / COARSEST, 1.0)
     first, second = Reference(fixed, unit), Reference(other, unit)
     sizes = [len(each.surface.cloud) for each in (first, second)]
     if min(sizes) < FEW:
@@ -80,10 +85,9 @@ def align(fixed: OccupancyGrid, other: OccupancyGrid, presume_shared: bool = Fal
     if presume_shared and not overlaps:
         return unchecked
     window = first.everywhere._replace(reach=first.everywhere.reach + second.everywhere.reach / 2)
-    found = [
-        nudged,
-        *(refined(pose) for pose, _ in search(first.surface.cloud, cloud, window, PEAKS, SEARCH_STEPS)),
-    ]
+    peaks = (refined(pose) for pose, _ in search(first.surface.cloud, cloud, window, PEAKS, SEARCH_STEPS))
+    telling = (each for each in peaks if each.shared * fixed.resolution >= LEAST_WALL)
+    found = [nudged, *(each for each in telling if first.facing(placed(cloud, each.pose)) >= LEAST_FACING)]
     found = [each for each in found if each.agrees and each.shared >= max(FEW, LEAST_OVERLAP * min(sizes))]
     if found:
         best = max(found, key=lambda each: each.merit)

@@ -21,7 +21,7 @@ _PATCH, _RIM = 256, 10
 
 
 class Reference:
-    """Lengths are metres, or in a world of larger units, such that a cell is at most CELL wide."""
+    """Lengths are divided by `unit`, so that a map of large cells can be treated as one in metres."""
 
     def __init__(self, grid: OccupancyGrid, unit: float = 1.0) -> None:
         self.cells = grid.cell_map()
@@ -59,6 +59,12 @@ class Reference:
         """How many points lie on its walls, and how many in mid-air."""
         distances, floor = self.look_up(cloud[:, 0], cloud[:, 1])
         return int((distances <= 100 * ON_WALL).sum()), int((floor & (distances > 100 * CLEAR)).sum())
+
+    def facing(self, cloud: np.ndarray) -> float:
+        """Of the points on its walls, the share that have its floor in front of them."""
+        on_walls = cloud[self.look_up(cloud[:, 0], cloud[:, 1])[0] <= 100 * ON_WALL]
+        floor = self.look_up(*(on_walls[:, :2] + CLEAR * on_walls[:, 2:]).T)[1]
+        return float(floor.sum() / max(len(floor), 1))
 
 
 def _faces(states: np.ndarray, returns: np.ndarray, inner: Box, outer: Box) -> np.ndarray:

@@ -12,7 +12,9 @@ from scipy.optimize import least_squares
 from battlebayes import InputError
 from sensors import OccupancyGrid, Scan, align, correct_poses, make_map, read_log
 from sensors.poses import graph
+from sensors.poses.aligning import LEAST_FACING
 from sensors.poses.geometry import compose, length, relative
+from sensors.poses.reference import Reference
 
 
 def as_table(scans):
@@ -161,6 +163,27 @@ def test_maps_of_different_places_are_refused_unless_they_lie_apart():
         align(office, OccupancyGrid().add(elsewhere(room, np.array([5, 3, 0.5]))))
     pose, note = align(office, OccupancyGrid().add(elsewhere(room, np.array([50, 3, 0.5]))))
     assert not pose.any() and "does not overlap" in note
+
+
+def test_maps_of_coarse_cells_are_aligned():
+    half = len(true_scans()) // 2
+    first, second = (OccupancyGrid(0.2).add(part) for part in (true_scans()[:half], true_scans()[half:]))
+    frame = np.array([7, -3, 1.1])
+    pose = align(first, second.moved(frame)).pose
+    assert misses(compose(pose, compose(frame, true_poses())), true_scans()).max() < 0.4
+
+
+def test_a_map_is_not_moved_into_a_small_corner_or_behind_a_wall():
+    def corner(width, height, at=3.0):
+        along = np.linspace(0, 1, 1000)[1:]
+        rays = np.concatenate([width * along, height * 1j * along]) - complex(at, at)
+        return OccupancyGrid().add([Scan(at, at, 0.0, np.angle(rays), np.abs(rays))])
+
+    far = np.array([50, 3, 0.5])
+    assert "Aligned" in align(corner(7, 5), corner(7, 5).moved(far)).note
+    assert "does not overlap" in align(corner(7, 5), corner(3, 2, 1.5).moved(far)).note
+    inside, outside = Reference(corner(7, 5)), Reference(corner(7, 5, -4.0))
+    assert inside.facing(outside.surface.cloud) < LEAST_FACING < inside.facing(inside.surface.cloud)
 
 
 def test_logs_are_corrected_and_then_aligned_and_one_without_poses_is_mapped():

@@ -27,7 +27,7 @@ def review(
     force: Force = False,
 ) -> None:
     """Go through games move by move, and say where they went wrong."""
-    if turns.is_run(source):
+    if turns.is_run(source) or turns.are_rules(rules):
         turns.review(source, rules, player, (match, game), prior, turns.Files(csv, force, plot))
         return
     from battlebayes.contests.review import summary_text

@@ -124,7 +124,7 @@ class _Numbers:
         if len(self._marks) > 1:
             raise InputError(f"{column} is {text[:40]!r}, and the file has both points and commas in numbers")
         try:
-            return float(text.replace(",", ".")) if text else blank
+            return float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-")) if text else blank
         except ValueError:
             raise InputError(f"{column} must be a number, not {text[:40]!r}") from None
 

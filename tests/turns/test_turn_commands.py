@@ -94,7 +94,8 @@ def test_the_report_and_the_server_keep_the_beliefs(command):
     assert game["replay"]["steps"][0]["panels"][0]["bars"]
 
 
-def test_a_run_refuses_its_rules_with_other_arguments(write):
+def test_a_run_refuses_its_rules_with_other_arguments(write, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     write(
         f"{KUHN}\n\nclass Biased(Kuhn):\n    def __init__(self, bias=1):\n        self.bias = bias\n", "b.py"
     )

@@ -192,7 +192,7 @@ class TurnRun(Run):
                 lines.append(f"  {panel['title']}\n    sees {seen or 'nothing'}")
                 if panel["bars"]:
                     lines.append(
-                        "    believes " + "; ".join(f"{own} {share:.0%}" for own, share in panel["bars"])
+                        "    believes " + "; ".join(f"{own} ({share:.0%})" for own, share in panel["bars"])
                     )
         return "\n".join(lines)
 

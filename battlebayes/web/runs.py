@@ -25,7 +25,7 @@ class Runs:
         self.parent, self.given = parent, given and given.resolve()
         self._reports: dict[str, Report] = {}
         if rules is not None:
-            run = self.given and load_run(self.given)
+            run = load_run(self.given) if self.given else None
             if run is None or not hasattr(run, "with_rules"):
                 raise InputError("--rules goes with the run of a turn-based game of your own")
             self._reports[run.path.name] = Report(run.with_rules(rules))

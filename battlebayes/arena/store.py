@@ -15,16 +15,12 @@ from battlebayes.arena.game import SEATS, Record
 from battlebayes.arena.tally import Outcome, Tally
 from battlebayes.support.errors import InputError
 from battlebayes.support.files import PathLike, parsing, read_document, write_document, write_text
+from battlebayes.support.outputs import RUN_GAMES, RUN_SETTINGS, RUN_SUMMARIES
 
 VERSION = 3
 """Formats 1 and 2 lack `schedule` and `standings`: see `Schedule.of` and `standings_settings`."""
-SETTINGS, GAMES, STANDINGS, TOTALS, REPORT = (
-    "run.json",
-    "games.jsonl",
-    "standings.csv",
-    "totals.json",
-    "report.html",
-)
+SETTINGS, GAMES = RUN_SETTINGS, RUN_GAMES
+STANDINGS, TOTALS, REPORT = RUN_SUMMARIES
 WAITING, LOCK = "waiting", ".lock"
 TOTALS_VERSION = 3
 

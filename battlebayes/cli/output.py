@@ -136,3 +136,10 @@ def save_plot(draw: Callable[[], object], path: Path | None) -> None:
         write_picture(pyplot.gcf(), path)
         pyplot.close()
         say(f"Wrote {path}")
+
+
+def save_animation(animate: Callable[[Path], object], path: Path | None) -> None:
+    if path:
+        with progress("Animating"):
+            animate(path)
+        say(f"Wrote {path}")

@@ -59,11 +59,7 @@ def run_compare(
     series = Series.of(Rules.load(rules), games, hider, given_or_fresh(seed))
     measure = series.measure
     margin = between("the margin", MARGINS[measure] if margin is None else margin, 0, math.inf)
-    start, limits = (
-        None if prior is None else FleetPrior.load(prior),
-        Limits().changed(time_limit, memory_limit),
-    )
-    entrants = enter(series, [first, second], start, learn, limits)
+    entrants = enter(series, [first, second], prior, learn, Limits().changed(time_limit, memory_limit))
     if len(entrants) != 2:
         raise InputError(f"compare takes two shooters, not {len(entrants)}; solo takes a players file")
 

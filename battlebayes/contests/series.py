@@ -29,6 +29,7 @@ from battlebayes.players.base import sink
 from battlebayes.players.catalogue import split_spec
 from battlebayes.priors import FleetPrior
 from battlebayes.support.errors import InputError, whole_number
+from battlebayes.support.files import PathLike
 from battlebayes.support.tables import Table
 
 BATCH = 20
@@ -131,9 +132,10 @@ class Results:
 
 
 def enter(
-    series: Series, players: Field, prior: FleetPrior | None, learn: bool, limits: Limits
+    series: Series, players: Field, prior: FleetPrior | PathLike | None, learn: bool, limits: Limits
 ) -> list[Entrant]:
     """`prior` goes to those that can use one. Kernels are compiled here, before any worker starts."""
+    prior = None if prior is None else FleetPrior.load(prior)
     entries, entrants = read_field(series.game, players), []
     if not entries:
         raise InputError("name a shooter")

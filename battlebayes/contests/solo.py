@@ -56,11 +56,7 @@ def run_solo(
         raise InputError("give either layouts, or a number of games and a hider; not both")
     else:
         series = Series.given(rules, layouts, seed)
-    start, limits = (
-        None if prior is None else FleetPrior.load(prior),
-        Limits().changed(time_limit, memory_limit),
-    )
-    entrants = enter(series, player, start, learn, limits)
+    entrants = enter(series, player, prior, learn, Limits().changed(time_limit, memory_limit))
     results: list[Results] = []
 
     def tick(played: int) -> None:

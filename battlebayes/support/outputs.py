@@ -36,10 +36,14 @@ def table(path: Path | None, *headers: str) -> Output:
     """`headers` are the first lines that such a table can have. In them, `*` stands for any text."""
 
     def recognises(path: Path) -> bool:
-        rows = (",".join(row.fields) for row in sheets(path)[0]) if is_workbook(path) else read_lines(path)
-        first = next(rows, "").rstrip("\n")
-        alone = not is_workbook(path) or len(sheets(path)) == 1
-        return alone and any(fnmatchcase(first, header) for header in headers)
+        if not is_workbook(path):
+            lines = read_lines(path)
+        elif len(book := sheets(path)) == 1:
+            lines = (",".join(row.fields) for row in book[0])
+        else:
+            return False
+        first = next(lines, "").rstrip("\n")
+        return any(fnmatchcase(first, header) for header in headers)
 
     return Output(path, "this command's kind of table", recognises)
 
@@ -54,9 +58,9 @@ def document(path: Path | None, *kinds: str) -> Output:
     return Output(path, f"a {kinds[0]} file", recognises)
 
 
-def picture(path: Path | None, endings: Iterable[str] = PICTURES) -> Output:
+def picture(path: Path | None) -> Output:
     if path:
-        one_of("kind of picture", path.suffix, endings)
+        one_of("kind of picture", path.suffix, PICTURES)
     return Output(path, "a picture that battlebayes drew", _marked)
 
 

@@ -118,10 +118,7 @@ def explore(
     save_map(run.grid, cells, files)
     output.save_table(run.to_frame(), csv)
     output.save_plot(run.plot, plot)
-    if animate:
-        with output.progress("Animating"):
-            run.animate(animate)
-        output.say(f"Wrote {animate}")
+    output.save_animation(run.animate, animate)
 
 
 def _pose(text: str | None) -> list[float] | None:

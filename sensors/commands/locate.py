@@ -52,10 +52,7 @@ def locate(
     output.say("\n".join([*found.notes, found.summary()]))
     output.save_table(found.to_frame(), csv)
     output.save_plot(found.plot, plot)
-    if animate:
-        with output.progress("Animating"):
-            found.animate(animate)
-        output.say(f"Wrote {animate}")
+    output.save_animation(found.animate, animate)
 
 
 def _pose(text: str | None) -> list[float] | None:

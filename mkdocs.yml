@@ -57,8 +57,6 @@ nav:
       - mapping.md
       - logs.md
       - poses.md
-      - logs.md
-      - poses.md
       - exploring.md
   - Pursuit:
       - tag.md
@@ -70,6 +68,14 @@ nav:
   - Reference:
       - glossary.md
       - files.md
+      - Formats and limits:
+          - reference/battleship.md
+          - reference/bots.md
+          - reference/turns.md
+          - reference/sensors.md
+          - reference/tag.md
+          - reference/yolo.md
+          - reference/vgdl.md
       - API:
           - api/belief.md
           - api/battleship.md
@@ -87,6 +93,7 @@ nav:
           - benchmarks/turns.md
           - benchmarks/mapping.md
           - benchmarks/tag.md
+          - benchmarks/knowledge.md
           - benchmarks/yolo.md
       - architecture.md
       - contributing.md

@@ -1,7 +1,6 @@
 """A game in a user's own Python file: loading it here and on workers, and naming the line of its errors."""
 
 import ast
-import hashlib
 import inspect
 import os
 import re
@@ -13,7 +12,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from battlebayes.arena.bots.sources import digest, source_files
+from battlebayes.arena.bots.sources import source_files
+from battlebayes.support.digests import digest
 from battlebayes.support.errors import InputError
 
 _SPEC = re.compile(r"\s*(.+\.py)\s*(?::\s*(\w*)\s*(\(.*\))?)?\s*", re.IGNORECASE | re.DOTALL)
@@ -65,8 +65,8 @@ def fingerprint(spec: str) -> dict[str, Any]:
     modules = sorted(source_files([path.name], path.parent) - {path})
     return {
         "name": f"{file.name}:{name}{''.join(arguments.split()).removesuffix('()')}",
-        "sha256": digest(path),
-        "modules": {os.path.relpath(own, path.parent): digest(own) for own in modules},
+        "sha256": digest(path.read_bytes()),
+        "modules": {os.path.relpath(own, path.parent): digest(own.read_bytes()) for own in modules},
     }
 
 
@@ -74,7 +74,7 @@ def import_file(file: Path) -> ModuleType:
     if not file.is_file():
         raise InputError(f"{file}: no such file")
     path, source = file.resolve(), file.read_bytes()
-    name = f"battlebayes_game_{hashlib.sha256(bytes(path) + source).hexdigest()[:16]}"
+    name = f"battlebayes_game_{digest(bytes(path) + source)[:16]}"
     if name not in sys.modules:
         if str(path.parent) not in sys.path:
             sys.path.append(str(path.parent))  # Last, so that no file beside it hides a library.

@@ -4,7 +4,6 @@ Only code counts, so a bot may keep data beside itself. Installed libraries are 
 """
 
 import ast
-import hashlib
 import re
 import sys
 import sysconfig
@@ -20,11 +19,6 @@ PARENTS_SEARCHED = 3
 _LOADS_BY_NAME = re.compile(r"\b(importlib|__import__|runpy|exec|subprocess|ctypes|sys\.path|addsitedir)\b")
 _LOGIC = (ast.FunctionDef, ast.ClassDef, ast.Lambda, ast.Import, ast.ImportFrom)
 _LIBRARIES = (sysconfig.get_path("stdlib"), sysconfig.get_path("platstdlib"))
-
-
-def digest(file: Path) -> str:
-    with file.open("rb") as contents:
-        return hashlib.file_digest(contents, "sha256").hexdigest()
 
 
 def is_installed(path: Path | str) -> bool:

@@ -16,7 +16,8 @@ from pathlib import Path
 from typing import Any
 
 from battlebayes.arena.bots.pickling import Pickled, pickle_class
-from battlebayes.arena.bots.sources import digest, source_files
+from battlebayes.arena.bots.sources import source_files
+from battlebayes.support.digests import digest
 from battlebayes.support.errors import InputError, whole_number
 
 COMMAND = "cmd:"
@@ -92,7 +93,7 @@ class Bot:
         if not (self.file or self.folder).exists():
             raise InputError(f"{self.file or self.folder}: missing on the machine that is to run this bot")
         for file, before in self._digests.items():
-            if not file.exists() or digest(file) != before:
+            if not file.exists() or digest(file.read_bytes()) != before:
                 raise InputError(
                     f"{file} has changed since play began, and results must not mix two versions of a bot; "
                     "start again, or put it back to resume a tournament"
@@ -126,9 +127,9 @@ class Bot:
             package = find_spec(source.partition(".")[0])
             home = package and next(iter(package.submodule_search_locations or [package.origin or ""]))
             files = source_files([source], Path(home).parent) if home else set()
-        return {
-            file: digest(file) for file in sorted(files | ({self.file.resolve()} if self.file else set()))
-        }
+        if self.file:
+            files.add(self.file.resolve())
+        return {file: digest(file.read_bytes()) for file in sorted(files)}
 
 
 def edits(before: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:

@@ -20,7 +20,10 @@ class Game(Protocol):
     """A game and its players are sent to worker processes, so they must pickle."""
 
     def settings(self) -> dict[str, Any]:
-        """JSON for `run.json`: the game's name under `game`, and whatever else shapes the play."""
+        """JSON for `run.json`: the game's name under `game`, and whatever else shapes the play.
+
+        `editions` numbers each built-in player whose play has changed, from 2, so that no run mixes two.
+        """
 
     def player(self, spec: str) -> Any:
         """A new player, as a user names it. It plays one match. Raise InputError for an unknown one."""

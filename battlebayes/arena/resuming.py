@@ -50,7 +50,7 @@ def continued(folder: Path, saved: Settings, asked: Settings, extend: bool) -> S
 
 def _alterations(saved: Settings, asked: Settings, before: Schedule, now: Schedule) -> Iterator[str]:
     for key in {**asked, **saved}:
-        if key not in (*_FREE, *_GROWING, "rules_file", "prior"):
+        if key not in (*_FREE, *_GROWING, "rules_file", "prior", "editions"):
             yield from _difference(key, saved.get(key), asked.get(key))
     if saved.get("prior") != asked.get("prior"):
         yield "another prior; name that file again with --prior" if saved.get("prior") else "no prior"
@@ -60,6 +60,10 @@ def _alterations(saved: Settings, asked: Settings, before: Schedule, now: Schedu
     if any(asked["players"].get(name) != spec for name, spec in saved["players"].items()):
         (change,) = _difference("players", saved["players"], asked["players"])
         yield f"{change}; name all of those, and any new ones"
+    parts = {part for spec in saved["players"].values() for part in spec.split("+")}
+    for name, edition in asked.get("editions", {}).items():
+        if name in parts and saved.get("editions", {}).get(name, 1) != edition:
+            yield f"another release's {name}, which played differently; finish it with that release"
     for name, bot in saved.get("bots", {}).items():
         if changed := edits(bot, asked.get("bots", {}).get(name, {})):
             yield f"other bots ({name} changed: {', '.join(changed)})"

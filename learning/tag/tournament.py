@@ -19,7 +19,7 @@ from learning.tag.recordings.packing import innings, pack
 from learning.tag.teams.base import Team
 from learning.tag.teams.bayes import Bayes
 from learning.tag.teams.outside import OutsideTeam, greeting
-from learning.tag.teams.playing import make_team, play
+from learning.tag.teams.playing import EDITIONS, make_team, play
 
 if TYPE_CHECKING:
     from battlebayes.arena import Run
@@ -44,7 +44,7 @@ class Tag:
         self.rules, self.prior = Rules.from_dict(rules), prior
 
     def settings(self) -> dict[str, Any]:
-        settings: dict[str, Any] = {"game": "tag", "rules": self.rules.to_dict()}
+        settings: dict[str, Any] = {"game": "tag", "rules": self.rules.to_dict(), "editions": EDITIONS}
         if self.prior is not None:
             counts = [self.prior.counts(STATES[side]).observed.round(6).tolist() for side in self.prior.sides]
             settings["prior"] = f"{derived_seed(str(counts)):032x}"

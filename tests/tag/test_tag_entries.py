@@ -121,6 +121,18 @@ def test_a_run_of_the_last_release_opens_and_finishes(tmp_path, command):
     ]
 
 
+def test_a_run_does_not_go_on_with_another_edition_of_a_team(tmp_path, command):
+    folder = shutil.copytree(Path(__file__).with_name("format1") / "run", tmp_path / "old")
+    for file in folder.iterdir():
+        file.write_text(file.read_text().replace("hero", "tuned+noise=0"))
+    before = (folder / "games.jsonl").read_text()
+    for how in ("--resume", "--extend --games 4"):
+        assert "another release's tuned" in command(f"tournament --out old {how}")
+    assert len(load_run(folder).standings) == 3 and (folder / "games.jsonl").read_text() == before
+    run_tournament("tuned,steer", 1, rules="tag", out="new", jobs=1, report=False)
+    assert run_tournament(games=2, out="new", extend=True, jobs=1, report=False).tally.games == 2
+
+
 def test_the_report_replays_a_game_with_its_forecasts(browser, write, tmp_path):
     run = run_tournament(
         "steer,hero", 1, rules=write(SMALL, "small.toml"), out=tmp_path / "run", jobs=1, seed=1

@@ -34,6 +34,8 @@ PRESETS = {
     "herd": (Style(spacing=0), Style(spacing=0)),
 }
 """For chasing and for running. `tuned` is what the search in benchmarks/tag_tuned_fit.py finds."""
+EDITIONS = {"tuned": 2}
+"""Raise a team's number with any change to its play, so that a run of the old one is not resumed with it."""
 TEAMS = ("bayes", *PRESETS, "random")
 
 

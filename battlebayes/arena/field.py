@@ -9,6 +9,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from importlib.metadata import entry_points
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -20,6 +21,7 @@ from battlebayes.support.tables import OTHER_SPREADSHEETS, Table, is_file, name_
 MAX_PLAYERS, MAX_NAME = 500, 200
 TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", *OTHER_SPREADSHEETS)
 _COLUMNS = ("name", "bot", "options")
+_FORMS = {"players": ("name", "bot")}
 _FILE_NAME = re.compile(r"/|\.[A-Za-z]{1,4}\b")
 
 
@@ -59,6 +61,12 @@ def read_field(game: Game, players: Field) -> list[Entry]:
             entries.append(_entry(game, text, Path.cwd(), known))
         _check_size(len(entries))
     return number_repeats(entries)
+
+
+def detail_columns(players: str) -> set[str]:
+    """The columns that the players tables named in this text add to the standings."""
+    tables = [read_table(part, _FORMS)[1] for part in _split(players) if _is_players_file(part)]
+    return {column for rows in tables for _, values in islice(rows, 1) for column in values} - {*_COLUMNS}
 
 
 def filling_seats(entries: Sequence[Entry], seats: int) -> list[Entry]:
@@ -138,7 +146,7 @@ def _outside(game: Game, spec: str, bot: Bot) -> Entry:
 
 def _from_table(game: Game, table: Table, folder: Path, known: set[str]) -> list[Entry]:
     entries, mistakes = [], []
-    for count, (where, values) in enumerate(read_table(table, {"players": ("name", "bot")})[1], start=1):
+    for count, (where, values) in enumerate(read_table(table, _FORMS)[1], start=1):
         _check_size(count)
         try:
             entries.append(_from_row(game, values, folder, known))

@@ -173,6 +173,13 @@ def standings_settings(settings: dict[str, Any]) -> dict[str, Any]:
     return {"ranked_by": None, "anchor": None, "details": {}, **saved}
 
 
+def detail_columns(folder: Path) -> set[str]:
+    """The columns that players tables have added to the standings of the run in `folder`, if there is one."""
+    settings = read_settings(folder) if (folder / SETTINGS).exists() else {}
+    with parsing(folder / SETTINGS, "run file"):
+        return {column for own in standings_settings(settings)["details"].values() for column in own}
+
+
 def read_games(folder: Path) -> Iterator[tuple[str, Record]]:
     """Each saved game with its file and line."""
     return ((where, parse_game(where, line)) for where, line in whole_lines(folder) if not line.isspace())

@@ -10,6 +10,7 @@ import typer
 
 from battlebayes.cli import beliefs, check, interactive, output, review, serve, solo, tournament
 from battlebayes.support.errors import InputError
+from battlebayes.support.outputs import MARK, PICTURE_MARK
 
 COMMANDS = (
     tournament.tournament,
@@ -27,6 +28,11 @@ COMMANDS = (
 )
 
 
+def _mark_pictures(context: typer.Context) -> None:
+    before = PICTURE_MARK.set(f"{MARK} {context.invoked_subcommand}.")
+    context.call_on_close(lambda: PICTURE_MARK.reset(before))
+
+
 def make_app() -> typer.Typer:
     """Not made on import, because the plugins import this package."""
     app = typer.Typer(
@@ -34,6 +40,7 @@ def make_app() -> typer.Typer:
         add_completion=False,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
+        callback=_mark_pictures,
     )
     for command in COMMANDS:
         app.command()(command)

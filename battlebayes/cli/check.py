@@ -12,6 +12,11 @@ from battlebayes.cli import output, turns
 from battlebayes.cli.options import BOTS, Csv, Force, FreshSeed, MemoryLimit, RulesName, TimeLimit
 from battlebayes.support import outputs
 
+HEADER = (
+    "player,games,wins,fault,reason,summary,output,launch_seconds,mean_seconds,slowest_seconds,megabytes,"
+    "warnings,seed"
+)
+
 
 def check(
     bots: Annotated[list[str] | None, Argument(metavar="[BOT...]", help=BOTS)] = None,
@@ -33,7 +38,7 @@ def check(
         return
     from battlebayes.contests.checks import run_check
 
-    outputs.check_outputs(outputs.table(csv, "player,games,wins,fault,reason*"), force=force)
+    outputs.check_outputs(outputs.table(csv, HEADER), force=force)
     with nullcontext() if show_output or foreground else output.progress("Checking") as progress:
         table = run_check(
             bots,

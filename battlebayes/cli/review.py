@@ -9,7 +9,7 @@ from battlebayes.cli import output, turns
 from battlebayes.cli.options import Csv, Force, Jobs, PriorName, StatedRules
 from battlebayes.support import outputs
 
-HEADER = "match,game,turn,player,cell,result,probability,best_cell,best_probability,entropy,*"
+HEADER = "match,game,turn,player,cell,result,probability,best_cell,best_probability,entropy,shot,mistake"
 
 
 def review(

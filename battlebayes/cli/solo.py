@@ -53,7 +53,9 @@ def solo(
     """Count the shots that a shooter needs to sink a fleet, or under 471 its points."""
     from battlebayes.contests.solo import run_solo
 
-    own_table = outputs.table(csv, "game,shots", "game,shots,score", "game,shots*,seed")
+    own_table = outputs.table(
+        csv, "game,shots", optional=["turns", "score", "fault", "luck", "player", "seed"]
+    )
     outputs.check_outputs(own_table, inputs=[rules, prior, layouts], force=force)
     with output.progress("Playing") as progress:
         table = run_solo(
@@ -130,7 +132,11 @@ def compare(
     """Play two shooters on the same fleets until it is clear which is better."""
     from battlebayes.contests.comparison import run_compare
 
-    own_table = outputs.table(csv, "first,second,games,difference,low,high,*")
+    own_table = outputs.table(
+        csv,
+        "first,second,games,difference,low,high,verdict,measure,margin,first_mean,second_mean,"
+        "first_faults,second_faults,seed",
+    )
     outputs.check_outputs(own_table, inputs=[rules, prior], force=force)
     with output.progress("Playing") as progress:
         table = run_compare(

@@ -31,7 +31,6 @@ if TYPE_CHECKING:
 
 FEW_MATCHES = 4
 """With fewer, the allowance for a match's luck is most of a learner's interval."""
-STANDINGS_HEADER = "player,games,wins,draws,win_rate,low,high*"
 Anchor = Annotated[
     str | None, Option(metavar="NAME", help="Put this player's rating at 0.", show_default="the mean")
 ]
@@ -83,11 +82,14 @@ def tournament(
     force: Force = False,
 ) -> None:
     """Play a round robin, save every game, and show the standings."""
+    from battlebayes.arena import field, store
     from battlebayes.contests.tournaments import run_tournament
     from battlebayes.support import outputs
 
     inputs = [rules, prior, out, *map(str.strip, (players or "").split(","))]
-    outputs.check_outputs(outputs.table(csv, STANDINGS_HEADER), inputs=inputs, force=force)
+    details = field.detail_columns(players or "")
+    details |= store.detail_columns(out or store.latest_run()) if resume or extend else set()
+    outputs.check_outputs(output.standings_table(csv, details), inputs=inputs, force=force)
     with output.progress("Playing") as progress:
         run = run_tournament(
             players,
@@ -127,7 +129,8 @@ def report(
     from battlebayes.support import outputs
 
     out = None if out and out.resolve() == (run / store.REPORT).resolve() else out
-    outputs.check_outputs(outputs.page(out), outputs.table(csv, STANDINGS_HEADER), inputs=[run], force=force)
+    table = output.standings_table(csv, store.detail_columns(run))
+    outputs.check_outputs(outputs.page(out), table, inputs=[run], force=force)
     saved = load_run(run) if rules is None else turns.open_run(run, rules)
     _present(saved if anchor is None else saved.anchored(anchor), out, csv)
 

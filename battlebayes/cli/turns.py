@@ -137,7 +137,7 @@ def play(
     if resume and any(own is not None for own in options.values()):
         raise InputError("a match goes on as it was started; leave out --games, --prior and --seed")
     in_use = [options["prior"], folder, folder / PRIOR]
-    outputs.check_outputs(outputs.table(csv, "player,games,wins,*"), inputs=in_use, force=force)
+    outputs.check_outputs(output.standings_table(csv), inputs=in_use, force=force)
     with output.progress("Getting ready"):
         run = open_run(folder, rules) if resume else start_challenge(folder, rules, **options)
     output.say(f"Seed {run.settings['seed']}\nType an action or its number, or quit.")

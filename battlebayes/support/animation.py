@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from battlebayes.support.errors import one_of
 from battlebayes.support.files import PathLike, replacing
-from battlebayes.support.outputs import MARK
+from battlebayes.support.outputs import PICTURE_MARK
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -22,4 +22,12 @@ def write_gif(frames: Iterable[Image], path: PathLike, milliseconds: int) -> Non
     first, *rest = frames
     duration = [milliseconds] * len(rest) + [LAST_FRAME_MILLISECONDS] if rest else LAST_FRAME_MILLISECONDS
     with replacing(path) as draft:
-        first.save(draft, "GIF", save_all=True, append_images=rest, duration=duration, loop=0, comment=MARK)
+        first.save(
+            draft,
+            "GIF",
+            save_all=True,
+            append_images=rest,
+            duration=duration,
+            loop=0,
+            comment=PICTURE_MARK.get(),
+        )

@@ -5,10 +5,13 @@ Before any work, a command names each file that it will write, and how to recogn
     check_outputs(document(out, "prior"), table(csv, "cell,count"), inputs=[moves], force=force)
 """
 
+import csv
 import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from contextvars import ContextVar
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +20,9 @@ from battlebayes.support.files import PathLike, read_lines
 from battlebayes.support.tables import is_workbook, sheets
 
 MARK = "Made by battlebayes"
-"""Stands in the metadata of every picture, animation and page."""
+"""Stands in the metadata of every page."""
+PICTURE_MARK = ContextVar("picture_mark", default=f"{MARK}.")
+"""Stands in the metadata of every picture and animation. While a command runs, it names that command."""
 PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 RUN_SETTINGS, RUN_GAMES = "run.json", "games.jsonl"
 RUN_SUMMARIES = ("standings.csv", "totals.json", "report.html")
@@ -32,18 +37,20 @@ class Output(NamedTuple):
     """Whether the file that is there now may be replaced. An InputError counts as no."""
 
 
-def table(path: Path | None, *headers: str) -> Output:
-    """`headers` are the first lines that such a table can have. In them, `*` stands for any text."""
+def table(path: Path | None, *headers: str, optional: Iterable[str] = ()) -> Output:
+    """Such a table has one of the `headers`, and no further columns but those that match an `optional`
+    pattern. Any other column is the user's work."""
+    patterns = list(optional)
 
     def recognises(path: Path) -> bool:
         if not is_workbook(path):
-            lines = read_lines(path)
+            columns = next(csv.reader(read_lines(path)), [])
         elif len(book := sheets(path)) == 1:
-            lines = (",".join(row.fields) for row in book[0])
+            columns = next((row.fields for row in book[0]), [])
         else:
             return False
-        first = next(lines, "").rstrip("\n")
-        return any(fnmatchcase(first, header) for header in headers)
+        fixed = [own for own in columns if not any(fnmatchcase(own, pattern) for pattern in patterns)]
+        return ",".join(fixed) in headers
 
     return Output(path, "this command's kind of table", recognises)
 
@@ -61,26 +68,26 @@ def document(path: Path | None, *kinds: str) -> Output:
 def picture(path: Path | None) -> Output:
     if path:
         one_of("kind of picture", path.suffix, PICTURES)
-    return Output(path, "a picture that battlebayes drew", _marked)
+    return Output(path, "a picture that this command drew", partial(_marked, PICTURE_MARK.get()))
 
 
 def animation(path: Path | None) -> Output:
     if path:
         one_of("kind of animation", path.suffix, [".gif"])
-    return Output(path, "an animation that battlebayes drew", _marked)
+    return Output(path, "an animation that this command drew", partial(_marked, PICTURE_MARK.get()))
 
 
 def page(path: Path | None) -> Output:
-    return Output(path, "a page that battlebayes wrote", _marked)
+    return Output(path, "a page that battlebayes wrote", partial(_marked, MARK))
 
 
-def _marked(path: Path) -> bool:
+def _marked(mark: str, path: Path) -> bool:
     """The formats keep their metadata at one end or the other."""
     reach = 2**20
     with path.open("rb") as file:
         start = file.read(reach)
         file.seek(max(path.stat().st_size - reach, 0))
-        return MARK.encode() in start + file.read()
+        return mark.encode() in start + file.read()
 
 
 def check_outputs(*outputs: Output, inputs: Iterable[PathLike | None] = (), force: bool = False) -> None:
@@ -114,7 +121,7 @@ def _objection(output: Output, path: Path, in_use: set[str]) -> str | None:
     in_a_run = path.with_name(RUN_SETTINGS).exists() or os.path.realpath(path.parent) in in_use
     if path.name in (RUN_SETTINGS, RUN_GAMES) or (in_a_run and path.name in RUN_SUMMARIES):
         return "it is part of a run"
-    with suppress(InputError, OSError):
+    with suppress(InputError, OSError, csv.Error):
         if not path.is_file() or not path.stat().st_size or output.recognises(path):
             return None
     return f"it is not {output.kind}"

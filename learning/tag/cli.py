@@ -27,7 +27,7 @@ FORECASTS_TABLE, STYLES_TABLE = (
     "episode,t,agent,x,y,spread",
     "agent,parameter,median,low,high,shown,fit,moves",
 )
-WEIGHTS_TABLE = "episode,t,agent,*constant velocity*"
+FORECASTERS = "constant velocity, * s", "precedents, * s"
 MOST_STYLES = 10
 """Beside forecasts, the styles of more agents than this are only summed up."""
 
@@ -146,7 +146,7 @@ def track(
         raise InputError("the weights belong to forecasts; name the tracks to forecast with --predict")
     outputs.check_outputs(
         outputs.table(csv, FORECASTS_TABLE, STYLES_TABLE),
-        outputs.table(weights, WEIGHTS_TABLE),
+        outputs.table(weights, "episode,t,agent,steering,learned", optional=FORECASTERS),
         outputs.picture(plot),
         inputs=[train, predict],
         force=force,

@@ -73,7 +73,11 @@ def knowledge(
     traces = traces or []
     outputs.check_outputs(
         outputs.document(out, "knowledge base"),
-        outputs.table(csv, "topic,subject,object,*", "episode,tick,x,y,*"),
+        outputs.table(
+            csv,
+            "topic,subject,object,condition,result,probability,support",
+            "episode,tick,x,y,score_change,outcome,death_probability",
+        ),
         outputs.picture(plot),
         inputs=[*traces, predict, _unless_continued(load, out)],
         force=force,

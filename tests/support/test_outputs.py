@@ -5,12 +5,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from PIL import Image
 
 from battlebayes import InputError
 from battlebayes.support.files import CutShort, read_lines, replacing, write_text
 
+ROOT = Path(__file__).parents[2]
+VAULT = ROOT / "data/yolo/vault.jsonl.gz"
 MOVES = "cell,result\nA1,miss\n"
 
 
@@ -41,11 +44,40 @@ def test_a_run_that_is_about_to_start_keeps_its_files_too(command):
     assert "part of a run" in command("tournament --out new --csv new/report.html")
 
 
-def test_a_photograph_or_a_table_with_added_notes_is_kept(command, write):
+def test_a_photograph_or_the_picture_of_another_command_is_kept(command):
     Image.new("RGB", (2, 2)).save("holiday.png")
-    write("cell,row,col,probability,my notes\n", "noted.csv")
-    assert "not a picture that battlebayes drew" in command("belief --plot holiday.png")
-    assert "not this command's kind of table" in command("belief --csv noted.csv")
+    command("fit {layouts} --out p.json --plot prior.png")
+    for picture in ("holiday.png", "prior.png"):
+        assert "not a picture that this command drew" in command(f"belief --plot {picture}")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "belief {moves}",
+        "review {moves}",
+        "solo --player hunt --games 2 --jobs 1",
+        "solo --player hunt,random --games 2 --jobs 1 --rules salvo",
+        "compare hunt random --games 2 --jobs 1",
+        f"check {ROOT}/examples/hunter.py:Hunter --games 1",
+        "tournament --players class.csv --games 2 --jobs 1",
+        f"knowledge {VAULT} --levels 0",
+        f"knowledge {VAULT} --levels 0 --predict {VAULT} --predict-levels 1",
+    ],
+    ids=lambda line: line.split()[0],
+)
+def test_a_table_is_replaced_until_the_user_adds_a_column(command, write, line):
+    write('name,bot,"group [a, b]",wins\nA,hunt,1,3\nB,random,2,0\n', "class.csv")
+    for _ in range(2):
+        assert "Wrote out.csv" in command(f"{line} --csv out.csv")
+    pd.read_csv("out.csv").assign(grade="A").to_csv("out.csv", index=False)
+    assert "not this command's kind of table" in command(f"{line} --csv out.csv")
+
+
+def test_standings_with_the_columns_of_a_players_table_are_written_again_from_the_run(command, write):
+    write("name,bot,group\nA,hunt,1\nB,random,2\n", "class.csv")
+    for line in ("tournament --players class.csv --games 2 --jobs 1", "report runs/1", "tournament --resume"):
+        assert "Wrote out.csv" in command(f"{line} --csv out.csv")
 
 
 def test_a_write_keeps_permissions_and_a_full_disk_keeps_the_file(write):

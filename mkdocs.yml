@@ -13,6 +13,7 @@ markdown_extensions:
   - pymdownx.superfences
   - tables
   - toc: {permalink: true}
+hooks: [docs/reference/commands_page.py]
 plugins:
   - search
   - mkdocs-jupyter: {include: ["*.ipynb"], cache: false, include_source: true, include_requirejs: false, custom_mathjax_url: "data:,"}
@@ -67,6 +68,7 @@ nav:
       - vgdl.md
   - Reference:
       - glossary.md
+      - reference/commands.md
       - files.md
       - Formats and limits:
           - reference/battleship.md

@@ -7,8 +7,9 @@ import shutil
 from pathlib import Path
 
 import pytest
+import typer
 
-from battlebayes.cli import main
+from battlebayes.cli import main, make_app
 from battlebayes.contests.loading import load_game
 
 ROOT = Path(__file__).parents[1]
@@ -49,3 +50,8 @@ def test_a_notebook_runs_in_an_empty_folder(notebook, tmp_path, monkeypatch):
         if cell["cell_type"] == "code":
             exec("".join(cell["source"]), names)
     assert len(names["run"].games) == names["run"].games_planned
+
+
+def test_every_argument_and_option_has_help_for_the_page_of_commands():
+    commands = typer.main.get_command(make_app()).commands
+    assert [(name, own.name) for name in commands for own in commands[name].params if not own.help] == []

@@ -3,12 +3,13 @@
 import random
 import zlib
 from collections import defaultdict
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from battlebayes import Belief, Contradiction, InputError
+from battlebayes import Belief, Contradiction, InputError, run_tournament
 from battlebayes.belief import Particles
 from battlebayes.turns import LostBelief, Situation, belief_frame, load_rules, posterior
 from battlebayes.turns.definition.referee import play_game
@@ -70,6 +71,81 @@ def test_beliefs_equal_brute_force(name):
                     own.history: share for own, share in zip(belief.states, belief.probability, strict=True)
                 }
                 assert found == pytest.approx(brute_force(rules, game.history[:step], seat))
+
+
+class Secrets:
+    """In turn, each seat rolls a die unseen, again if it shows 3, and bids. Only seat 0 bids in the open."""
+
+    seats = 3
+    start = staticmethod(tuple)
+
+    def turn(self, state):
+        bids = sum(own.startswith("bid") for own in state)
+        return None if bids == 3 else bids if state and state[-1][-1] in "12!" else "chance"
+
+    def actions(self, state):
+        if self.turn(state) != "chance":
+            return ["bid low", "bid high"]
+        return (
+            ["roll 1", "roll 2", "roll 3!"]
+            if state[-1:] == ("roll 3",)
+            else {"roll 1": 1, "roll 2": 2, "roll 3": 3}
+        )
+
+    def after(self, state, action):
+        return (*state, action)
+
+    def seen(self, state, seat):
+        owners = np.cumsum([0, *(own.startswith("bid") for own in state)])
+        return ", ".join(
+            own
+            for own, owner in zip(state, owners, strict=False)
+            if owner == seat or (not owner and "bid" in own)
+        )
+
+    def payoffs(self, state):
+        return [0, 0, 0]
+
+
+def every_position(rules, history=(), chances=(1.0, 1.0, 1.0)):
+    """With the probability of reaching it, as each seat reckons: its own choices count as certain."""
+    yield (position := Position.after(rules, history)), chances
+    state, mover = position.state, position.mover
+    if mover == CHANCE:
+        options = zip(*rules.chances(state), strict=True)
+    else:
+        actions = () if mover == OVER else position.actions
+        options = zip(actions, quirky(Situation(mover, rules.seen(state, mover), actions)), strict=True)
+    for action, chance in options:
+        reach = [own * chance ** (seat != mover) for seat, own in enumerate(chances)]
+        yield from every_position(rules, (*history, action), reach)
+
+
+def test_a_waiting_seat_weighs_the_rolls_that_left_it_no_trace():
+    rules = load_rules(Secrets)
+    positions = list(every_position(rules))
+    for game, seat in product([random_game(rules, seed) for seed in range(3)], range(3)):
+        for step in range(len(game.history) + 1):
+            now = Position.after(rules, game.history[:step])
+            alike = {
+                tuple(own.history): chances[seat]
+                for own, chances in positions
+                if (own.mover, own.trails[seat]) == (now.mover, now.trails[seat])
+            }
+            frame = belief_frame(posterior(rules, now.history, seat, quirky))
+            assert dict(
+                zip(frame.history, frame.probability * sum(alike.values()), strict=True)
+            ) == pytest.approx(alike)
+    sampled = belief_frame(posterior(rules, ["roll 1", "bid low", "roll 2"], 0, quirky, particles=3))
+    assert {len(own) for own in sampled.history} <= {3, 4} and len(sampled) > 1
+
+
+def test_a_replay_shows_a_waiting_seat_the_roll_that_it_missed(tmp_path):
+    run = run_tournament(
+        "random,random", 3, rules=Secrets, out=tmp_path / "run", seed=0, jobs=1, report=False
+    )
+    assert run.beliefs(0, 0, 0, turn=2).probability.tolist() == pytest.approx([1 / 3] + [1 / 6] * 4)
+    assert "believes roll 2 (33%); roll 1 (17%)" in run.replay(0, 0).split("Turn ")[2]
 
 
 def test_particles_come_within_two_points_of_the_exact_belief():

@@ -78,7 +78,7 @@ def test_a_run_is_ranked_reviewed_and_learned_from(command):
     assert pd.read_csv("review.csv").action.tolist() == moves.action.tolist()
     for _ in range(2):
         assert "Held-out gain" in command(
-            f"fit run {RULES} --player honest.py:Honest --out h.json --csv h.csv"
+            f"fit run {RULES} --player honest.py:Honest --out h.json --csv h.csv --seed {2**40}"
         )
     assert pd.read_csv("h.csv").query("seen == 'K' and action == 'bet'").probability.item() > 0.9
     command(f"tournament {RULES} --players bayes,random --games 2 --prior h.json --jobs 1 --out primed")
@@ -94,16 +94,18 @@ def test_the_report_and_the_server_keep_the_beliefs(command):
     assert game["replay"]["steps"][0]["panels"][0]["bars"]
 
 
-def test_a_run_refuses_its_rules_with_other_arguments(write, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    write(
-        f"{KUHN}\n\nclass Biased(Kuhn):\n    def __init__(self, bias=1):\n        self.bias = bias\n", "b.py"
-    )
+def test_a_run_refuses_other_arguments_and_edited_files(write, command):
+    biased = "from poker import Kuhn\n\nclass Biased(Kuhn):\n    def __init__(self, bias=1): ...\n"
+    write(KUHN, "poker.py"), write(biased, "b.py"), write(biased, "renamed.py")
     bb.run_tournament("random,random", 2, rules="b.py:Biased(bias=2)", jobs=1, out="run", report=False)
-    run = bb.load_run("run").with_rules("./b.py:Biased(bias = 2)")
-    for other in ("b.py:Biased(bias=3)", "b.py:Biased", type(run.rules.rules)):
+    run = bb.load_run("run").with_rules("./renamed.py:Biased(bias = 2)")
+    for other in ("b.py:Biased(bias=3)", "b.py:Biased", run.rules.rules, type(run.rules.rules)):
         with pytest.raises(bb.InputError, match=r"a run of b.py:Biased\(bias=2\)"):
             run.with_rules(other)
+    write(biased.replace("...", "self.bias = bias"), "b.py")
+    assert "b.py has been edited" in command("review run --rules b.py:Biased(bias=2)")
+    write(KUHN.replace("JQK", "JQKA"), "poker.py")
+    assert "poker.py has been edited" in command("report run --rules renamed.py:Biased(bias=2)")
 
 
 def test_an_error_in_the_rules_loses_no_game_and_a_learner_resumes_exactly(tmp_path):

@@ -2,34 +2,27 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from battlebayes.belief import Belief, Particles
-from battlebayes.support.errors import InputError, whole_number
+from battlebayes.support.errors import whole_number
 from battlebayes.turns.definition.loading import load_rules
-from battlebayes.turns.definition.rules import Simulator
 from battlebayes.turns.definition.trail import Position
-from battlebayes.turns.definition.view import Situation
-from battlebayes.turns.inference.histories import History, Policy
-from battlebayes.turns.inference.tracking import FOR_STUDY, Tracker
-from battlebayes.turns.opponents.situations import situations_of
-from battlebayes.turns.playing.players import listed
-from battlebayes.turns.solving.equilibrium import equilibrium_of
-from battlebayes.turns.solving.tree import tree_of
+from battlebayes.turns.inference.histories import History, LostBelief, Policy
+from battlebayes.turns.inference.tracking import FOR_STUDY, Effort, Tracker
+from battlebayes.turns.opponents.policies import policy_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
-TREMBLE = 1e-6
-"""The share of random choices in the equilibrium as a model, so that a belief survives any move."""
 NOTHING = "nothing hidden"
 MOST_JOINT = 50
-"""With more possibilities than this, a digest shows single hidden actions in place of whole ones."""
+"""With more possibilities than this, a summary shows single hidden actions in place of whole ones."""
+SHOWN = 6
 
 
 class Possibility(NamedTuple):
@@ -46,6 +39,16 @@ class Possibility(NamedTuple):
         return self.hidden
 
 
+class Summary(NamedTuple):
+    """A belief, in brief."""
+
+    kind: str
+    """`exact`, `particles`, or why there is none."""
+    possibilities: int = 0
+    entropy: float = np.nan
+    likeliest: Sequence[tuple[str, float]] = ()
+
+
 def posterior(
     rules: Any,
     history: Sequence[str],
@@ -58,22 +61,54 @@ def posterior(
     """What `seat` should believe after the actions named in `history`, from what it saw of them.
 
     The states are `Possibility`s. The result is an exact Belief if they can be listed, and else Particles;
-    `particles` asks for that many even so. Raises LostBelief if no particle can be found.
+    `particles` asks for that many even so. Raises LostBelief if no particle can be found. A seat that is
+    waiting is taken to know whose turn it is, but not how many steps have passed unseen.
 
     `model` says how the other seats act: `"equilibrium"` (the default in a listed game), `"random"` (the
     default in a larger one), `Habits` or their file, or a function. That takes a `Situation`, and returns
     the probabilities of its actions, as a list or by name.
     """
     rules, effort = load_rules(rules), FOR_STUDY
-    trail = Position.after(rules, history).trails[whole_number("the seat", seat, 0, rules.seats - 1)]
+    position, seat = Position.after(rules, history), whole_number("the seat", seat, 0, rules.seats - 1)
     if particles is not None:
         effort = effort._replace(listed=0, particles=whole_number("particles", particles, 1, 1_000_000))
-    return described(Tracker(rules, trail, policy_of(rules, model), np.random.default_rng(seed), effort))
+    return described(Onlooker(policy_of(rules, model), effort, seed).tracker(position, seat))
+
+
+class Onlooker:
+    """Follows the seats' beliefs as one game goes on."""
+
+    def __init__(self, policy: Policy | None, effort: Effort, seed: int) -> None:
+        self.policy, self.effort, self.seed = policy, effort, seed
+        self._trackers: dict[int, Tracker] = {}
+        self._lost: set[int] = set()
+
+    def tracker(self, position: Position, seat: int) -> Tracker:
+        """Its particles are the seat's posterior at that position."""
+        if seat not in self._trackers:
+            trail, rng = position.trails[seat], np.random.default_rng([self.seed, seat])
+            self._trackers[seat] = Tracker(position.rules, trail, self.policy, rng, self.effort)
+        return self._trackers[seat].while_waiting(position.mover)
+
+    def summary(self, position: Position, seat: int) -> Summary:
+        if position.rules.opaque:
+            return Summary("unknown")
+        if seat in self._lost:
+            return Summary("lost")
+        try:
+            tracker = self.tracker(position, seat)
+        except LostBelief:
+            if self._trackers[seat].is_behind:  # Searching again at every turn would take minutes.
+                self._lost.add(seat)
+            return Summary("lost")
+        entropy = float(tracker.particles.belief.entropy()) if tracker.exact else np.nan
+        kind = "exact" if tracker.exact else "particles"
+        return Summary(kind, len(tracker.particles), entropy, _likeliest(tracker)[:SHOWN])
 
 
 def described(tracker: Tracker) -> Belief | Particles:
     """The tracker's posterior, over Possibilities."""
-    particles, rules = tracker.posterior(), tracker.explainer.rules
+    particles, rules = tracker.particles, tracker.explainer.rules
     states = [
         Possibility(
             ", ".join(hidden) or NOTHING,
@@ -101,45 +136,15 @@ def belief_frame(belief: Belief | Particles) -> pd.DataFrame:
     return frame.sort_values("probability", ascending=False, kind="stable", ignore_index=True)
 
 
-def likeliest(tracker: Tracker) -> list[tuple[str, float]]:
+def _likeliest(tracker: Tracker) -> list[tuple[str, float]]:
     """For showing: whole possibilities if there are few, and else each doubtful action's probability."""
-    particles, totals = tracker.posterior(), defaultdict[str, float](float)
+    particles, totals = tracker.particles, defaultdict[str, float](float)
     whole = tracker.exact and len(particles) <= MOST_JOINT
     for (_, hidden), probability in zip(_named(tracker), particles.probability.tolist(), strict=True):
         for label in [", ".join(hidden) or NOTHING] if whole else dict.fromkeys(hidden):
             totals[label] += probability
     doubtful = [own for own in totals.items() if whole or own[1] < 1 - 1e-9]
     return sorted(doubtful or [(NOTHING, 1.0)], key=lambda own: -round(own[1], 9))
-
-
-def policy_of(rules: Simulator, model: Any) -> Policy | None:
-    """See `posterior` for the models. Random play is None."""
-    if model is None:
-        model = "equilibrium" if tree_of(rules) else "random"
-    if model == "random":
-        return None
-    if model == "equilibrium":
-        situations = situations_of(listed(rules, "the equilibrium"))
-        table = situations.table(situations.slipping(equilibrium_of(situations.tree), TREMBLE))
-        return lambda situation: table[situations.rows[situation], : len(situation.actions)].tolist()
-    if callable(model):
-        return lambda situation: _checked(model(situation), situation)
-    from battlebayes.turns.opponents.habits import Habits
-
-    if not isinstance(model, Habits | str | os.PathLike):
-        raise InputError(
-            f"a model is 'equilibrium', 'random', Habits, their file or a function, not {model!r}"
-        )
-    return Habits.load(model).policy(rules)
-
-
-def _checked(given: Any, situation: Situation) -> list[float]:
-    if isinstance(given, Mapping):
-        given = [given.get(name, 0) for name in situation.actions]
-    values = np.asarray(given, dtype=float)
-    if values.shape != (len(situation.actions),) or not (values >= 0).all() or not 0 < values.sum() < np.inf:
-        raise InputError(f"the model must give a probability to each of {situation.actions}, not {given!r}")
-    return (values / values.sum()).tolist()
 
 
 def _named(tracker: Tracker) -> list[tuple[tuple[str, ...], list[str]]]:

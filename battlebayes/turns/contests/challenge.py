@@ -45,7 +45,9 @@ def start_challenge(
     with store.open_run(folder, settings):
         if habits:
             habits.save(Path(folder, PRIOR))
-    return TurnRun(folder).with_rules(game.rules)
+    run = TurnRun(folder)
+    run.game = game
+    return run
 
 
 def play_challenge(run: TurnRun, person: Player) -> Iterator[Record]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,16 +12,16 @@ from battlebayes.arena.game import Record
 from battlebayes.arena.report.exhibits import Exhibits, Replays, seat_measures
 from battlebayes.arena.run import Run
 from battlebayes.belief import Belief, Particles
-from battlebayes.support.errors import InputError, located, one_of, whole_number
-from battlebayes.support.files import parsing
+from battlebayes.support.errors import InputError, one_of, whole_number
 from battlebayes.support.progress import Progress
-from battlebayes.turns.contests.beliefs import belief_frame, described, policy_of
+from battlebayes.turns.contests.beliefs import Onlooker, belief_frame, described
 from battlebayes.turns.contests.game import TurnGame
-from battlebayes.turns.contests.replays import Minds, text_replay, turns_of
+from battlebayes.turns.contests.replays import as_text, replay_steps, turns_of
 from battlebayes.turns.definition.rules import Simulator
 from battlebayes.turns.definition.spiel import PREFIX
-from battlebayes.turns.inference.tracking import FOR_PLAY, FOR_REVIEW, FOR_STUDY
+from battlebayes.turns.inference.tracking import FOR_PLAY, FOR_REVIEW, FOR_STUDY, Effort
 from battlebayes.turns.opponents.explaining import PlayedGame
+from battlebayes.turns.opponents.policies import policy_of
 from battlebayes.turns.solving.equilibrium import equilibrium_of
 from battlebayes.turns.solving.tree import tree_of
 
@@ -45,18 +46,23 @@ class TurnRun(Run):
     """
 
     def with_rules(self, rules: Any) -> TurnRun:
-        """This run, now with its rules: `FILE.py:Class`, or the class or object itself."""
-        game, played = TurnGame(rules), self.settings.get("rules_file", {}).get("name")
-        same = (game.rules.name, game.seats) == (self.settings["game"], self.seats)
-        if played and (isinstance(rules, type) or user_code.names_class(rules)):
-            # The games may well replay under other arguments, such as a larger deck, but with false beliefs.
-            given = "" if isinstance(rules, type) else user_code.fingerprint(rules)["name"]
-            same &= _arguments(given) == _arguments(played)
-        if not same:
-            played = played or self.settings["game"]
-            raise InputError(f"{self.path} is a run of {played}, and these are other rules")
+        """This run, now with its rules, given as they were to the tournament.
+
+        If that was as `FILE.py:Class`, the file may have been moved or renamed, but not edited, and the
+        arguments must be the same. Saved games may well replay under other rules, such as with a larger deck,
+        but the beliefs would be false. Of a class or an object, only the name and the seats can be compared.
+        """
+        game, played = TurnGame(rules), self.settings.get("rules_file")
+        if (game.rules.name, game.seats) != (self.settings["game"], self.seats):
+            raise InputError(f"{self.path} is a run of {self._rules_name}, and these are other rules")
+        if played and (change := _change(played, rules)):
+            raise InputError(f"{self.path} is a run of {self._rules_name}, and {change}")
         self._game = game
         return self
+
+    @property
+    def _rules_name(self) -> str:
+        return self.settings.get("rules_file", {}).get("name", self.settings["game"])
 
     def anchored(self, player: str) -> TurnRun:
         """As for any run, and with the rules that this one was given."""
@@ -67,7 +73,7 @@ class TurnRun(Run):
 
     @property
     def game(self) -> TurnGame | None:
-        """None until a run of a user's own rules has been given them."""
+        """None until a run of a user's own rules has been given them. It outlasts a `refresh`."""
         if not hasattr(self, "_game") and self.settings["game"].startswith(PREFIX):
             self._game = TurnGame(self.settings["game"])
         return getattr(self, "_game", None)
@@ -80,7 +86,7 @@ class TurnRun(Run):
     def rules(self) -> Simulator:
         """Those that the run was played by."""
         if self.game is None:
-            name = self.settings.get("rules_file", {}).get("name", f"FILE.py:{self.settings['game']}")
+            name = self._rules_name if "rules_file" in self.settings else f"FILE.py:{self._rules_name}"
             raise InputError(
                 f"name the game again, with --rules {name} or run.with_rules(): "
                 "it is code, and a run folder starts no code"
@@ -90,23 +96,16 @@ class TurnRun(Run):
     @cached_property
     def guesses(self) -> dict[str, int]:
         """For each player that ever lost its belief, the moves that it then made at random."""
-        totals: dict[str, int] = {}
+        totals: Counter[str] = Counter()
         for _, record in self.records():
-            for name, count in zip(record["players"], record.get("guesses", ()), strict=False):
-                if count:
-                    totals[name] = totals.get(name, 0) + count
-        return totals
+            totals.update(dict(zip(record["players"], record.get("guesses", ()), strict=False)))
+        return dict(+totals)
 
     def posterior(
         self, match: int, game: int, player: str | int, turn: int, model: Any = None, seed: int = 0
     ) -> Belief | Particles:
         """What a player, or a seat, should believe before that turn. The turn after the last is the end."""
-        where, record = self.located_record(match, game)
-        seat, minds = self._seat(record, player), Minds(policy_of(self.rules, model), FOR_STUDY, seed)
-        with parsing(where, "game"):
-            whole_number("the turn", turn, 1, sum(map(len, record.get("moves", ()))) + 1)
-            moment = next(own for own in turns_of(self.rules, _played(record)) if own.number == turn)
-        return described(minds.tracker(moment.position, seat))
+        return self._posteriors(match, game, player, turn, self._onlooker(model, FOR_STUDY, seed))[turn]
 
     def beliefs(
         self,
@@ -123,17 +122,8 @@ class TurnRun(Run):
         """
         import pandas as pd
 
-        if turn is not None:
-            frames = {turn: belief_frame(self.posterior(match, game, player, turn, model, seed))}
-        else:
-            where, record = self.located_record(match, game)
-            seat, minds = self._seat(record, player), Minds(policy_of(self.rules, model), FOR_STUDY, seed)
-            with located(where):
-                frames = {
-                    own.number: belief_frame(described(minds.tracker(own.position, seat)))
-                    for own in turns_of(self.rules, _played(record))
-                    if own.position.mover == seat
-                }
+        found = self._posteriors(match, game, player, turn, self._onlooker(model, FOR_STUDY, seed))
+        frames = {number: belief_frame(belief) for number, belief in found.items()}
         if not frames:
             return pd.DataFrame(columns=["turn", "hidden", "probability", "history"])
         return pd.concat(frames, names=["turn"]).reset_index("turn").reset_index(drop=True)
@@ -157,22 +147,21 @@ class TurnRun(Run):
         import pandas as pd
 
         player = player and one_of("player", player, self.players)
-        rules, records, rows = self.rules, list(self.chosen(player, match, game)), []
+        rules, records, rows = self.rules, list(self._chosen(player, match, game)), []
         policy, tree = policy_of(rules, model), tree_of(rules)
         for done, (where, record) in enumerate(records, start=1):
-            minds = Minds(policy, FOR_REVIEW, seed)
-            with parsing(where, "game"):
-                for number, position, action, _ in turns_of(rules, _played(record)):
-                    if action is None or player not in (None, record["players"][position.mover]):
-                        continue
-                    seat, trail = position.mover, position.trails[position.mover]
-                    index = rules.names(position.state, position.actions).index(action)
-                    balanced = equilibrium_of(tree)[tree.sequences(trail)][index].round(6) if tree else None
-                    *belief, likeliest = minds.summary(position, seat)
-                    move = number, record["players"][seat], seat, trail.sights[-1].seen, action, balanced
-                    rows.append(
-                        [record["match"], record["game"], *move, *belief, *[*likeliest, ("", None)][0]]
-                    )
+            onlooker, names = Onlooker(policy, FOR_REVIEW, seed), record["players"]
+            for number, position, action, _ in turns_of(rules, where, record):
+                if action is None or player not in (None, names[position.mover]):
+                    continue
+                seat, trail = position.mover, position.trails[position.mover]
+                index = rules.names(position.state, position.actions).index(action)
+                balanced = equilibrium_of(tree)[tree.sequences(trail)][index].round(6) if tree else None
+                *belief, likeliest = onlooker.summary(position, seat)
+                move = number, names[seat], seat, trail.sights[-1].seen, action, balanced
+                rows.append(
+                    [record["match"], record["game"], *move, *belief, *next(iter(likeliest), ("", None))]
+                )
             if progress:
                 progress(done, len(records))
         frame = pd.DataFrame(rows, columns=REVIEW_COLUMNS.split(",")).astype({"equilibrium": float})
@@ -180,21 +169,8 @@ class TurnRun(Run):
 
     def replay(self, match: int, game: int, model: Any = None, seed: int = 0) -> str:
         """One game as text, with what each seat has seen and should believe before every move."""
-        where, record = self.located_record(match, game)
-        minds = Minds(policy_of(self.rules, model), FOR_REVIEW, seed)
-        with parsing(where, "game"):
-            steps = text_replay(self.rules, _played(record), minds)["steps"]
-        lines = []
-        for step in steps:
-            lines.append(step["caption"])
-            for panel in step["panels"]:
-                seen = panel["text"].rstrip().replace("\n", "\n      ")
-                lines.append(f"  {panel['title']}\n    sees {seen or 'nothing'}")
-                if panel["bars"]:
-                    lines.append(
-                        "    believes " + "; ".join(f"{own} ({share:.0%})" for own, share in panel["bars"])
-                    )
-        return "\n".join(lines)
+        onlooker = self._onlooker(model, FOR_REVIEW, seed)
+        return as_text(replay_steps(self.rules, *self.located_record(match, game), onlooker))
 
     def exhibits(self, records: Iterable[tuple[str, Record]], ranking: Sequence[str]) -> Exhibits:
         """For the report. Without the rules, its replays show only the actions."""
@@ -204,10 +180,8 @@ class TurnRun(Run):
             rules, policy = self.rules, policy_of(self.rules, None)
 
             def make(where: str, record: Record, detailed: bool) -> Any:
-                with parsing(where, "game"):
-                    return text_replay(
-                        rules, _played(record), Minds(policy, FOR_PLAY, 0) if detailed else None
-                    )
+                onlooker = Onlooker(policy, FOR_PLAY, 0) if detailed else None
+                return {"steps": replay_steps(rules, where, record, onlooker)}
 
             shown.replays = Replays(make, **(LISTED_REPLAYS if tree_of(rules) else LARGE_REPLAYS))
         return shown
@@ -217,14 +191,12 @@ class TurnRun(Run):
         if as_seen and self.seats == 1:
             raise InputError("in a game of one seat, nobody else sees anything")
         rules, player, games = self.rules, one_of("player", player, self.players), []
-        for where, record in self.chosen(player):
+        for where, record in self._chosen(player):
             if not record.get("forfeit"):
-                with parsing(where, "game"):
-                    list(turns_of(rules, record))  # A damaged game is refused with its line.
+                *_, end = turns_of(rules, where, record)
                 seat = record["players"].index(player)
-                games.append(
-                    PlayedGame(record["history"], seat, (seat + 1) % self.seats if as_seen else None)
-                )
+                observer = (seat + 1) % self.seats if as_seen else None
+                games.append(PlayedGame(end.position.history, seat, observer))
         return games
 
     def fit(
@@ -235,7 +207,7 @@ class TurnRun(Run):
 
         return Habits(self.rules, seed=seed).fit(self.games_of(player, as_seen), progress=progress)
 
-    def chosen(
+    def _chosen(
         self, player: str | None = None, match: int | None = None, game: int | None = None
     ) -> Iterator[tuple[str, Record]]:
         """The saved games that agree with each of these that is given."""
@@ -248,16 +220,35 @@ class TurnRun(Run):
             if played and match in (None, record["match"]) and game in (None, record["game"]):
                 yield where, record
 
-    def _seat(self, record: Record, player: str | int) -> int:
+    def _onlooker(self, model: Any, effort: Effort, seed: int) -> Onlooker:
+        return Onlooker(policy_of(self.rules, model), effort, seed)
+
+    def _posteriors(
+        self, match: int, game: int, player: str | int, turn: int | None, onlooker: Onlooker
+    ) -> dict[int, Belief | Particles]:
+        """By turn: before the one that is given, or else before each of the player's moves."""
+        where, record = self.located_record(match, game)
         if isinstance(player, str):
-            return record["players"].index(one_of("player of that game", player, record["players"]))
-        return whole_number("the seat", player, 0, self.seats - 1)
+            player = record["players"].index(one_of("player of that game", player, record["players"]))
+        seat = whole_number("the seat", player, 0, self.seats - 1)
+        if turn is not None:
+            whole_number("the turn", turn, 1, len(list(turns_of(self.rules, where, record))))
+        return {
+            number: described(onlooker.tracker(position, seat))
+            for number, position, *_ in turns_of(self.rules, where, record)
+            if number == turn or (turn is None and position.mover == seat)
+        }
 
 
-def _arguments(spec: str) -> str:
-    return spec.partition(":")[2].partition("(")[2]
-
-
-def _played(record: Record) -> Record:
-    """A bot that never started left no history."""
-    return {"history": [], **record} if record.get("forfeit") else record
+def _change(played: dict[str, Any], rules: Any) -> str:
+    """How the rules differ from those with the fingerprint `played`, if they do."""
+    if not user_code.names_class(rules):
+        return "needs them named in that form, so that the file can be compared"
+    given = user_code.fingerprint(rules)
+    file, _, call = given["name"].partition(":")
+    if call != played["name"].partition(":")[2]:
+        return "these are other rules"
+    modules = played.get("modules", {})
+    edited = [file] * (given["sha256"] != played.get("sha256"))
+    edited += [name for name, own in given["modules"].items() if modules.get(name, own) != own]
+    return f"{edited[0]} has been edited since; give a copy of it as it was" if edited else ""

@@ -92,7 +92,7 @@ class Explainer:
         sight = look(rules, state, mover, self.trail.seat)
         if sight.actions or sight != sights[position]:
             position += 1
-            if sight != sights[position]:
+            if position == len(sights) or sight != sights[position]:
                 return None
         child = History(state, mover, position)
         child.before, child.action, child.probability = history, action, probability

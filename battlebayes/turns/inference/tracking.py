@@ -2,14 +2,17 @@
 
 Every history is extended by every action, and those that do not fit the trail are dropped. That is exact.
 Once there are too many, the extensions are thinned to a fixed number, which makes this a particle filter.
+Metropolis steps then deal the unseen cards afresh (`revision`), and if no particle is left, a local search
+finds a new one (`repair`).
 """
 
 from __future__ import annotations
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +20,7 @@ import numpy as np
 from battlebayes.belief import Particles
 from battlebayes.belief.belief import log_of
 from battlebayes.support.errors import Contradiction, InputError
-from battlebayes.turns.definition.rules import Action, Simulator
+from battlebayes.turns.definition.rules import OVER, Action, Simulator
 from battlebayes.turns.definition.trail import Trail
 from battlebayes.turns.inference.deadline import Deadline
 from battlebayes.turns.inference.histories import Explainer, History, LostBelief, Policy
@@ -32,6 +35,9 @@ CHAINS, CHAIN_WORTH = 8, 4
 """A chain's states hang together, so together they count for no more than that many particles."""
 STEP_WORK = 200
 """Hidden steps between two sights may take this many times the particles' number."""
+
+_Weighted = list[tuple[History, float]]
+"""Histories, with their log weights."""
 
 
 class Effort(NamedTuple):
@@ -64,12 +70,17 @@ class Tracker:
         self.particles = _particles([self.explainer.root()], [0.0])
         self.position, self.exact = 0, True
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether the trail has sights that the particles do not explain yet."""
+        return self.position < len(self.trail.sights) - 1
+
     def posterior(self) -> Particles:
-        """Over the histories up to the trail's last sight. After LostBelief, a call tries again."""
+        """Over the histories that end as the last sight appears. After LostBelief, a call tries again."""
         self.explainer.deadline = Deadline(self.effort.seconds)
         start = self.position
         try:
-            while self.position < len(self.trail.sights) - 1:
+            while self.is_behind:
                 self._advance()
         except LostBelief:
             self.effort = self.effort._replace(
@@ -82,18 +93,43 @@ class Tracker:
                 self._spread(self.effort.spreading)
         return self.particles
 
+    def while_waiting(self, mover: int) -> Tracker:
+        """A copy whose posterior takes in any steps since the last sight, given that `mover` is now to act.
+
+        Those steps left no trace, so the seat cannot count them. If `mover` may be to act at several moments,
+        each counts in proportion to the probability of reaching it.
+        """
+        self.posterior()
+        if mover in (self.trail.seat, OVER):  # Both come with a new sight.
+            return self
+        later = copy(self)
+        self.explainer.deadline = Deadline(self.effort.seconds)
+        moments = [own for waiting, _ in later._unseen_steps() for own in waiting if own[0].mover == mover]
+        if not moments:
+            raise (Contradiction if later.exact else LostBelief)(
+                f"found no history that fits what seat {self.trail.seat} saw, and whose turn it is"
+            )
+        later.particles = _particles(*zip(*moments, strict=True))
+        return later
+
+    def _unseen_steps(self) -> Iterator[tuple[_Weighted, _Weighted]]:
+        """Step by step: the histories that stay at the present sight, and their children with the next."""
+        explainer, effort = self.explainer, self.effort
+        stop = explainer.work + STEP_WORK * effort.particles + 10 * effort.listed * self.exact
+        waiting = list(zip(self.particles.samples, self.particles.belief.log_probability, strict=True))
+        while waiting and explainer.work < stop:
+            children = self._extend(waiting)
+            yield waiting, [child for child in children if child[0].position > self.position]
+            waiting = [child for child in children if child[0].position == self.position]
+        self.exact &= not waiting
+
     def _advance(self) -> None:
         explainer, goal = self.explainer, self.position + 1
-        stop = explainer.work + STEP_WORK * self.effort.particles + 10 * self.effort.listed * self.exact
-        waiting = list(zip(self.particles.samples, self.particles.belief.log_probability, strict=True))
-        arrived: list[tuple[History, float]] = []
+        arrived: _Weighted = []
         stuck: list[History] = []
-        while waiting and explainer.work < stop:
+        for waiting, children in self._unseen_steps():
             stuck += [history for history, _ in waiting[:: len(waiting) // SCOUTS + 1]]
-            children = self._extend(waiting)
-            arrived += [child for child in children if child[0].position == goal]
-            waiting = [child for child in children if child[0].position < goal]
-        self.exact &= not waiting
+            arrived += children
         if arrived:
             self.particles = _particles(*zip(*arrived, strict=True))
             if len(actions := {history.action: history.before for history, _ in arrived}) == 1:
@@ -104,8 +140,8 @@ class Tracker:
             self._repair(stuck, goal)
         self.position = goal
 
-    def _extend(self, waiting: Sequence[tuple[History, float]]) -> list[tuple[History, float]]:
-        """The histories one step longer that fit the trail, with their log weights."""
+    def _extend(self, waiting: _Weighted) -> _Weighted:
+        """The histories one step longer that fit the trail."""
         explainer = self.explainer
         options = [explainer.options(history) for history, _ in waiting]
         owners = np.repeat(np.arange(len(waiting)), [len(actions) for actions, _ in options])

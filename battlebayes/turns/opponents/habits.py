@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -17,11 +15,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from battlebayes.belief import Belief, Counts
 from battlebayes.belief.rates import rate
+from battlebayes.support.digests import digest
 from battlebayes.support.errors import InputError, whole_number
 from battlebayes.support.files import PathLike, parsing, read_document, write_document
 from battlebayes.support.progress import Progress
 from battlebayes.turns.definition.loading import load_rules
 from battlebayes.turns.definition.rules import Simulator
+from battlebayes.turns.definition.spiel import PREFIX
 from battlebayes.turns.definition.view import Situation
 from battlebayes.turns.inference.histories import Policy
 from battlebayes.turns.opponents import habit_views
@@ -71,7 +71,8 @@ class Habits(BaseEstimator):
         if not games:
             raise InputError("there are no finished games to learn from")
         folds = min(whole_number("folds", self.folds, 0), len(games))
-        splits = list(KFold(folds, shuffle=True, random_state=self.seed).split(games)) if folds > 1 else []
+        shuffler = np.random.RandomState(np.random.MT19937(self.seed))  # A plain seed must fit in 32 bits.
+        splits = list(KFold(folds, shuffle=True, random_state=shuffler).split(games)) if folds > 1 else []
         report = progress or (lambda done, total: None)
         situations, explained = explain(rules, games, self.seed, lambda done, total: report(done, 2 * total))
         self.rules_, self.game_, self.games_ = rules, rules.name, len(games)
@@ -153,9 +154,7 @@ class Habits(BaseEstimator):
 
     def fingerprint(self) -> str:
         """A hash of what has been learned. A run records it, to say which prior it started from."""
-        return hashlib.sha256(
-            json.dumps([self.game_, sorted(self.weights_.items()), self._rows("counts")]).encode()
-        ).hexdigest()
+        return digest([self.game_, sorted(self.weights_.items()), self._rows("counts")])
 
     def save(self, path: PathLike) -> None:
         """As versioned JSON."""
@@ -204,7 +203,7 @@ class Habits(BaseEstimator):
         if given is not None:
             return load_rules(given)
         if not hasattr(self, "rules_"):
-            if self.rules is None and not self.game_.startswith("openspiel:"):
+            if self.rules is None and not self.game_.startswith(PREFIX):
                 raise InputError(f"these habits need the rules of {self.game_}: give load() rules=")
             self.rules_ = load_rules(self.game_ if self.rules is None else self.rules)
         return self.rules_

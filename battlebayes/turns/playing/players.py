@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from battlebayes.support.errors import InputError
 from battlebayes.turns.definition.referee import Player
 from battlebayes.turns.definition.rules import Simulator, draw
 from battlebayes.turns.definition.trail import Trail
@@ -23,7 +22,7 @@ from battlebayes.turns.solving.equilibrium import (
     restricted_response,
     seat_of_sequences,
 )
-from battlebayes.turns.solving.tree import MAX_STATES, Tree, tree_of
+from battlebayes.turns.solving.tree import Tree, listed
 
 TRUST = 0.99
 """The probability with which a response assumes that a habit holds."""
@@ -34,12 +33,6 @@ That is this, times the variance of the habits there and the spread of the payof
 number of situations: the more there are, the less often a lesson is used again."""
 SLACK = 0.005
 """An exploiter may take actions that fall short of its best by this share of the payoffs' spread."""
-
-
-def listed(rules: Simulator, what: str) -> Tree:
-    if (tree := tree_of(rules)) is None:
-        raise InputError(f"{what} needs a game of up to {MAX_STATES:,} states, and {rules.name} has more")
-    return tree
 
 
 class RandomPlayer(Player):

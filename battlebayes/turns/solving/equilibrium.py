@@ -7,7 +7,6 @@ strategy. What the other seat then plays is a restricted Nash response (Johanson
 
 from __future__ import annotations
 
-import hashlib
 import os
 from contextlib import suppress
 from functools import lru_cache
@@ -16,6 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from battlebayes.support.compiled import helper, kernel
+from battlebayes.support.digests import digest
 from battlebayes.support.files import replacing
 from battlebayes.turns.solving.tree import SequenceForm, Tree
 
@@ -104,7 +104,7 @@ def _best_values(form: SequenceForm, plan: np.ndarray, seat: int) -> np.ndarray:
     return values
 
 
-def normalised(tree: Tree, weights: np.ndarray) -> np.ndarray:
+def _normalised(tree: Tree, weights: np.ndarray) -> np.ndarray:
     """The strategy in proportion to these weights, and uniform where they are all zero."""
     totals = np.bincount(tree.owner + 1, weights)[tree.owner + 1]
     return np.divide(weights, totals, out=tree.uniform(), where=(totals > 0) & (tree.owner >= 0))
@@ -132,12 +132,7 @@ def best_response(tree: Tree, strategy: np.ndarray, slack: float = 0.0) -> tuple
         for own in (form, form._replace(payoffs=np.ones_like(form.payoffs)))
     )
     best = np.r_[values[:seats], np.repeat(np.maximum.reduceat(values, form.first[:-1]), tree.widths)]
-    return normalised(tree, 1.0 * (values >= best - (slack + 1e-12) * reach)), values[:seats]
-
-
-def exploitability(tree: Tree, strategy: np.ndarray) -> float:
-    """What a seat gains on average by changing to its best response. It is 0 at an equilibrium."""
-    return float((best_response(tree, strategy)[1] - expected_payoffs(tree, strategy)).mean())
+    return _normalised(tree, 1.0 * (values >= best - (slack + 1e-12) * reach)), values[:seats]
 
 
 def restricted_response(
@@ -153,7 +148,7 @@ def restricted_response(
         scale = np.abs(bonus).max() or 1.0
         form.payoffs[:, seat] += scale * np.log(plan_of(form, np.exp(bonus / scale)))[form.last].sum(axis=1)
     iterations = _iterations(tree, RESPONSE_WORK, RESPONSE_ITERATIONS)
-    return normalised(
+    return _normalised(
         tree, _minimise_regret(form, tree.uniform(), plan_of(form, strategy), trusted, iterations)
     )
 
@@ -162,13 +157,13 @@ def restricted_response(
 def equilibrium_of(tree: Tree) -> np.ndarray:
     """A strategy for every seat. It is kept on disk under a digest of the tree, so it is never stale."""
     iterations = _iterations(tree, EQUILIBRIUM_WORK, EQUILIBRIUM_ITERATIONS)
-    digest = hashlib.sha256(b"".join(part.tobytes() for part in tree.form)).hexdigest()
+    key = digest(b"".join(part.tobytes() for part in tree.form))
     caches = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser()
-    path = caches / "battlebayes" / f"equilibrium-{digest[:32]}-{iterations}.npy"
+    path = caches / "battlebayes" / f"equilibrium-{key[:32]}-{iterations}.npy"
     with suppress(OSError, ValueError, EOFError):
         return np.load(path)
     nobody = np.zeros(len(tree.owner))
-    strategy = normalised(tree, _minimise_regret(tree.form, tree.uniform(), nobody, nobody, iterations))
+    strategy = _normalised(tree, _minimise_regret(tree.form, tree.uniform(), nobody, nobody, iterations))
     with suppress(OSError), replacing(path) as draft, draft.open("wb") as file:
         np.save(file, strategy)
     return strategy

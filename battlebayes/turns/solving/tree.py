@@ -18,6 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from battlebayes.support.errors import InputError
 from battlebayes.turns.definition.rules import CHANCE, OVER, Action, Simulator, State
 from battlebayes.turns.definition.trail import Sight, Trail, look
 from battlebayes.turns.definition.view import Situation
@@ -169,6 +170,13 @@ def tree_of(rules: Simulator) -> Tree | None:
         return Tree(rules)
     except _TooLarge:
         return None
+
+
+def listed(rules: Simulator, what: str) -> Tree:
+    """The tree, which `what` cannot do without."""
+    if (tree := tree_of(rules)) is None:
+        raise InputError(f"{what} needs a game of up to {MAX_STATES:,} states, and {rules.name} has more")
+    return tree
 
 
 def _ending(sequence: int, sight: Sight) -> int:

@@ -12,7 +12,7 @@ from functools import partial
 
 from learning.yolo.knowledge.learn.blocking import find_portals, learn_blocking
 from learning.yolo.knowledge.learn.cases import Case, add_timers, cases_of
-from learning.yolo.knowledge.learn.credit import Suspects, share_points
+from learning.yolo.knowledge.learn.credit import Suspects, presence, share_points
 from learning.yolo.knowledge.learn.doubts import MOVING_SLIPS
 from learning.yolo.knowledge.learn.effects import (
     MOVING,
@@ -122,13 +122,13 @@ class Collisions:
             by_held[case.held][sources] += case.count
             while case.results:
                 by_result[case.results.pop()].append((case, sources))
-        present = _each(exposure)
+        present = presence(exposure)
         for result, having in by_result.items():
             groups: Presence = Counter()
             for case, sources in having:
                 groups[sources] += case.count
             suspects = Suspects[Source](
-                (present - _each(groups)).__getitem__, partial(self._priors.causes, result=result)
+                (present - presence(groups)).__getitem__, partial(self._priors.causes, result=result)
             )
             blamed = suspects.blame(groups)
             for case, sources in having:
@@ -146,7 +146,7 @@ class Collisions:
                 if suspects.spared(source):  # If it needs a threshold, its rivals may have one.
                     helds = {case.held for case, sources in having if blamed[sources] == source}
                     alike = sum((by_held[held] for held in helds), Counter())
-                    court = Suspects((_each(alike) - _each(groups)).__getitem__, suspects.prior)
+                    court = Suspects((presence(alike) - presence(groups)).__getitem__, suspects.prior)
                 self._ledger.note(source, result, court.weigh(source, counts, fired))
 
     def _share_amounts(self, cases: list[Case]) -> None:
@@ -179,14 +179,14 @@ class Collisions:
         groups: Presence = Counter()
         for (present, _), count in sums.items():
             groups[present] += count
-        everywhere = _each(groups)
+        everywhere = presence(groups)
         for cause, value in values.items():
             own: Presence = Counter()
             for present in (present for present in groups if cause in present):
                 own[_rivals_in(present, cause)] += groups[present]
             result = change_of(name, value)
             suspects = Suspects[Source](
-                (everywhere - _each(own)).__getitem__, partial(self._priors.causes, result=result)
+                (everywhere - presence(own)).__getitem__, partial(self._priors.causes, result=result)
             )
             self._ledger.note(cause, result, suspects.weigh(cause, own, {}))
             # One that was also blamed for a death or the like is a rare case, not the rule.
@@ -215,15 +215,6 @@ class Collisions:
             self._ledger.add(
                 (stage, subject, other), case, effect, case.held if stage == Stage.USE else reloaded, others
             )
-
-
-def _each(groups: Presence) -> Counter[Source]:
-    """The times that each source was present."""
-    present: Counter[Source] = Counter()
-    for sources, count in groups.items():
-        for source in set(sources):
-            present[source] += count
-    return present
 
 
 def _rivals_in(group: tuple[Source, ...], source: Source) -> tuple[Source, ...]:

@@ -44,6 +44,15 @@ def _fit(fired: float, spared: float) -> float:
     return log_sum(regular_or_by_chance(fired, spared))
 
 
+def presence(groups: Groups[Cause]) -> Counter[Cause]:
+    """The times that each suspect was there."""
+    present: Counter[Cause] = Counter()
+    for suspects, count in groups.items():
+        for suspect in set(suspects):
+            present[suspect] += count
+    return present
+
+
 class Rivals(NamedTuple, Generic[Cause]):
     against: float
     """The log weight of all other explanations of a cause's cases, over its prior."""
@@ -143,23 +152,25 @@ def share_points(
     >>> share_points(steps, lambda cause, value: 0.5)
     {'gem': 2.0, 'rock': -1.0}
     """
-    rows = [(Counter(causes), count) for (causes, _), count in cases.items()]
-    left = [score for _, score in cases]
+    counts, left = list(cases.values()), [score for _, score in cases]
+    rows: dict[Cause, dict[int, int]] = defaultdict(dict)
+    for at, (causes, _) in enumerate(cases):
+        for cause in causes:
+            rows[cause][at] = rows[cause].get(at, 0) + 1
     values: dict[Cause, float] = {}
     while True:
-        mended: Counter[tuple[Cause, float]] = Counter()
-        spoiled: Counter[Cause] = Counter()
-        for (causes, count), rest in zip(rows, left, strict=True):
-            for cause, times in causes.items():
-                if rest:
-                    mended[cause, round(rest / times, 6)] += count
-                else:
-                    spoiled[cause] += count
-        gains = {
-            change: count - spoiled[change[0]] for change, count in mended.items() if change[0] not in values
-        }
+        gains: dict[tuple[Cause, float], float] = {}
+        for cause in (cause for cause in rows if cause not in values):
+            spoiled = sum(counts[at] for at in rows[cause] if not left[at])
+            for at, times in rows[cause].items():
+                if left[at]:
+                    change = cause, round(left[at] / times, 6)
+                    gains[change] = gains.get(change, -spoiled) + counts[at]
         if max(gains.values(), default=0) <= 0:
             return values
-        cause, value = max(gains, key=lambda change: gains[change] + prior(*change))
+        cause, value = max(
+            gains, key=lambda change: gains[change] + prior(*change) if gains[change] > 0 else 0
+        )
         values[cause] = value
-        left = [round(rest - value * causes[cause], 5) for (causes, _), rest in zip(rows, left, strict=True)]
+        for at, times in rows[cause].items():
+            left[at] = round(left[at] - value * times, 5)

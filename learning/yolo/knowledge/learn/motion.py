@@ -2,8 +2,8 @@
 
 A direction is told apart by its *context* (how it stands to the sprite's heading and last move) and its
 *bearing* (whether it leads toward the avatar). That covers straight flight, chasing and fleeing. Wanderers
-also keep a direction for a fixed number of ticks: their *cycle* is the one, up to `MAX_CYCLE`, under which
-the counts are most probable.
+also keep a direction for a fixed number of ticks: their *cycle* is the likeliest one, up to `MAX_CYCLE`, in
+which they turn only once.
 """
 
 from typing import NamedTuple
@@ -11,14 +11,21 @@ from typing import NamedTuple
 import numpy as np
 
 from battlebayes.belief import Belief, Counts
+from battlebayes.belief.rates import rate
 from learning.yolo.knowledge.observe import tallies as t
 from learning.yolo.observation import NIL, STEP_X, STEP_Y, Row
 
 MAX_CYCLE = 20
 RANDOM = 0.04
 """A type is random if more than this share of its steps would be guessed wrong."""
+ON_THE_BEAT = 0.9
+"""The share of a wanderer's turns that come at one point of its cycle. The rest are misread."""
 # Before any are seen, a sprite is expected to keep its heading.
-_PRIOR = np.array([0.25] * 4 + [0.7, 0.1, 0.1] * 4)[:, None]
+_PRIOR = np.array([0.25] * 4 + [0.7, 0.1, 0.1] * 4)
+_CYCLES = np.arange(1, MAX_CYCLE + 1)
+_STARTS = _CYCLES.cumsum() - _CYCLES
+_PHASES = np.array([np.arange(t.AGES) % cycle == phase for cycle in _CYCLES for phase in range(cycle)], float)
+"""The ages of each phase of each cycle."""
 
 
 class Gait(NamedTuple):
@@ -35,39 +42,28 @@ class Gait(NamedTuple):
     """That of its first step, if it mostly starts with no heading."""
 
 
-def _counts(tally: np.ndarray, base: np.ndarray, strength: float) -> Counts:
-    """From a tally whose last axis holds the chances and the steps taken."""
-    rate = np.broadcast_to(base, tally.shape[:-1])
-    observed = np.stack([tally[..., 1], tally[..., 0] - tally[..., 1]], axis=-1)
-    return Counts(Belief.from_weights(np.stack([rate, 1 - rate], axis=-1)), strength, observed)
-
-
-def _rate(tally: np.ndarray, base: np.ndarray, strength: float) -> np.ndarray:
-    return _counts(tally, base, strength).predict().probability[..., 0].clip(1e-9, 1 - 1e-9)
-
-
-def _fold(choices: np.ndarray, cycle: int) -> np.ndarray:
-    phase = np.arange(t.AGES) % cycle == np.arange(cycle)[:, None]
-    return np.tensordot(phase, choices[: t.AGES].astype(float), axes=1)
-
-
 def learn_gait(tally: Row, choices: np.ndarray) -> Gait:
     """From one kind's tallies."""
     firsts, step = tally["taken"][:NIL], float(tally["step"] / max(tally["step_cell_size"], 1))
     way = int(STEP_X[firsts.argmax()]), int(STEP_Y[firsts.argmax()])
     unaimed = 2 * firsts.sum() > tally["taken"][NIL]
-    steering = _steering(choices[..., None].view(int))
-    return Gait(*steering, step, max(int(tally["period"]), 1), int(tally["moves"]), way if unaimed else None)
+    period = max(int(tally["period"]), 1)
+    steering = _steering(choices["taken"], choices["offered"], period)
+    return Gait(*steering, step, period, int(tally["moves"]), way if unaimed else None)
 
 
-def _steering(choices: np.ndarray) -> tuple[int, np.ndarray, bool, str]:
-    pooled = choices.sum(axis=0)
-    by_context = _rate(pooled.sum(axis=1, keepdims=True), _PRIOR, 0.5)
-    rates = _rate(pooled, by_context, 2)
-    misses = np.minimum(pooled[..., 1], pooled[..., 0] - pooled[..., 1]).sum()
-    away, toward = (_rate(part.sum(axis=(0, 1)), np.array(0.25), 4) for part in np.split(pooled, [1], axis=1))
-    if misses <= RANDOM * pooled[..., 1].sum():
+def _steering(
+    taken_by_age: np.ndarray, offered_by_age: np.ndarray, period: int
+) -> tuple[int, np.ndarray, bool, str]:
+    taken, offered = taken_by_age.sum(axis=0), offered_by_age.sum(axis=0)
+    by_context = rate(taken.sum(axis=1), offered.sum(axis=1), _PRIOR, 0.5)
+    # The pull of a bearing is its steps over those that their contexts would have led one to expect.
+    steps, expected = taken.sum(axis=0), by_context @ offered
+    pull = rate(steps, expected, 1, 2)
+    rates = rate(taken, offered, np.minimum(by_context[:, None] * pull, 1), 2)
+    if np.minimum(taken, offered - taken).sum() <= RANDOM * taken.sum():
         return 1, rates[None], False, "on a set course"
+    away, toward = (rate(taken[:, at].sum(), offered[:, at].sum(), 0.25, 4) for at in (0, slice(1, None)))
     style = (
         "toward the avatar"
         if toward > 10 * away
@@ -75,16 +71,28 @@ def _steering(choices: np.ndarray) -> tuple[int, np.ndarray, bool, str]:
         if away > 10 * toward
         else "at random"
     )
-    seen = pooled[..., 0] > 0
-    cycles = range(1, MAX_CYCLE + 1)
-    evidence = [
-        _counts(_fold(choices[:, seen], cycle), rates[seen], 1).log_evidence().sum() for cycle in cycles
-    ]
-    cycle = cycles[Belief(-np.array(cycles)).condition(evidence).probability.argmax()]
-    folded = _fold(choices, cycle)
+    cycle = _cycle(taken_by_age.sum(axis=2), offered_by_age.sum(axis=2), by_context, period)
     if cycle == 1:
         return 1, rates[None], True, style
-    return cycle, _rate(folded, _rate(folded.sum(axis=2, keepdims=True), by_context, 1), 8), True, style
+    phases = _PHASES[_STARTS[cycle - 1] :][:cycle]
+    taken, offered = (np.tensordot(phases, part[: t.AGES], axes=1) for part in (taken_by_age, offered_by_age))
+    by_phase = rate(taken.sum(axis=2), offered.sum(axis=2), by_context, 1)
+    return cycle, rate(taken, offered, np.minimum(by_phase[..., None] * pull, 1), 8), True, style
+
+
+def _cycle(taken: np.ndarray, offered: np.ndarray, usual: np.ndarray, period: int) -> int:
+    """From counts by age and context, and each context's usual rate.
+
+    A sprite that takes the same route in each episode turns at the same ages too, but at no one phase.
+    """
+    taken, offered = _PHASES @ taken[: t.AGES], _PHASES @ offered[: t.AGES]
+    base = Belief.from_weights(np.broadcast_to(np.stack([usual, 1 - usual], axis=-1), (*taken.shape, 2)))
+    by_phase = Counts(base, 1, np.stack([taken, offered - taken], axis=-1)).log_evidence().sum(axis=1)
+    # A new direction shows at the next step, which may be up to a period later.
+    turns = np.split(taken[:, t.ABOUT : t.ABOUT + 2].sum(axis=1), _STARTS[1:])
+    regular = [sum(sorted(one.tolist())[-period:]) >= ON_THE_BEAT * one.sum() for one in turns]
+    cycles = Belief(np.where(regular, -_CYCLES, -np.inf)).condition(np.add.reduceat(by_phase, _STARTS))
+    return int(_CYCLES[cycles.probability.argmax()])
 
 
 UNKNOWN_GAIT = learn_gait(t.Tallies.blank(1).kinds[0], t.Tallies.blank(1).choices[0])

@@ -35,6 +35,15 @@ def news(chance: float) -> float:
     return float(Belief.from_weights([1 - chance, chance]).entropy())
 
 
+@lru_cache(maxsize=256)
+def _posterior(
+    rows: tuple[tuple[tuple[int, ...], tuple[int, ...]], ...], weights: tuple[float, ...]
+) -> RulePosterior:
+    """Most rules have no new example when the rules are worked out afresh, and need no new search."""
+    values, counts = (np.array(part, dtype=float) for part in zip(*rows, strict=True))
+    return RulePosterior(values, counts, SETTINGS, weights)
+
+
 class Line(NamedTuple):
     conditions: tuple[Condition, ...]
     effect: Effect
@@ -79,9 +88,8 @@ class PairRule:
             rows.setdefault(self._values(held, others), [0] * len(self.effects))[
                 self.effects.index(effect)
             ] += count
-        values, counts = zip(*sorted(rows.items()), strict=True)
-        weights = [BY_SIDE if feature in SIDES else 1.0 for feature in self.features]
-        return RulePosterior(np.array(values, dtype=float), np.array(counts, dtype=float), SETTINGS, weights)
+        weights = tuple(BY_SIDE if feature in SIDES else 1.0 for feature in self.features)
+        return _posterior(tuple((values, tuple(counts)) for values, counts in sorted(rows.items())), weights)
 
     @cached_property
     def lines(self) -> list[Line]:

@@ -8,7 +8,8 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from battlebayes.belief import Belief, Counts
+from battlebayes.belief import Belief
+from battlebayes.belief.rates import rate
 from learning.yolo.knowledge.learn.collisions import Collisions
 from learning.yolo.knowledge.learn.effects import (
     BLOCKS,
@@ -29,11 +30,16 @@ from learning.yolo.observation import LOSS, NIL, WIN, Held, Legend, Row
 
 FIRST_GUESS = {"npc": Effect(dies=True), "resource": Effect(removes=True)}
 """For a kind never touched. A category can mislead, so one real collision overrules it."""
-GUESS_STRENGTH = 1.5
-SUREST_GUESS = 0.8
+USUAL_ODDS, GUESS_STRENGTH, SUREST_GUESS = 8, 1.5, 0.8
+"""The odds on the first guess against any other, the known kinds that it is worth, and its upper limit."""
 JAMMED = 0.12
 """A kind that is this likely to give way with room behind it is not taken for a wall."""
 Chances = dict[Effect, float]
+
+
+@lru_cache(maxsize=1024)
+def _entropy(weights: tuple[float, ...]) -> float:
+    return float(Belief.from_weights(weights).entropy())
 
 
 class Rulebook:
@@ -120,12 +126,14 @@ class Rulebook:
                 (Stage.TOUCH, first, NOTHING, Effect(dies=True)),
             ):
                 cast = Counter(votes[stage, category].values())
-                effects = list(dict.fromkeys([*usuals, *cast]))
-                counts = Counts(Belief.from_weights([8, *[1] * (len(effects) - 1)]), GUESS_STRENGTH)
-                chances = counts.add([cast[effect] for effect in effects]).predict().probability
-                guesses[stage, category] = dict(
-                    zip(effects, chances.clip(0, SUREST_GUESS).tolist(), strict=True)
-                )
+                weights = dict.fromkeys([*usuals, *cast], 1) | {usuals[0]: USUAL_ODDS}
+                guesses[stage, category] = {
+                    effect: min(
+                        rate(cast[effect], cast.total(), weight / sum(weights.values()), GUESS_STRENGTH),
+                        SUREST_GUESS,
+                    )
+                    for effect, weight in weights.items()
+                }
         return guesses
 
     def _chances(
@@ -154,7 +162,7 @@ class Rulebook:
             jammed = news(self.jams[kind].pushable) if kind in self.jams else 0
             return max(jammed, *(rule.information_gain(held) for rule in rules))
         guesses = (self._guesses[stage, self.legend.categories[kind]] for stage in (Stage.BLOCK, Stage.TOUCH))
-        return sum(float(Belief.from_weights(list(guess.values())).entropy()) for guess in guesses)
+        return sum(_entropy(tuple(guess.values())) for guess in guesses)
 
     def steers(self, avatar: int) -> bool:
         tally = self._kinds[avatar]

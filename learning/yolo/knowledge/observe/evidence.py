@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
+from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from battlebayes.support.errors import InputError, whole_number
 from learning.yolo.knowledge.observe.census import Census
 from learning.yolo.knowledge.observe.records import DRAFT, unpack
 from learning.yolo.knowledge.observe.tallies import Tallies
-from learning.yolo.knowledge.observe.watch import Watched, watch
+from learning.yolo.knowledge.observe.watch import watch
 from learning.yolo.observation import LOSS, WIN, Held, Observation, holding
 
 MAX_COUNT = 10**15
@@ -46,37 +47,51 @@ class Evidence:
         """The latest tick at which a game was still running."""
         self.scored_on_the_way = 0
         """The steps that gained points and did not win."""
+        self._novelties: set[Hashable] = set()
         self._drafts, self._counts = np.zeros(1, DRAFT), np.zeros(types, dtype=np.uint8)
 
     def add(self, before: Observation, action: int, after: Observation) -> None:
         later, tick, score = after.facts, before.facts.tick, after.score - before.score
         eventful = score < 0 or not later.alive or after.held[0] < before.held[0]
         frames = (before.sprites, before.facts), (after.sprites, later)
-        watched = later.tick == tick + 1 and Watched._make(
+        length, census_changed, changed = (
             watch(*frames, action, eventful, self.tallies, self._drafts, self._counts)
+            if later.tick == tick + 1
+            else (0, False, False)
         )
-        if not (watched and watched.length):
+        if not length:
             raise InputError("to learn from a step, give observations of this game at two successive ticks")
-        if watched.census_changed or later.outcome or tick % CENSUS_PERIOD == 0:
-            self.censuses[
-                Census(self._counts.tobytes(), later.alive, later.outcome, later.outcome and later.tick)
-            ] += 1
+        if census_changed or later.outcome or tick % CENSUS_PERIOD == 0:
+            self._count_census(
+                Census(self._counts.tobytes(), later.alive, later.outcome, later.outcome and later.tick), 1
+            )
         if later.tick > self.longest and not later.outcome:
             self.longest = later.tick
         self.steps += 1
         self.ticks[tick] += 1
         self.scored_on_the_way += score > 0 and later.outcome != WIN
-        record = self._drafts.tobytes()[: 8 * watched.length]
-        experience = record, before.held, after.held, score and round(score, 6)
-        self.experiences[experience] += 1
-        if score or not later.alive or before.held != after.held or before.avatar_type != after.avatar_type:
+        experience = self._drafts.tobytes()[: 8 * length], before.held, after.held, score and round(score, 6)
+        self._count_experience(experience, 1)
+        if score or not later.alive or before.held != after.held or changed:
             first, period = self.timings.get(experience, (tick, 0))
             self.timings[experience] = Timing(first, math.gcd(period, tick - first))
 
+    def _count_experience(self, experience: Experience, times: int) -> None:
+        count = self.experiences[experience] = self.experiences.get(experience, 0) + times
+        if count == times:
+            *own, vanished = unpack(experience[0])
+            self._novelties.add((repr(own), *experience[1:]))
+            self._novelties.update((gone.kind, *gone.causes.items()) for gone in vanished)
+
+    def _count_census(self, census: Census, times: int) -> None:
+        count = self.censuses[census] = self.censuses.get(census, 0) + times
+        if count == times:
+            self._novelties.update([census] if census.outcome else enumerate(census.counts))
+
     @property
     def variety(self) -> int:
-        """It grows whenever something happens for the first time."""
-        return len(self.experiences) + len(self.censuses)
+        """It grows whenever something happens for the first time, but not when known things coincide."""
+        return len(self._novelties)
 
     def _flat_tallies(self) -> dict[str, np.ndarray]:
         return {
@@ -113,14 +128,14 @@ class Evidence:
             if not unpack(record).kinds <= set(range(types + 1)) or types in unpack(record)[:2]:
                 raise InputError("a record names a type that the game does not have")
             held, then_held = (holding(health, dict(resources)) for health, resources in (before, after))
-            evidence.experiences[key := (record, held, then_held, float(score))] = _count(count)
+            evidence._count_experience(key := (record, held, then_held, float(score)), _count(count))
             if timing:
                 evidence.timings[key] = Timing(*(_count(ticks, 0) for ticks in timing))
         for counts, alive, outcome, tick, count in body["censuses"]:
             if len(counts) != types:
                 raise InputError("a census does not match the game's types")
             outcome = whole_number("an outcome", outcome, 0, LOSS)
-            evidence.censuses[Census(bytes(counts), int(bool(alive)), outcome, int(tick))] = _count(count)
+            evidence._count_census(Census(bytes(counts), int(bool(alive)), outcome, int(tick)), _count(count))
         return evidence
 
 

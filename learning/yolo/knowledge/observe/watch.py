@@ -1,7 +1,5 @@
 """One step of play, reduced to tallies, a record and a census."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from battlebayes.support.compiled import helper, inlined, integer, monomorphic
@@ -30,12 +28,6 @@ MAX_LIFETIME = 500
 NONE = integer(0)
 Frame = tuple[np.ndarray, Facts]
 """An observation's sprites and facts."""
-
-
-class Watched(NamedTuple):
-    length: int
-    """Of the record; 0 if the observations hold kinds of another game."""
-    census_changed: bool
 
 
 @helper
@@ -236,15 +228,15 @@ def watch(
     tallies: t.Tallies,
     drafts: np.ndarray,
     counts: np.ndarray,
-) -> tuple[int, bool]:
+) -> tuple[int, bool, bool]:
     """Update the tallies, and write the step's record and census to `drafts[0]` and `counts`.
 
-    `eventful` says that the avatar died or lost something. Return the fields of `Watched`: numba crashes if
-    Ctrl-C comes while it builds a named tuple.
+    `eventful` says that the avatar died or lost something. Return the record's length, which is 0 for sprites
+    of another game; whether the census changed; and whether the avatar's kind did.
     """
     (before, facts), (after, later), draft, edge = first, second, drafts[0], len(tallies.kinds) - 1
     if not (space.kinds_fit(before, edge) and space.kinds_fit(after, edge)):
-        return 0, False
+        return 0, False, False
     grid = space.grid_for(before, facts, edge)
     scene = Scene(grid, after, np.zeros(len(before) + 1, PLACE), tallies.kinds, tallies.pairs)
     draft.length, draft.avatar, draft.becomes, draft.shot_about = HEAD, before[0].kind, after[0].kind, 0
@@ -263,4 +255,4 @@ def watch(
     earlier = np.empty_like(counts)
     take_census(before, facts.alive, earlier)
     take_census(after, later.alive, counts)
-    return draft.length, mark_changes(earlier, counts)
+    return draft.length, mark_changes(earlier, counts), draft.avatar != draft.becomes

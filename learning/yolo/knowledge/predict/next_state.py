@@ -204,7 +204,7 @@ def foresee(
     effects: np.ndarray,
     counts: np.ndarray,
 ) -> tuple[np.ndarray, int, int, int, bool, float, float]:
-    """Return the fields of `Foreseen`, as `watch` does its own.
+    """Return the fields of `Foreseen`: numba crashes if Ctrl-C comes while it builds a named tuple.
 
     `effects` gets the numbers of the avatar's effects, and `counts` the census before and after.
     """

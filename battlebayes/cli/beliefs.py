@@ -37,7 +37,7 @@ def fit(
     from battlebayes.cli.fitting import fit_runs, runs_that_fit
     from battlebayes.priors import CellCounts, FleetPrior, load_history
 
-    if runs := runs_that_fit(history):
+    if runs := runs_that_fit(history, rules, as_seen):
         fit_runs(runs, player, seed, force, out=out, csv=csv, plot=plot)
         return
     outputs.check_outputs(

@@ -7,11 +7,12 @@ from typing import Any
 from battlebayes.arena import Run, load_run, store
 from battlebayes.arena.game import Fits
 from battlebayes.cli import output
+from battlebayes.contests.loading import load_game
 from battlebayes.support import outputs
 from battlebayes.support.errors import InputError
 
 
-def runs_that_fit(history: Sequence[Path]) -> list[Run]:
+def runs_that_fit(history: Sequence[Path], rules: str | None, as_seen: bool) -> list[Run]:
     """All of `history` as runs, or none if the first is not a run of such a game."""
     if not (history[0] / store.SETTINGS).is_file() or not isinstance(load_run(history[0]).game, Fits):
         return []
@@ -19,6 +20,12 @@ def runs_that_fit(history: Sequence[Path]) -> list[Run]:
     for run in runs:
         if run.settings["game"] != runs[0].settings["game"]:
             raise InputError(f"{run.path} is a run of {run.settings['game']}, not {runs[0].settings['game']}")
+        if rules and load_game(rules).settings().get("rules") != run.game.settings().get("rules"):
+            raise InputError(f"{run.path} was played under other rules than {rules}; leave out --rules")
+    if as_seen:
+        raise InputError(
+            f"{runs[0].settings['game']} has only one way to learn from a run; leave out --as-seen"
+        )
     return runs
 
 

@@ -100,7 +100,11 @@ def test_fit_learns_a_team_from_a_run_and_bayes_starts_from_it(write, command, m
     run_tournament("steer+wall=2,hero", 2, rules="small.toml", out="run", jobs=1, seed=1, report=False)
     assert "choose from" in command("fit run --player anna --out team.json")
     assert "--force" in command("fit run --out small.toml")
-    assert "Running" in command("fit run --player steer+wall=2 --out team.json --csv team.csv")
+    for option in ("--rules tag", "--rules classic", "--as-seen"):
+        assert f"leave out {option.split()[0]}" in command(f"fit run {option} --out team.json")
+    assert "Running" in command(
+        "fit run --rules small.toml --player steer+wall=2 --out team.json --csv team.csv"
+    )
     running = pd.read_csv("team.csv").set_index(["side", "parameter"])["median"]["free"]
     assert running.wall == pytest.approx(2, rel=0.3)
     game = Tag({}).with_prior("team.json")

@@ -193,7 +193,7 @@ def late_payoff(rules, strategy, hands, seed, exploits=range(0)):
 
 def habits():
     rows = []
-    for name, hands, matches in (("kuhn_poker", 200, scaled(20)), ("leduc_poker", 1000, scaled(6))):
+    for name, hands, matches in (("kuhn_poker", 200, scaled(40)), ("leduc_poker", 1000, scaled(6))):
         rules = load_rules(f"openspiel:{name}")
         tree, seats = tree_of(rules), seat_of_sequences(tree_of(rules))
         fields = [opponents(tree, np.random.default_rng(SEED + match)) for match in range(matches)]

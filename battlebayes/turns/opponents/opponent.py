@@ -1,4 +1,8 @@
-"""What `bayes` makes of one opponent in a listed game: its habits, and whether they can be trusted."""
+"""What `bayes` makes of one opponent in a listed game: its habits, and whether they can be trusted.
+
+A Regime weighs three accounts of the opponent's conduct. When a habit that was all but certain breaks, the
+games before the break are forgotten.
+"""
 
 from __future__ import annotations
 
@@ -14,6 +18,8 @@ CONDUCTS = ("equilibrium", "habit", "exploiter")
 HABIT = CONDUCTS.index("habit")
 CHANGE_RATE = 0.002
 """The prior probability that its conduct changes before any one game."""
+FIRST_ODDS = 0.25
+"""Of a habit against the equilibrium, before any game."""
 SURE = 0.99
 EXPLOITER_SLIPS = 0.03
 """The share of an exploiter's choices that are random. It also stands for any unforeseen conduct."""
@@ -33,14 +39,20 @@ class Opponent:
         self._first = first_estimate(
             situations, self._styles(situations), "equilibrium" if prior is None else "prior"
         )
-        start = Belief.from_weights([0.8, 0.2, 0] if prior is None else [0.1, 0.9, 0], CONDUCTS)
+        start = Belief.from_weights([1, FIRST_ODDS, 0] if prior is None else [0.1, 0.9, 0], CONDUCTS)
         self.conduct = Regime(Belief.uniform(CONDUCTS), CHANGE_RATE, start=start)
         self.evidence, self.estimate, self._relied_on = Evidence.of([]), self._first, prior is not None
         self._fit(situations)
 
     @property
     def has_habit(self) -> bool:
-        return bool(self.conduct.belief.probability[HABIT] > 0.5)
+        """Whether the games have raised the odds of a habit, and it is likelier than an exploiter.
+
+        That is enough to answer it. An opponent who is in equilibrium after all gains next to nothing, since
+        the habits then shrink toward the equilibrium, and the answer only chooses among equally good actions.
+        """
+        balanced, habit, exploiter = self.conduct.belief.probability
+        return bool(habit > max(FIRST_ODDS * balanced, exploiter) + 1e-9)
 
     def strategy(self, situations: ListedSituations) -> np.ndarray:
         """What it is expected to play."""

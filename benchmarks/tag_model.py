@@ -1,5 +1,9 @@
-"""Freeze tag: how well the opponent model learns styles, follows changes, and forecasts."""
+"""Freeze tag: how well the opponent model learns styles, follows changes, and forecasts.
 
+python benchmarks/tag_model.py [SCALE] [coefficients] [changes] [misfits] [carrying_over] [positions]
+"""
+
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count, islice
@@ -12,6 +16,7 @@ from tag_field import stranger
 from battlebayes.belief.intervals import mean_interval, rate_interval
 from learning.tag import Game, OpponentModel, Rules, Style, play
 from learning.tag.game.rules import FREE, IT
+from learning.tag.opponents.hearing import Hearing
 from learning.tag.opponents.moves import Moves
 
 RULES, NOISE = Rules(it=2), 0.2
@@ -89,7 +94,7 @@ def changes() -> None:
             model = OpponentModel(name, seed=seed).watch(game.run(100))
             frames.append(marked(model, new))
             for player, own in zip(game.briefing.members(side), model.posteriors.values(), strict=True):
-                later = model._moves(player, np.arange(60, game.tick))
+                later = Hearing(game.briefing).moves(game.calls, game.walls, player, np.arange(60, game.tick))
                 players.append((turn(later, old, new) > NOISE, bool(own.changes), abs(own.changed_at - 60)))
         altered, noticed, offset = (pd.Series(own) for own in zip(*players, strict=True))
         rows.append(
@@ -135,5 +140,6 @@ def positions() -> None:
 
 
 if __name__ == "__main__":
-    for part in (coefficients, changes, misfits, carrying_over, positions):
-        part()
+    parts = {own.__name__: own for own in (coefficients, changes, misfits, carrying_over, positions)}
+    for part in sys.argv[2:] or parts:
+        parts[part]()

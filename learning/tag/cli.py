@@ -20,13 +20,14 @@ if TYPE_CHECKING:
 
 app = Typer()
 
-TEAMS = "bayes, tuned, steer, timid, hero, herd, random, or your own as file.py:Class."
+TEAMS = (
+    "bayes, tuned, steer, timid, hero, herd, random, or your own as file.py:Class. "
+    "A steering team takes changes to its style, as in steer+rescue=2."
+)
 ANIMATION, TRACKS, SETTINGS = "game.gif", "tracks.csv", "settings.json"
 TRACKS_TABLE = "episode,t,agent,x,y,role,state,field_width,field_height"
-FORECASTS_TABLE, STYLES_TABLE = (
-    "episode,t,agent,x,y,spread",
-    "agent,parameter,median,low,high,shown,fit,moves",
-)
+FORECASTS_TABLE = "episode,t,agent,x,y,spread"
+STYLES_TABLE = "agent,parameter,median,low,high,shown,fit,moves"
 FORECASTERS = "constant velocity, * s", "precedents, * s"
 MOST_STYLES = 10
 """Beside forecasts, the styles of more agents than this are only summed up."""
@@ -39,21 +40,23 @@ def _number(help: str) -> Any:
 @app.command()
 def tag(
     it: Annotated[str, Option(metavar="TEAM", help=f"The chasers: {TEAMS}")] = "bayes",
-    free: Annotated[
-        str, Option(metavar="TEAM", help="The runners. Change a style as in steer+rescue=2.")
-    ] = "steer",
+    free: Annotated[str, Option(metavar="TEAM", help="The runners, named as for --it.")] = "steer",
     rules: Annotated[str, Option("--rules", metavar="RULES", help="The preset tag, or a TOML file.")] = "tag",
     chasers: Annotated[int | None, _number("How many chase.")] = None,
     runners: Annotated[int | None, _number("How many run.")] = None,
     it_speed: Annotated[float | None, _number("The chasers' speed, in steps a tick.")] = None,
-    free_speed: Annotated[float | None, _number("The runners' speed.")] = None,
-    games: Annotated[int, Option(metavar="N", help="Games to play. The first is animated.")] = 1,
-    prior: Annotated[Path | None, Option(metavar="FILE", help="A file from `fit`, for bayes.")] = None,
+    free_speed: Annotated[float | None, _number("The runners' speed, in steps a tick.")] = None,
+    games: Annotated[
+        int, Option(metavar="N", help="Games to play with the same teams. The first is animated.")
+    ] = 1,
+    prior: Annotated[
+        Path | None, Option(metavar="FILE", help="A file from `fit`, for bayes to start from.")
+    ] = None,
     out: Annotated[
         Path | None,
         Option(
             metavar="DIR",
-            help=f"Where to save {ANIMATION} and {TRACKS}.",
+            help=f"Where to save {ANIMATION}, {TRACKS}, and {SETTINGS} with the seed.",
             show_default="runs/tag1, runs/tag2, ...",
         ),
     ] = None,
@@ -117,27 +120,38 @@ def tag(
 def track(
     train: Annotated[Path, Argument(help="Tracks to learn from: a table of t (or frame), agent, x and y.")],
     predict: Annotated[
-        Path | None, Option(metavar="FILE", help="Tracks to forecast, each row from its past.")
+        Path | None,
+        Option(
+            metavar="FILE", help="Tracks to forecast, each row from that row and earlier ones of its episode."
+        ),
     ] = None,
     agent: Annotated[
         str | None, Option(metavar="NAME", help="Whom to forecast.", show_default="everyone")
     ] = None,
-    horizon: Annotated[float, Option(metavar="SECONDS", help="How far ahead.")] = 1.0,
+    horizon: Annotated[float, Option(metavar="SECONDS", help="How far ahead to forecast.")] = 1.0,
     fps: Annotated[
-        float | None, Option(metavar="N", help="Frames a second, for tracks by frame number.")
+        float | None,
+        Option(metavar="N", help="Frames a second, for tracks with a column frame, or whole numbers in t."),
     ] = None,
     plot: Plot = None,
     seed: Seed = 0,
     csv: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Also write the forecasts or, without --predict, the styles."),
+        Option(
+            metavar="FILE",
+            help=f"Also write the forecasts ({FORECASTS_TABLE}) or, without --predict, the styles.",
+        ),
     ] = None,
     weights: Annotated[
         Path | None, Option(metavar="FILE", help="Also write each forecaster's weight in each forecast.")
     ] = None,
     force: Force = False,
 ) -> None:
-    """Learn how the agents in a tracks file move, and forecast where they will go."""
+    """Learn how the agents in a tracks file move, and forecast where they will go.
+
+    Without --predict, it prints each agent's steering style. For a crowd it prints instead how well it
+    forecasts the tracks that it learned from.
+    """
     from learning.tag import TrackModel, load_tracks
     from learning.tag.tracks.files import agent_named
     from learning.tag.tracks.situations import is_crowd

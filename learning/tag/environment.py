@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, ClassVar
 
 import numpy as np
@@ -49,6 +50,10 @@ class TagEnv(ParallelEnv):
         self.action_spaces = {name: Box(-1, 1, (2,)) for name in self.possible_agents}
         self.state_space = Box(-np.inf, np.inf, (3 * players,))
         self._rng = np.random.default_rng()
+        self._rows = {name: row for row, name in enumerate(self.possible_agents)}
+        self._rewards = {
+            name: (1 if row >= self.rules.it else -1) / WHISTLES_A_SECOND for name, row in self._rows.items()
+        }
 
     def observation_space(self, agent: str) -> Box:
         return self.observation_spaces[agent]
@@ -67,25 +72,29 @@ class TagEnv(ParallelEnv):
         if not self.agents:
             raise InputError("the game is over or has not begun; call reset")
         game, names = self.game, self.agents
-        for name, action in actions.items():
-            if name not in names or np.shape(action) != (2,) or not np.isfinite(action).all():
-                raise InputError(f"an action is a finite x and y for one of the agents, not {name}: {action}")
-        game.run(1, np.array([actions.get(name, (np.nan, np.nan)) for name in names]))
-        rewards = {
-            name: (1 if row >= self.rules.it else -1) / WHISTLES_A_SECOND for row, name in enumerate(names)
-        }
+        game.run(1, self._headings(actions))
         observations, self.agents = self._observations(), [] if game.finished else names
         ended = dict.fromkeys(names, game.caught), dict.fromkeys(names, game.finished and not game.caught)
-        return observations, rewards, *ended, {name: {} for name in names}
+        return observations, self._rewards.copy(), *ended, {name: {} for name in names}
+
+    def _headings(self, actions: Mapping[str, np.ndarray]) -> np.ndarray:
+        headings = np.full((len(self._rows), 2), np.nan)
+        with suppress(KeyError, TypeError, ValueError):
+            given = np.array([*actions.values()] or headings[:0], dtype=float)
+            if given.shape == (len(actions), 2) and np.isfinite(given).all():
+                headings[[self._rows[name] for name in actions]] = given
+                return headings
+        raise InputError(
+            f"an action is a finite x and y for one of the agents, but these are {actions!r:.300}"
+        )
 
     def _observations(self) -> Observations:
-        game, observations = self.game, {}
-        for row, name in enumerate(self.agents):
-            heard = game.tick - int(game.late[game.tick, row])
-            age = game.tick - heard + heard % self.rules.interval
-            parts = game.scenes[-1, row, : STATE + 1], game.extents[row], [age], game.calls[heard].ravel()
-            observations[name] = np.concatenate(parts, dtype=np.float32)
-        return observations
+        game, tick = self.game, self.game.tick
+        heard = tick - game.late[tick]
+        ages = tick - heard + heard % self.rules.interval
+        own, calls = game.scenes[-1, :, : STATE + 1], game.calls[heard].reshape(len(heard), -1)
+        rows = np.concatenate([own, game.extents, ages[:, None], calls], axis=1, dtype=np.float32)
+        return dict(zip(self.possible_agents, rows, strict=True))
 
     def state(self) -> np.ndarray:
         return self.game.scenes[-1, :, : STATE + 1].astype(np.float32).ravel()

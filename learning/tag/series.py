@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from battlebayes.arena.batch import seated
+from battlebayes.arena.batch import Sitting, seated
 from battlebayes.arena.bots.spec import Fault, Limits
 from battlebayes.arena.field import read_field
 from battlebayes.arena.schedule import Match
@@ -58,28 +58,27 @@ def play_games(
     with seated(tag, Match(0, tuple(entries), 0), Limits().changed(time_limit, memory_limit)) as sitting:
         if prior is not None and not any(isinstance(team, Bayes) for team in sitting.players):
             raise InputError("only bayes starts from a prior, and it is on neither side")
-        bots = {side: process for side, process in enumerate(sitting.processes) if process}
         for number in range(games):
-            for bot in bots.values():
-                bot.begin_game()
-            if not any(bot.fault for bot in bots.values()):
-                with suppress(Fault):
-                    played.append(
-                        play(
-                            sitting.players[IT],
-                            sitting.players[FREE],
-                            settled,
-                            seed=rng,
-                            progress=progress if games == 1 else None,
-                        )
-                    )
-                    for side, bot in bots.items():
-                        bot.end_game("loss" if played[-1].caught == bool(side) else "win")
-            for side, bot in bots.items():
-                if fault := bot.fault:
-                    raise InputError(
-                        f"{entries[side].name}, in game {number}: {fault.reason}\n{fault.output}".strip()
-                    )
+            played.append(_play_one(sitting, settled, rng, progress if games == 1 else None, number))
             if progress and games > 1:
                 progress(number + 1, games)
     return played
+
+
+def _play_one(
+    sitting: Sitting, rules: Rules, rng: np.random.Generator, progress: Progress | None, number: int
+) -> Game:
+    """A fault of an outside team is an error here, where no standings could count it."""
+    bots = {side: process for side, process in enumerate(sitting.processes) if process}
+    for bot in bots.values():
+        bot.begin_game()
+    if not any(bot.fault for bot in bots.values()):
+        with suppress(Fault):
+            game = play(sitting.players[IT], sitting.players[FREE], rules, seed=rng, progress=progress)
+            for side, bot in bots.items():
+                bot.end_game("win" if game.caught == (side == IT) else "loss")
+    for side, bot in bots.items():
+        if fault := bot.fault:
+            name = sitting.match.entries[side].name
+            raise InputError(f"{name}, in game {number}: {fault.reason}\n{fault.output}".strip())
+    return game

@@ -252,6 +252,10 @@ def test_a_frozen_agent_is_not_terminated():
 
     env, frozen = parallel_env(render_mode="rgb_array"), 0
     env.reset(seed=1)
+    for wrong in ({"it9": (1, 0)}, {"it1": (1, np.nan)}, {"it1": 1, "it2": 0}, {"it1": (1, 0), "it2": "up"}):
+        with pytest.raises(InputError, match="an action is"):
+            env.step(wrong)
+    assert env.step({"free2": (0, 1)})[0]["free2"][:2] == pytest.approx(env.game.scenes[0, 4, :2] + (0, 0.3))
     while env.agents:
         observations, rewards, terminated, truncated, _ = env.step({})
         assert len(observations) == 8 and all(

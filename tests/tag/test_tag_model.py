@@ -7,6 +7,7 @@ import pytest
 from battlebayes import InputError
 from learning.tag import Game, OpponentModel, Rules, Style, play
 from learning.tag.game.rules import FREE, IT
+from learning.tag.opponents.hearing import Hearing
 from learning.tag.opponents.hypotheses import Hypotheses
 from learning.tag.opponents.moves import Conditions, Moves, Seen
 from learning.tag.opponents.posterior import StylePosterior
@@ -178,7 +179,7 @@ def test_only_the_player_who_changed_is_said_to_have_changed():
 def test_the_likelihood_peaks_at_the_move_that_the_game_made_even_along_a_wall(player):
     style = Style(guard=0.6, wall=0.02, exponent=1.6, inertia=0.2, noise=0)
     game = Game(Rules(it=2, lag=0, free_speed=1.1), style, style, seed=3).run(80)
-    moves = watched(game, learn=False)._moves(player, np.arange(5, 80))
+    moves = Hearing(game.briefing).moves(game.calls, game.walls, player, np.arange(5, 80))
     found = moves.log_likelihood(replace(style, noise=0.01).to_array()[None])
     assert found == pytest.approx(np.log(0.995 / 0.01 / np.sqrt(2 * np.pi)), abs=0.01)
     full_steps = np.hypot(*game.scenes[6:, player, 3:].T) > 1 - 1e-6

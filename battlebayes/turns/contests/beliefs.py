@@ -123,7 +123,10 @@ def described(tracker: Tracker) -> Belief | Particles:
 
 
 def belief_frame(belief: Belief | Particles) -> pd.DataFrame:
-    """A row for each possibility, likeliest first: `hidden, probability, history`, and `seen_0` and so on."""
+    """A row for each possibility, likeliest first.
+
+    The columns are `hidden`, `probability` and `history`, and `seen_0` and so on for what each seat has seen.
+    """
     import pandas as pd
 
     states: Any = belief.states if isinstance(belief, Belief) else belief.samples

@@ -87,7 +87,7 @@ class TurnGame:
         position = Position(self.rules)
         with suppress(Fault):
             play_game(position, players, derived_seed(*seed.generate_state(4).tolist()))
-        return record_of(position, players)
+        return _record_of(position, players)
 
     def recall(self, players: Sequence[Player], seed: np.random.SeedSequence, record: Record) -> None:
         for player, trail in zip(players, Position.after(self.rules, record["history"]).trails, strict=True):
@@ -114,7 +114,7 @@ class TurnGame:
         return OutsidePlayer(process)
 
 
-def record_of(position: Position, players: Sequence[Player]) -> Record:
+def _record_of(position: Position, players: Sequence[Player]) -> Record:
     """A game that a bot's fault cut short has no score, and the arena gives it one."""
     moves: list[list[str]] = [[] for _ in players]
     made = [
@@ -125,12 +125,10 @@ def record_of(position: Position, players: Sequence[Player]) -> Record:
     result: Record = {"winner": None}
     if position.mover == OVER:
         result = {"score": [0.0 + own for own in position.rules.payoffs(position.state)]}
-    guesses = [player.guesses for player in players]
-    return (
-        result
-        | {"history": position.history, "moves": moves}
-        | ({"guesses": guesses} if any(guesses) else {})
-    )
+    result |= {"history": position.history, "moves": moves}
+    if any(guesses := [player.guesses for player in players]):
+        result["guesses"] = guesses
+    return result
 
 
 @lru_cache(maxsize=4)

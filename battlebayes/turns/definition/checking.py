@@ -59,7 +59,12 @@ def find_errors(rules: WrittenRules, games: int = QUICK_GAMES, steps: int = QUIC
 
 
 def check_rules(rules: Simulator) -> RulesReport:
-    """Look for errors at length, and for what is probably not meant. `rules` come from `load_rules`."""
+    """Look for errors at length, and for what is probably not meant. `rules` come from `load_rules`.
+
+    The errors are an exception, a changed state, hidden randomness, an answer of the wrong kind and a game
+    that never ends. It warns when all seats see the same, when a seat forgets its past, when legal actions
+    give something away, and when payoffs that mostly add up to zero sometimes do not.
+    """
     if isinstance(rules, WrittenRules):
         find_errors(rules, THOROUGH_GAMES, THOROUGH_STEPS // 5)
     rng, games, steps = random.Random(0), list[Sequence[float]](), 0
@@ -83,16 +88,8 @@ def check_rules(rules: Simulator) -> RulesReport:
     if rules.seats > 1 and len(games) / 2 < totals[0] < len(games):
         odd = payoffs[np.abs(payoffs.sum(axis=1)).argmax()].tolist()
         warnings.append(f"The payoffs mostly add up to zero, but not always: {odd}.")
-    means = payoffs.mean(axis=0).tolist()
-    return RulesReport(
-        rules.name,
-        rules.seats,
-        len(games),
-        steps / len(games),
-        means,
-        tree.states if tree else None,
-        warnings,
-    )
+    means, states = payoffs.mean(axis=0).tolist(), tree.states if tree else None
+    return RulesReport(rules.name, rules.seats, len(games), steps / len(games), means, states, warnings)
 
 
 class _Observations:

@@ -1,4 +1,7 @@
-"""Histories that fit a seat's trail, and how to replay one with changes."""
+"""Histories that fit a seat's trail, and how to replay one with changes.
+
+A step is *evident* if no other action was found to fit in its place, as when a card is played in the open.
+"""
 
 from __future__ import annotations
 

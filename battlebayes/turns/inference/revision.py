@@ -14,6 +14,8 @@ from battlebayes.turns.inference.histories import Explainer, History, Step, ment
 
 EVIDENT_WEIGHT = 0.02
 """A step that seemed evident is seldom picked. Never would be too seldom, as it may only have seemed so."""
+REPLACE, SWAP = 0.3, 0.6
+"""Cumulative shares of the kinds of change: another action, a swap of two, and else a shuffle of several."""
 FIRST_SHARE = 0.25
 """The first hidden step gets this much of the others' weight on top, as it can relabel all that follows."""
 
@@ -56,12 +58,12 @@ class Reviser:
         """A script that differs from the first step on, or None if the change drawn changes nothing."""
         first, rng = steps[0], self.rng
         kind = rng.random()
-        if kind < 0.3:
+        if kind < REPLACE:
             action = rng.choice(self.explainer.options(first.start)[0])
             return None if action == first.action else [first._replace(action=action), *steps[1:]]
         if len(loose := self.loose(first.start)) < 2:
             return None
-        if kind < 0.6:
+        if kind < SWAP:
             other = rng.choice(loose)
             mapping = {first.action: other, other: first.action} if first.action in loose else {}
         else:
@@ -72,18 +74,12 @@ class Reviser:
     def loose(self, history: History) -> list[Action]:
         """The actions here, less the outcomes of chance that the trail has shown, such as cards played."""
         explainer = self.explainer
-        if history.mover != CHANCE:
-            return list(explainer.options(history)[0])
         outcomes = explainer.options(history)[0]
+        if history.mover != CHANCE:
+            return list(outcomes)
         if (key := (history.position, len(outcomes), len(explainer.evident_words))) not in self._shown:
-            self._shown[key] = mentioned(
-                explainer.outcome_words(history),
-                (
-                    words
-                    for position, words in explainer.evident_words.items()
-                    if position >= history.position
-                ),
-            )
+            later = (words for at, words in explainer.evident_words.items() if at >= history.position)
+            self._shown[key] = mentioned(explainer.outcome_words(history), later)
         return [outcome for outcome in outcomes if outcome not in self._shown[key]]
 
 

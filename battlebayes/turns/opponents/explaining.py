@@ -40,30 +40,29 @@ def explain(
     tree, rng = tree_of(rules), np.random.default_rng(seed)
     listed = tree and situations_of(tree)
     rows = listed.rows if listed else {}
+
+    def cells(choices: list[_Choice]) -> list[tuple[int, int]]:
+        return [(rows.setdefault(situation, len(rows)), column) for situation, column in choices]
+
     explained: list[list[Explanation]] = []
     for history, seat, observer in games:
-        position = Position(rules)
-        choices = [
-            _choice(rules, position.state, seat, rules.named(position.state, name))
-            for name in position.replay(history)
-            if position.mover == seat
-        ]
-        if listed and observer is not None:
+        if observer is None:
+            position = Position(rules)
+            choices = [
+                _choice(rules, position.state, seat, rules.named(position.state, name))
+                for name in position.replay(history)
+                if position.mover == seat
+            ]
+            explained.append([(0.0, cells(choices))])
+        elif listed:
             balanced = listed.slipping(equilibrium_of(listed.tree))
             others = {other: balanced for other in range(rules.seats) if other not in (seat, observer)}
-            explained.append(listed.explanations(position.trails[observer], seat, others))
-        else:
-            ways = (
-                [(0.0, choices)]
-                if observer is None
-                else _sampled(rules, position.trails[observer], seat, rng)
-            )
             explained.append(
-                [
-                    (weight, [(rows.setdefault(situation, len(rows)), column) for situation, column in own])
-                    for weight, own in ways
-                ]
+                listed.explanations(Position.after(rules, history).trails[observer], seat, others)
             )
+        else:
+            ways = _sampled(rules, Position.after(rules, history).trails[observer], seat, rng)
+            explained.append([(weight, cells(choices)) for weight, choices in ways])
         if progress:
             progress(len(explained), len(games))
     return listed or Situations(rows), explained

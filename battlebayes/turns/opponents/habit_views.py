@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from textwrap import fill, shorten
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from battlebayes.belief import Counts
 from battlebayes.support.errors import InputError
 from battlebayes.turns.definition.view import Situation
@@ -38,7 +40,6 @@ def network(habits: pd.DataFrame) -> Any:
         warnings.simplefilter("ignore", FutureWarning)  # pgmpy warns about its own imports.
         from pgmpy.factors.discrete import TabularCPD
         from pgmpy.models import DiscreteBayesianNetwork
-    import numpy as np
 
     codes, names = {}, {}
     for column in ("action", "seat", "seen"):
@@ -57,10 +58,8 @@ def network(habits: pd.DataFrame) -> Any:
         ("action", ["seat", "seen"], actions),
     ):
         values = (table / table.sum(axis=0)).reshape(len(table), -1)
-        sizes, states = (
-            [len(names[own]) for own in parents],
-            {own: names[own] for own in (variable, *parents)},
-        )
+        sizes = [len(names[own]) for own in parents]
+        states = {own: names[own] for own in (variable, *parents)}
         model.add_cpds(TabularCPD(variable, len(table), values, parents or None, sizes or None, states))
     return model
 

@@ -56,6 +56,7 @@ class Habits(BaseEstimator):
     """How a player acts in each situation of a turn-based game. It follows scikit-learn's conventions.
 
     `rules` is anything that `load_rules` takes. `folds` is for the held-out gain, and 0 leaves that out.
+    In a game too large to list, habits carry over to new situations through the names of the actions.
 
     After `fit`, `counts_` holds the player's `Counts`, a row for each of `situations_` that it may have met.
     `weights_` is the mixture that they shrink toward. `held_out_gain_` maps `random`, and in a listed game
@@ -141,7 +142,10 @@ class Habits(BaseEstimator):
         return habit_views.frame(self.situations_, self.counts_)
 
     def to_pgmpy(self) -> Any:
-        """A Bayesian network `seat` -> `seen` -> `action`, with `seat` a parent of `action` too."""
+        """A Bayesian network `seat` -> `seen` -> `action`, with `seat` a parent of `action` too.
+
+        Its tables may have up to 20 million entries.
+        """
         return habit_views.network(self.to_frame())
 
     def summary(self) -> str:

@@ -75,7 +75,10 @@ def _balanced(tree: Tree) -> _Play:
 
 
 class RespondingPlayer(EquilibriumPlayer):
-    """`bayes` in a listed game. It knows each opponent by how many seats after its own that one sits."""
+    """`bayes` in a listed game. It answers habits with a restricted Nash response.
+
+    It knows each opponent by how many seats after its own that one sits.
+    """
 
     def __init__(self, rules: Simulator, prior: np.ndarray | None = None) -> None:
         super().__init__(rules)

@@ -23,7 +23,7 @@ class Axis(NamedTuple):
     logarithmic: bool
     centre: float
     spread: float
-    """The prior is a bell curve with this centre and spread, as shares of the axis."""
+    """The prior is a Gaussian with this centre and spread, as shares of the axis."""
 
     def value(self, shares: np.ndarray) -> np.ndarray:
         if self.logarithmic:
@@ -45,7 +45,7 @@ AXES = {
 }
 IN_STEPS = ("shift", "scale")
 NEEDS_FROZEN = ("rescue", "guard", "shift", "scale")
-LEARNED = {
+PARAMETERS_OF = {
     IT: ("guard", "spacing", "wall", "shift", "scale", "exponent", "inertia", "noise"),
     FREE: ("rescue", "spacing", "wall", "exponent", "inertia", "noise"),
 }
@@ -54,15 +54,17 @@ UNIT_WEIGHT = {IT: "pursuit", FREE: "flight"}
 
 def first_prior(side: int) -> Belief:
     middles = (_EDGES[1:] + _EDGES[:-1]) / 2
-    bells = [-0.5 * ((middles - AXES[name].centre) / AXES[name].spread) ** 2 for name in LEARNED[side]]
-    return Belief(bells, variables=LEARNED[side])
+    gaussians = [
+        -0.5 * ((middles - AXES[name].centre) / AXES[name].spread) ** 2 for name in PARAMETERS_OF[side]
+    ]
+    return Belief(gaussians, variables=PARAMETERS_OF[side])
 
 
 class Hypotheses:
     """The unit cube for one side, under one prior. `step` is the length of a move."""
 
     def __init__(self, side: int, step: float, prior: Belief | None = None) -> None:
-        self.side, self.step, self.names = side, step, LEARNED[side]
+        self.side, self.step, self.names = side, step, PARAMETERS_OF[side]
         self.prior = first_prior(side) if prior is None else prior
         self._log_mass = self.prior.log_probability
         self._cumulative = np.pad(self.prior.probability.cumsum(axis=1), ((0, 0), (1, 0)))

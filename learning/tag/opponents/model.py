@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -13,22 +12,12 @@ from battlebayes.support.errors import InputError, between, whole_number
 from battlebayes.support.files import PathLike, parsing, read_document, write_document
 from battlebayes.support.progress import Progress
 from learning.tag.game.records import CALL, DX, PLAYER, STATE, WALLS, named, plain
-from learning.tag.game.rules import (
-    ABSENT,
-    FREE,
-    IT,
-    RADIUS,
-    STATES,
-    WHISTLES_A_SECOND,
-    Briefing,
-    View,
-    side_named,
-)
+from learning.tag.game.rules import FREE, IT, STATES, WHISTLES_A_SECOND, Briefing, View, side_named
 from learning.tag.game.simulation import Game, Seed
 from learning.tag.game.styles import STYLE
 from learning.tag.opponents.forecast import Forecast
-from learning.tag.opponents.hypotheses import BINS, LEARNED, Hypotheses, first_prior
-from learning.tag.opponents.moves import Conditions, Moves, Seen
+from learning.tag.opponents.hearing import Hearing
+from learning.tag.opponents.hypotheses import BINS, PARAMETERS_OF, Hypotheses, first_prior
 from learning.tag.opponents.posterior import CARRYING_ON, StylePosterior, coefficient_frame
 from learning.tag.opponents.rollouts import Scenarios, foresee
 from learning.tag.opponents.side import SideStyles
@@ -42,8 +31,6 @@ FORGETTING, STRENGTH = 0.3, 0.5
 """The share of earlier games forgotten with each new one, and the first prior's worth in opponents."""
 PLACES = 128
 """Samples of each position."""
-ROUNDING = 3e-4
-"""In steps: more than the error of a position in a saved run."""
 JITTER, LOST = 0.2, 0.01
 """Where positions are uncertain: steps of slack a tick, and the chance of having lost track of a player."""
 USUAL_MISS = -2.0
@@ -53,10 +40,16 @@ USUAL_MISS = -2.0
 class OpponentModel:
     """Learns how the players of `side` steer: "it", "free", or None for both.
 
-    Call `start`, then `observe` at each whistle; or `watch` a game. Each new game starts from what earlier
-    ones showed. With `learn=False` the styles stay at the prior and only positions are followed.
-    `pooled=True` takes team-mates to steer alike, which is several times faster. Each style has `size`
-    particles, and after `memory` moves a Gaussian approximates its posterior.
+    Call `start`, then `observe` at each whistle, then `finish`; or `watch` a game. Each new game starts from
+    what earlier ones showed. Following both sides forecasts best, since the players that it does not follow
+    are taken to carry straight on.
+
+    With `learn=False` the styles stay at the prior and only positions are followed. `pooled=True` takes
+    team-mates to steer alike, which is several times faster. Each style has `size` particles, and after
+    `memory` moves a Gaussian approximates its posterior.
+
+    Where the rules have an `interval` or a `blur`, each position is 128 particles that move by the learned
+    style, and `forecast(0)` shows them. Styles are then learned from where runs of several steps end.
     """
 
     def __init__(
@@ -79,7 +72,11 @@ class OpponentModel:
         self._learned_to = 0
 
     def counts(self, side: str) -> Counts:
-        """Of the bins of each parameter, over the players met on that side, those of this game included."""
+        """Of the 64 bins of each parameter, over the players met on that side, those of this game included.
+
+        Each player adds its posterior, and each game forgets 30% of the earlier ones. Their prediction is the
+        next game's prior.
+        """
         if (which := side_named(side)) not in self.sides:
             raise InputError(f"this model does not follow the side {side!r}")
         self._learn()
@@ -103,23 +100,17 @@ class OpponentModel:
             )
             for side in self.sides
         }
-        self._calls, self._learned_to = self._calls[:0], 0
-        self._steps = np.repeat([briefing.step_of(IT), briefing.step_of(FREE)], [briefing.it, briefing.free])
-        # Blurred announcements show a heading only over several steps.
-        self._span = briefing.interval * max(
-            math.ceil(4 * briefing.blur / self._steps.min() / briefing.interval), 1
-        )
-        self._exact = self._span == 1 and not briefing.blur
+        self._hearing, self._calls, self._learned_to = Hearing(briefing), self._calls[:0], 0
 
     def observe(self, view: View) -> None:
         """Hear the announcements that are new in `view`."""
         if not self._styles:
             raise InputError("call start(game.briefing) before observing a game")
         heard, self._walls = len(self._calls), view.walls
-        for tick in range(max(heard, len(view.calls) - 1 if self._exact else 0), len(view.calls)):
+        for tick in range(max(heard, len(view.calls) - 1 if self._hearing.exact else 0), len(view.calls)):
             self._calls = view.calls[: tick + 1]
             self._locate(tick)
-            if tick - self._learned_to >= max(self._batch, self._span):
+            if tick - self._learned_to >= max(self._batch, self._hearing.span):
                 self._learn()
 
     def finish(self) -> None:
@@ -141,48 +132,27 @@ class OpponentModel:
         return min(3 + self._learned_to // 20, 10)
 
     def _learn(self) -> None:
-        while self.learn and self._styles and self._learned_to + self._span < len(self._calls):
-            stop = min(len(self._calls) - self._span, self._learned_to + self._batch)
-            starts = np.arange(self._learned_to, stop, self._span)
+        if not (self.learn and self._styles):
+            return
+        hearing, span = self._hearing, self._hearing.span
+        while self._learned_to + span < len(self._calls):
+            stop = min(len(self._calls) - span, self._learned_to + self._batch)
+            starts = np.arange(self._learned_to, stop, span)
             for side in self._styles.values():
-                side.update(
-                    self._learned_to, {player: self._moves(player, starts) for player in side.players}
-                )
-            self._learned_to = int(starts[-1]) + self._span
-
-    def _moves(self, player: int, starts: np.ndarray) -> Moves:
-        """Without the moves that freezing, a corner or a body cut short: they do not show the heading."""
-        rules, span, own, step = self.briefing, self._span, self._calls[:, player], self._steps[player]
-        before, start, end = own[np.maximum(starts - span, 0)], own[starts], own[starts + span]
-        mover = np.hstack([start, (start - before)[:, :STATE] / (step * span)])
-        heard = self._calls[np.maximum(starts[:, None] + np.arange(-1, span), 0)]
-        usable = (heard[:, 1:, player, STATE] <= FREE).all(axis=1)
-        margin = RADIUS * rules.reach
-        if self._exact:
-            moved = (end - start)[:, :STATE]
-            if not rules.solid:
-                moved = _as_intended(moved, end[:, :STATE] - self._walls.reshape(2, 1, 2), margin, step)
-            end[:, :STATE] = start[:, :STATE] + moved
-            usable &= np.hypot(*moved.T) > step * (1 - ROUNDING)
-        else:
-            usable &= end[:, STATE] <= FREE
-        heard[:, :, player, STATE] = ABSENT
-        walls = np.tile(self._walls, (len(starts), 1))
-        return Moves(
-            Seen.of(mover, end[:, :STATE], heard, walls),
-            Conditions(rules.lag, step, rules.blur, margin),
-        )[usable]
+                moves = {own: hearing.moves(self._calls, self._walls, own, starts) for own in side.players}
+                side.update(self._learned_to, moves)
+            self._learned_to = int(starts[-1]) + span
 
     def _locate(self, tick: int) -> None:
         """Bring everyone's position up to `tick`: a stack of particle filters, one for each player."""
         rules, call, rng = self.briefing, self._calls[tick, :, None], self.rng
-        before = self._calls[max(tick - 1, 0), :, None] if self._exact else call
-        moved = (call - before)[..., :STATE] / self._steps[:, None, None]
-        announced = np.concatenate([call, moved], axis=2).repeat(1 if self._exact else PLACES, axis=1)
+        before = self._calls[max(tick - 1, 0), :, None] if self._hearing.exact else call
+        moved = (call - before)[..., :STATE] / self._hearing.steps[:, None, None]
+        announced = np.concatenate([call, moved], axis=2).repeat(1 if self._hearing.exact else PLACES, axis=1)
         if rules.blur:
             announced[..., :STATE] += rng.normal(0, rules.blur, announced[..., :STATE].shape)
         heard = Particles(announced, np.zeros(announced.shape[:2]))
-        if self._exact or tick == 0:
+        if self._hearing.exact or tick == 0:
             self._places = heard
             return
         places = self._places.predict(partial(self._step, tick - 1), rng)
@@ -197,7 +167,7 @@ class OpponentModel:
 
     def _step(self, tick: int, places: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         places = self._foresee(self._scenarios(places.swapaxes(0, 1), 1, tick, rng), touching=False)[:, 0]
-        slack = JITTER * self._steps[:, None] * (places[..., STATE, None] <= FREE)
+        slack = JITTER * self._hearing.steps[:, None] * (places[..., STATE, None] <= FREE)
         places[..., :STATE] += slack * rng.standard_normal(places[..., :STATE].shape)
         return places.swapaxes(0, 1)
 
@@ -272,12 +242,18 @@ class OpponentModel:
 
     @property
     def alike(self) -> dict[str, float]:
-        """For each side, the probability that its players share one style."""
+        """For each side, the probability that its players share one style. Above a half, forecasts use it."""
         self._learn()
         return {STATES[side]: styles.alike for side, styles in self._styles.items()}
 
     def to_frame(self, level: float = 0.9) -> pd.DataFrame:
-        """`agent, parameter, median, low, high, shown`, and each agent's `fit`, `moves` and `changes`."""
+        """`agent, parameter, median, low, high, shown, fit, moves, changes`, from each agent's own moves.
+
+        A parameter that the moves could not show, such as `rescue` with nobody frozen, has `shown` false and
+        the prior's figures. `fit` is the probability that steering predicts the recent moves clearly better
+        than carrying straight on; below one half, forecasts carry on instead. `changes` counts the changes of
+        style that became 90% certain. Weights lie between 0.005 and 50, and inertia goes up to 0.9.
+        """
         if not self._styles:
             raise InputError("the model has heard nothing yet; watch or observe a game first")
         return coefficient_frame(self.posteriors, level)
@@ -303,14 +279,7 @@ class OpponentModel:
             }
             model = cls(None if len(counts) == 2 else STATES[min(counts)], **settings)
             for side, observed in counts.items():
-                if observed.shape != (len(LEARNED[side]), BINS) or observed.max() > 1e9:
+                if observed.shape != (len(PARAMETERS_OF[side]), BINS) or observed.max() > 1e9:
                     raise InputError(f"the counts for {STATES[side]} have the wrong shape or size")
                 model.remember(STATES[side], observed)
         return model
-
-
-def _as_intended(moved: np.ndarray, from_walls: np.ndarray, margin: float, step: float) -> np.ndarray:
-    """Moves as if no single wall had cut them short: the part along a wall gives the part into it."""
-    low, high = np.abs(np.abs(from_walls) - margin) < ROUNDING * step
-    into_wall = np.where(low, -1, 1) * np.sqrt(np.maximum(step**2 - moved[:, ::-1] ** 2, 0))
-    return np.where((low | high) & ~(low | high)[:, ::-1], into_wall, moved)

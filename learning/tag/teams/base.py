@@ -12,7 +12,10 @@ from learning.tag.game.styles import Style
 
 
 class Team:
-    """Plays either side. Override `headings`."""
+    """Plays either side. Override `headings`.
+
+    A team hears with the ears of its first player, and knows where its own players are.
+    """
 
     learns = False
     """Whether the team carries anything from game to game."""

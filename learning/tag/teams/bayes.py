@@ -1,4 +1,8 @@
-"""The team that learns how the other side steers, and plans against its forecasts."""
+"""The team that learns how the other side steers, and plans against its forecasts.
+
+Every third tick it draws a few scenarios from its model (positions, styles and luck), and improves its plans
+by playing them out for four or five seconds. Cutting off and the timing of a rescue come from that search.
+"""
 
 from typing import NamedTuple
 

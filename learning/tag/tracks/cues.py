@@ -1,4 +1,7 @@
-"""The cues from which a track is forecast: recent velocities, steering, and the neighbours."""
+"""The cues from which a track is forecast: recent velocities, steering, and the neighbours.
+
+A stride is the distance that a typical agent covers within the horizon.
+"""
 
 from __future__ import annotations
 
@@ -38,10 +41,6 @@ class Cues(NamedTuple):
 
     def select(self, rows: np.ndarray | slice) -> Cues:
         return Cues(*(own[rows] for own in self))
-
-
-def join(parts: list[Cues]) -> Cues:
-    return Cues(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def windows(tick: float, horizon: float) -> np.ndarray:
@@ -105,7 +104,8 @@ class CueMaker:
         return way * found, velocities[:, :2].mean(axis=1) * found, velocities[:, 2:4].mean(axis=1) * found
 
     def at(self, rows: np.ndarray) -> Cues:
-        return join([self._at(chunk) for chunk in np.split(rows, range(CHUNK, len(rows), CHUNK))])
+        parts = map(self._at, np.split(rows, range(CHUNK, len(rows), CHUNK)))
+        return Cues(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _at(self, rows: np.ndarray) -> Cues:
         situations = self.situations

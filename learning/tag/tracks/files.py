@@ -218,10 +218,8 @@ def name_key(name: str) -> str:
 
 def agent_named(tracks: pd.DataFrame, name: str) -> str:
     """The agent as the tracks spell it."""
-    agents = tracks.agent.unique().tolist()
-    for agent in agents:
-        if agent.casefold() == name_key(name):
-            return str(agent)
-    raise InputError(
-        f"no agent is named {name!r}; there are {', '.join(agents[:20])}{' and more' * (len(agents) > 20)}"
-    )
+    agents = {agent.casefold(): agent for agent in tracks.agent.unique().tolist()}
+    if name_key(name) not in agents:
+        some = ", ".join(islice(agents.values(), 20)) + " and more" * (len(agents) > 20)
+        raise InputError(f"no agent is named {name!r}; there are {some}")
+    return agents[name_key(name)]

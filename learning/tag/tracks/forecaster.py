@@ -1,4 +1,10 @@
-"""What training leaves behind for forecasting, and how the mixture is put together from it."""
+"""What training leaves behind for forecasting, and how the mixture is put together from it.
+
+The members are constant velocity over each window, steering, the `network`, and two windows corrected by
+`precedents`. Their first weights come from cross-validation, and `mixture` then follows their errors. The
+spread is a regression on speeds, distances and the members' disagreement. An agent with no opponent in sight
+has a mixture of its own.
+"""
 
 from __future__ import annotations
 

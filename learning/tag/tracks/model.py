@@ -37,6 +37,10 @@ class TrackModel:
 
     With `agent`, the forecasts are for that agent and learned from its role; without, for everyone. With
     `horizon=None` only the styles are fitted. Tracks are whatever `load_tracks` takes.
+
+    Moving or turning a scene moves and turns its forecasts, except where it has the walls of training. Those
+    apply if the training moves showed them, the episode has kept inside them, and its recent moves favour
+    them by 100 to 1.
     """
 
     def __init__(self, horizon: float | None = 1.0, agent: str | None = None, *, seed: int = 0) -> None:
@@ -171,10 +175,6 @@ class TrackModel:
         """The forecasts, and where the tracks go on long enough, their `error` and constant velocity's."""
         return self.forecast(tracks, fps=fps).table
 
-    def weights(self, tracks: Table, *, fps: float | None = None) -> pd.DataFrame:
-        """`episode, t, agent`, and each forecaster's share in that row's forecast."""
-        return self.forecast(tracks, fps=fps).weights
-
     def to_frame(self) -> pd.DataFrame:
         """`agent, parameter, median, low, high, shown` (90% intervals), and the agent's `fit, moves`."""
         return self._learned.coefficients.copy()
@@ -192,7 +192,11 @@ class TrackModel:
 
     @classmethod
     def load(cls, path: PathLike) -> TrackModel:
-        """A saved model, of any format."""
+        """A saved model, of any format.
+
+        One of format 1 forecasts as it did within the walls of its training tracks, and elsewhere by constant
+        velocity and precedents.
+        """
         document = read_document(path, KIND, VERSION)
         with parsing(path, KIND):
             model = cls(**document["settings"])

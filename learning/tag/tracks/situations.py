@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from battlebayes.support.errors import InputError
-from learning.tag.game.records import DX, DY, PLAYER, STATE, X, Y, width
+from learning.tag.game.records import STATE
 from learning.tag.game.rules import ABSENT, FREE, FROZEN, IT, SIDES, STATES, Rules
 from learning.tag.opponents.moves import Conditions, Moves, Seen
 from learning.tag.tracks.files import FIELD
@@ -228,15 +228,8 @@ class Situations:
         cast = self.cast[rows]
         places, moved = (self.before if late else self.places)[cast], self.places[cast] - self.before[cast]
         moved /= np.maximum(np.abs(moved), 1)
-        scenes = np.empty((*cast.shape, width(PLAYER)))
-        scenes[..., X], scenes[..., Y], scenes[..., DX], scenes[..., DY] = (
-            places.real,
-            places.imag,
-            moved.real,
-            moved.imag,
-        )
-        scenes[..., STATE] = np.where(cast < 0, ABSENT, self.states[self.previous[cast] if late else cast])
-        return scenes
+        states = np.where(cast < 0, ABSENT, self.states[self.previous[cast] if late else cast])
+        return np.stack([places.real, places.imag, states, moved.real, moved.imag], axis=-1)
 
     def walls(self, rows: np.ndarray) -> np.ndarray:
         """The field where it is given. Else, if `placed`, that of training, widened to hold the cast."""

@@ -9,7 +9,7 @@ import pandas as pd
 
 from battlebayes.support.errors import InputError, between, whole_number
 from learning.tag.game.rules import FREE, IT
-from learning.tag.opponents.hypotheses import LEARNED
+from learning.tag.opponents.hypotheses import PARAMETERS_OF
 from learning.tag.tracks.cues import CIRCUMSTANCES, VECTORS
 from learning.tag.tracks.forecaster import MEMBERS, SPREAD_INPUTS, STEERING, Forecaster
 from learning.tag.tracks.format1 import Blend
@@ -74,7 +74,8 @@ def from_document(document: dict[str, Any]) -> Learned:
     gauge = Gauge(tick, step, bool(steady), walls and _array(walls, (4,)).tolist(), bool(crowd))
     sides = {group: whole_number("a side", side, IT, FREE) for group, side in document["sides"].items()}
     candidates = {
-        side: _array(document["candidates"][side], (-1, len(LEARNED[side]))).clip(0, 1) for side in (IT, FREE)
+        side: _array(document["candidates"][side], (-1, len(PARAMETERS_OF[side]))).clip(0, 1)
+        for side in (IT, FREE)
     }
     blends = [(own := document.get(name)) and _layers(Blend, own, _BLEND) for name in ("blend", "lone_blend")]
     untrained = dict.fromkeys(SIGHTS if document["blend"] else (), _UNTRAINED)

@@ -29,7 +29,7 @@ Candidates = Mapping[int, np.ndarray]
 """For each side, the hypotheses among which a track's recent moves choose."""
 
 
-class Fitted(NamedTuple):
+class FittedStyles(NamedTuple):
     coefficients: pd.DataFrame
     candidates: Candidates
     walled: bool
@@ -38,7 +38,7 @@ class Fitted(NamedTuple):
 
 def fit_styles(
     situations: Situations, wanted: np.ndarray, rng: np.random.Generator, progress: Progress
-) -> Fitted:
+) -> FittedStyles:
     """Of the agents that move most, after those of the rows `wanted`."""
     arrivals = situations.arrivals()
     by_agent = pd.Series(arrivals).groupby(situations.tracks.agent.to_numpy()[arrivals])
@@ -63,7 +63,7 @@ def fit_styles(
     for side in (IT, FREE):
         fitted = [own.particles.mean() for own in posteriors.values() if own.hypotheses.side == side]
         candidates[side] = np.vstack([*fitted, Hypotheses(side, 1.0).draw(rng, STRANGERS)])
-    return Fitted(frame, candidates, given or gain > 0)
+    return FittedStyles(frame, candidates, given or gain > 0)
 
 
 def _fit_style(

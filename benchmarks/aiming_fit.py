@@ -40,12 +40,12 @@ class Tuned(GreedyShooter):
 
     def shoot(self) -> int:
         scores = self.belief.posterior.cells
-        if scores[self.unshot].max() < 1 - TIE:
-            scores = aiming.aim(self.belief, self.unshot, self.settings).scores.clip(0)
-        return best_cell(scores, self.unshot, self.rng)
+        if scores[self.belief.unshot].max() < 1 - TIE:
+            scores = aiming.aim(self.belief, self.belief.unshot, self.settings).scores.clip(0)
+        return best_cell(scores, self.belief.unshot, self.rng)
 
     def salvo(self, shots: int) -> list[int]:
-        return salvo.choose_salvo(self.belief, self.unshot, shots, self.rng, self.settings)
+        return salvo.choose_salvo(self.belief, self.belief.unshot, shots, self.rng, self.settings)
 
 
 def trial(

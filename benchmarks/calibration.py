@@ -27,9 +27,11 @@ def tallies(hider_name: str, lessons: int) -> np.ndarray:
         occupied = fleet.occupancy()
         shooter.start(rng)
         while not referee.finished:
-            chances = shooter.belief.probabilities()[shooter.unshot]
+            chances = shooter.belief.probabilities()[shooter.belief.unshot]
             bins = np.minimum(chances * BINS, BINS - 1).astype(int)
-            tally += [np.bincount(bins, values, BINS) for values in (None, chances, occupied[shooter.unshot])]
+            tally += [
+                np.bincount(bins, values, BINS) for values in (None, chances, occupied[shooter.belief.unshot])
+            ]
             shooter.observe(referee.shoot(shooter.shoot()))
     return games
 

@@ -82,7 +82,7 @@ def belief(
     import battlebayes as bb
     from battlebayes.game.csv_files import rules_for
     from battlebayes.inference import FleetBelief
-    from battlebayes.inference.first_use import compiling_little
+    from battlebayes.inference.exact.first_use import compiling_little
 
     outputs.check_outputs(
         outputs.table(csv, *CELL_TABLES), outputs.picture(plot), inputs=[moves, rules, prior], force=force

@@ -16,7 +16,7 @@ SUSPECTS = 4
 def explanation(belief: FleetBelief, moves: Sequence[Move]) -> str:
     """About the first of `moves` that no fleet agrees with."""
     for move in moves:
-        if any(earlier.cell == move.cell for earlier in belief.shots) and move.fired:
+        if move.fired and not belief.unshot[move.cell]:
             if not _fits(belief, move):
                 return f"{belief.rules.cell_names[move.cell]} is given two answers"
         elif _fits(belief, move):
@@ -24,12 +24,9 @@ def explanation(belief: FleetBelief, moves: Sequence[Move]) -> str:
         else:
             break
     text = f"'{move.text(belief.rules)}' is impossible: {_cause(belief, move)}"
-    slip = _earlier_slip(belief, move)
-    return (
-        f"{text}. If an earlier answer was wrong, this would do: fix {slip.text(belief.rules)}"
-        if slip
-        else text
-    )
+    if slip := _earlier_slip(belief, move):
+        text += f". If an earlier answer was wrong, this would do: fix {slip.text(belief.rules)}"
+    return text
 
 
 def _fits(belief: FleetBelief, move: Move) -> bool:
@@ -71,9 +68,8 @@ def _squared_distance(belief: FleetBelief, first: int, second: int) -> int:
 def _earlier_slip(belief: FleetBelief, move: Move) -> Move | None:
     """Another answer to one nearby shot, with which all the moves would agree."""
     answered = [own for own in reversed(belief.shots) if own.result in RESULTS]
-    for suspect in sorted(answered, key=lambda own: _squared_distance(belief, own.cell, move.cell))[
-        :SUSPECTS
-    ]:
+    answered.sort(key=lambda own: _squared_distance(belief, own.cell, move.cell))
+    for suspect in answered[:SUSPECTS]:
         for other in (Move(suspect.cell, result) for result in RESULTS if result != suspect.result):
             moves = (other if own == suspect else own for own in belief.moves)
             try:

@@ -78,8 +78,9 @@ class _Games:
         """For each game and cell, the number of the shot there; `cells` for never."""
         for times, game in zip(self.shot_at, played, strict=True):
             times[list(game.shots)] = range(len(game.shots))
-        gaps = self._squared_gaps()
-        self.holds, self.beside, self.closes = gaps == 0, gaps == 1, gaps <= self.board.shape[2]
+        boxes = self.board.boxes[np.c_[self.ships], self.truth]
+        gaps = self.board.gaps_to_cells(boxes, np.arange(self.cells))
+        self.holds, self.beside, self.closes = gaps == 0, gaps == 1, gaps <= self.board.clearance
         self.free = [
             self.allowed[ship] & ~self._over(ship, self._by_others(self.closes, ship)).any(axis=1)
             for ship in self.ships
@@ -110,9 +111,8 @@ class _Games:
         for ship, free in enumerate(self.free):
             touches = self._over(ship, self._by_others(self.beside, ship)).any(axis=1)
             traits = np.stack(np.broadcast_arrays(heat_under[ship], touches, coast[ship]))
-            luck += traits[:, range(len(free)), self.truth[ship]] - (traits * free).sum(axis=2) / free.sum(
-                axis=1
-            )
+            usual = (traits * free).sum(axis=2) / free.sum(axis=1)
+            luck += traits[:, range(len(free)), self.truth[ship]] - usual
         return luck
 
     def _told_apart(self, ship: int) -> np.ndarray:
@@ -122,12 +122,6 @@ class _Games:
         missed = ~(own[:, :, None, None] == self._cells_of(ship)).any(axis=2)
         times = np.take_along_axis(self.shot_at, own, axis=1)[:, :, None]
         return np.minimum(hit_instead, np.where(missed, times, self.cells).min(axis=1))
-
-    def _squared_gaps(self) -> np.ndarray:
-        """From each ship to each cell."""
-        top, left, bottom, right = np.moveaxis(self.board.boxes[np.c_[self.ships], self.truth, :, None], 2, 0)
-        row, col = np.divmod(np.arange(self.cells), self.board.rules.cols)
-        return (row - row.clip(top, bottom)) ** 2 + (col - col.clip(left, right)) ** 2
 
     def _cells_of(self, ship: int) -> np.ndarray:
         """`[step along the ship, placement]`. Those that do not fit get any cell."""

@@ -11,6 +11,9 @@ from battlebayes.game.cells import is_cell_name, standard_name
 from battlebayes.game.move import MARKED, PEEK, RESULTS, cells_between
 from battlebayes.support.errors import InputError
 
+_AS_ADVISED = re.compile(r"(?i)^shoot |(?<=^peek) at\b| for(?= \d)")
+"""The words that advice has and a move does not need, as in `peek at E5 for 3`."""
+
 
 class _Phrase(NamedTuple):
     """Some cells, each written `E5` or `E3-E5`, and the words that follow them."""
@@ -55,9 +58,7 @@ def typed_moves(
 
     Under 471 also `E5 hit cruiser 33`, `peek E5 3 cruiser`, `peek E5 3 nothing` and `they E5`.
     """
-    text = re.sub(
-        r"(?i)^shoot |(?<=^peek) at\b| for(?= \d)", "", " ".join(text.split())
-    )  # As advice is worded.
+    text = _AS_ADVISED.sub("", " ".join(text.split()))
     verb, _, rest = text.partition(" ")
     if rules.points and verb.lower() in (PEEK, "they"):
         return [_action_of_471(rules, verb.lower(), words_of(rules, rest))]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -79,15 +80,25 @@ class Board:
         return np.where(self.fits, self.per_placement(around.ravel()) - own, 0)
 
     def squared_gaps(self, box: Iterable[int]) -> np.ndarray:
-        """From a box of cells to each placement: 0 for an overlap, 1 along a side, 2 at a corner."""
-        top, left, bottom, right = box
-        rows = np.maximum(np.maximum(self.top - bottom, top - self.bottom), 0)
-        cols = np.maximum(np.maximum(self.left - right, left - self.right), 0)
-        return rows**2 + cols**2
+        """From a box of cells to each placement."""
+        return squared_gap(box, (self.top, self.left, self.bottom, self.right))
+
+    def gaps_to_cells(self, boxes: np.ndarray, cells: np.ndarray) -> np.ndarray:
+        """The squared gap from each of an array of boxes to each of `cells`, on a new last axis."""
+        row, col = np.divmod(cells, self.rules.cols)
+        return squared_gap(np.moveaxis(boxes, -1, 0)[..., None], (row, col, row, col))
 
     def clashes(self, box: Iterable[int]) -> np.ndarray:
         """The placements that the rules forbid beside a ship that covers this box."""
         return self.squared_gaps(box) <= self.clearance
+
+    @cached_property
+    def neighbours(self) -> list[tuple[int, ...]]:
+        """For each cell, those that share a side with it."""
+        grid = np.arange(self.rules.cells).reshape(self.rules.rows, self.rules.cols)
+        grid = np.pad(grid, 1, constant_values=-1)
+        sides = np.stack([grid[:-2, 1:-1], grid[2:, 1:-1], grid[1:-1, :-2], grid[1:-1, 2:]], axis=-1)
+        return [tuple(cell for cell in own if cell >= 0) for own in sides.reshape(-1, 4).tolist()]
 
     @cached_property
     def symmetries(self) -> np.ndarray:
@@ -106,6 +117,14 @@ class Board:
         last = self.symmetries[:, np.where(self.fits, self.bottom * cols + self.right, 0)]
         images = np.minimum(first, last) + self.rules.cells * (first // cols != last // cols)
         return np.where(self.fits, images, np.arange(2 * self.rules.cells))
+
+
+def squared_gap(box: Iterable[Any], other: Iterable[Any]) -> np.ndarray:
+    """0 for an overlap, 1 along a side, 2 at a corner. Each box is a top, left, bottom and right, or many."""
+    (top, left, bottom, right), (other_top, other_left, other_bottom, other_right) = box, other
+    rows = np.maximum(np.maximum(other_top - bottom, top - other_bottom), 0)
+    cols = np.maximum(np.maximum(other_left - right, left - other_right), 0)
+    return rows**2 + cols**2
 
 
 @lru_cache(maxsize=32)

@@ -62,11 +62,9 @@ class Move(NamedTuple):
             if name:
                 raise InputError(f"a miss names no ship, but this one names {name}")
             return move
-        return (
-            move
-            if percent is None or percent == ""
-            else move._replace(percent=_percent(rules, name, percent))
-        )
+        if percent is None or percent == "":
+            return move
+        return move._replace(percent=_percent(rules, name, percent))
 
     @property
     def fired(self) -> bool:

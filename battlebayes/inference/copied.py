@@ -6,6 +6,7 @@ In play only a ship's last cell is answered `sunk`, so a run of such marks is fi
 from collections.abc import Iterator, Sequence
 
 from battlebayes.game import Move, Rules
+from battlebayes.game.board import board_of
 from battlebayes.support.errors import Contradiction, located
 
 Located = tuple[str, Move]
@@ -47,7 +48,7 @@ def _patches(rules: Rules, marks: dict[int, str]) -> Iterator[tuple[int, ...]]:
         patch = [min(left)]
         left.remove(patch[0])
         for cell in patch:
-            for other in _neighbours(rules, cell) & left:
+            for other in left.intersection(board_of(rules).neighbours[cell]):
                 if rules.touching != "allowed" or marks[other] == marks[cell]:
                     left.remove(other)
                     patch.append(other)
@@ -68,14 +69,7 @@ def _answers(rules: Rules, patch: tuple[int, ...], marks: dict[int, str], hits: 
         raise Contradiction(f"{cells} are marked as sunk, but that is not the shape of {ship}")
     last = max(set(patch) - hits, default=patch[-1])
     name = names.pop() if names else ""
-    in_doubt = touching and bool(_neighbours(rules, last) & (hits | set(marks)) - set(patch))
+    in_doubt = touching and not (hits.union(marks) - set(patch)).isdisjoint(board_of(rules).neighbours[last])
     sinking = Move(last, "sunk", name, hull=patch if in_doubt or not name else ())
-    return [Move(cell, "hit", name * (rules.feedback == "named")) for cell in patch if cell != last] + [
-        sinking
-    ]
-
-
-def _neighbours(rules: Rules, cell: int) -> set[int]:
-    row, col = divmod(cell, rules.cols)
-    beside = (row - 1, col), (row + 1, col), (row, col - 1), (row, col + 1)
-    return {row * rules.cols + col for row, col in beside if 0 <= row < rules.rows and 0 <= col < rules.cols}
+    named = name if rules.feedback == "named" else ""
+    return [*(Move(cell, "hit", named) for cell in patch if cell != last), sinking]

@@ -27,6 +27,7 @@ class Evidence:
     """1 for each cell that some ship must cover."""
     intact: np.ndarray
     """How many cells of each placement have not been shot, leaving aside misses."""
+    unshot: np.ndarray
     moves: tuple[Move, ...] = ()
     wrecked: np.ndarray | None = None
     """Under 471, where that is in doubt: placements on which the ships cannot all lie, or play had ended."""
@@ -37,13 +38,16 @@ class Evidence:
         board = board_of(rules)
         placements = Belief.from_weights(board.fits, board.names, rules.names)
         intact = (board.fits * board.lengths[:, None]).astype(np.int8)
-        return Evidence(board, placements, np.zeros(rules.cells, np.uint8), intact)
+        hits, unshot = np.zeros(rules.cells, np.uint8), np.ones(rules.cells, bool)
+        return Evidence(board, placements, hits, intact, unshot)
 
     def after(self, move: Move) -> Evidence:
         """Add a move. A shot must be at a cell that has not been shot."""
         rules, over = self.board.rules, self.board.covering(move.cell)
         wrecked = self.going_on().wrecked if rules.points else None
         hits, intact, placements = self.hits, self.intact, self.placements
+        unshot = self.unshot.copy()
+        unshot[move.cell] &= not move.fired
         if move.fired and move.result != "miss":
             hits, intact = hits.copy(), intact.copy()
             hits[move.cell] |= move.result != UNSEEN
@@ -55,7 +59,7 @@ class Evidence:
                 placements = placements.condition(log_likelihood)
             except Contradiction:
                 raise impossible(rules, move) from None
-        return Evidence(self.board, placements, hits, intact, (*self.moves, move), wrecked)
+        return Evidence(self.board, placements, hits, intact, unshot, (*self.moves, move), wrecked)
 
     def _shot(self, move: Move, over: np.ndarray, intact: np.ndarray) -> np.ndarray:
         rules, log_likelihood = self.board.rules, np.zeros(intact.shape)

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property, reduce
-from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,13 +16,14 @@ from battlebayes.game.board import DIRECTIONS
 from battlebayes.game.csv_files import read_moves
 from battlebayes.game.move import PEEK
 from battlebayes.inference import display, reasons, solving
-from battlebayes.inference.copied import Located, Wreckage, as_played
+from battlebayes.inference.checking import Checker
+from battlebayes.inference.copied import Located
 from battlebayes.inference.entropy import entropy_of
-from battlebayes.inference.evidence import Evidence, impossible
+from battlebayes.inference.evidence import Evidence
 from battlebayes.inference.habit import Habit
-from battlebayes.inference.mixture import MixedPosterior, Mixture
+from battlebayes.inference.mixture import MixedPosterior, Mixture, Prior, as_mixture
 from battlebayes.inference.posterior import Effort
-from battlebayes.support.errors import Contradiction, InputError, located, whole_number
+from battlebayes.support.errors import Contradiction, whole_number
 from battlebayes.support.files import PathLike
 from battlebayes.support.tables import Table
 
@@ -37,17 +37,16 @@ TIE_DIGITS = 12
 Cells = str | Iterable[str]
 
 
-@runtime_checkable
-class Prior(Protocol):
-    def mixture(self, rules: Rules) -> Mixture: ...
-
-
 class FleetBelief:
     """The posterior over fleets. Immutable: `observe` returns a new belief.
 
-    `rules` is a preset, a file, or a dictionary such as `run.settings["rules"]`.
-    `prior` is a FleetPrior, or an array of placement weights; without one all layouts are equally
-    likely. `seed` and `effort` matter only where the position is too large to count.
+    `rules` is a preset, a file, or a dictionary such as `run.settings["rules"]`. `seed` and `effort` matter
+    only where something is estimated from samples.
+
+    Without a `prior`, all layouts are equally likely. It is a FleetPrior, or an array of placement weights
+    with a row for each ship, or one row for all. Column `row * cols + col` is the placement that starts at
+    that cell and runs across, and the one that runs down stands `rows * cols` further on. A layout is as
+    likely as the product of its ships' weights.
 
     >>> rules = Rules(rows=1, cols=6, ships={"tug": 2, "ferry": 3})
     >>> FleetBelief(rules).layouts, FleetBelief(rules).observe("A3", "miss").layouts
@@ -63,7 +62,7 @@ class FleetBelief:
         effort: Effort | None = None,
     ) -> None:
         self.rules = Rules.from_dict(rules) if isinstance(rules, Mapping) else Rules.load(rules)
-        self.prior = _as_mixture(self.rules, prior)
+        self.prior = as_mixture(self.rules, prior)
         self.seed, self.effort = seed, effort or Effort()
         self.evidence = Evidence.empty(self.rules)
 
@@ -71,6 +70,9 @@ class FleetBelief:
         self, cell: str, result: str | None, ship: str | None = None, *, percent: float | None = None
     ) -> FleetBelief:
         """Add a shot and its answer. Raises Contradiction if no fleet could have given that answer.
+
+        An answer may say more or less than the rules would: a ship's name counts wherever it is given, and
+        `sunk` needs none. Except under `hit-miss`, `hit` means that the ship did not sink.
 
         Under 471 a hit comes with `percent` destroyed, and the opponent's shot has the result None.
         """
@@ -87,57 +89,17 @@ class FleetBelief:
         """
         return self.checked_all(read_moves(path, self.rules))
 
-    def checked_all(self, moves: Iterable[Located]) -> FleetBelief:
-        """Add moves that may be wrong, each after where it was read. They may be a copied board."""
-        entries: list[Located] = []
-        try:
-            entries.extend(moves)
-        except InputError:
-            if sum(move.result == "sunk" for _, move in entries) < 2:
-                self._checked_in_turn(entries)  # An earlier line may be at fault too.
-            raise
-        try:
-            return self._checked_in_turn(entries)
-        except Contradiction:
-            if not (played := as_played(self.rules, entries, self.moves)):
-                raise
-        return self._checked_in_turn(played)
-
-    def _checked_in_turn(self, entries: Sequence[Located]) -> FleetBelief:
-        with suppress(Contradiction):  # One search at the end is enough, unless a line is at fault.
-            belief = reduce(FleetBelief._taken, (move for _, move in entries), self)
-            if belief is self or belief._is_possible():
-                return belief
-        belief = self
-        for where, move in entries:
-            with located(where):
-                belief = belief.checked(move)
-        return belief
-
     def checked(self, move: Move) -> FleetBelief:
         """Add a move that may be wrong. A sinking that shows its ship implies hits on the other cells."""
-        belief = self._taken(move)
-        if belief is not self and not belief._is_possible():
-            raise impossible(self.rules, move)
-        return belief
+        return self.given(self._checker.add(self.evidence, move))
 
-    def _taken(self, move: Move) -> FleetBelief:
-        """With every check but the search for a fleet. A repeated move changes nothing."""
-        implied = [cell for cell in move.hull if cell != move.cell and self.unshot[cell]]
-        if implied and not isinstance(move, Wreckage):
-            return self._taken(Move(implied[0], "hit"))._taken(move)
-        for earlier in self.shots if move.fired else ():
-            if move in (earlier, earlier.unseen()):
-                return self
-            if earlier.cell == move.cell:
-                raise Contradiction(
-                    f"that cell was shot before, with the answer '{earlier.text(self.rules)}'"
-                )
-        return self.after(move)
+    def checked_all(self, moves: Iterable[Located]) -> FleetBelief:
+        """Add moves that may be wrong, each after where it was read. They may be a copied board."""
+        return self.given(self._checker.add_all(self.evidence, moves))
 
-    def _is_possible(self) -> bool:
-        rng = np.random.default_rng(self.seed)
-        return any(habit.allows(self.evidence, rng) for habit in self.prior.habits)
+    @property
+    def _checker(self) -> Checker:
+        return Checker(self.prior, self.seed)
 
     def assume(self, occupied: Cells = (), *, empty: Cells = ()) -> FleetBelief:
         """What if these cells hold ships, and those do not? Raises Contradiction if that cannot be.
@@ -148,7 +110,7 @@ class FleetBelief:
         for cell, holds in self._suppositions(occupied, empty):
             with suppress(Contradiction):
                 belief = belief.given(belief.evidence.assuming(cell, holds))
-                if belief._is_possible():
+                if self._checker.allows(belief.evidence):
                     continue
             content = "a ship" if holds else "water"
             raise Contradiction(
@@ -184,18 +146,16 @@ class FleetBelief:
 
     def given(self, evidence: Evidence) -> FleetBelief:
         """The belief under the same prior and other evidence."""
+        if evidence is self.evidence:
+            return self
         belief = object.__new__(FleetBelief)
-        belief.rules, belief.prior, belief.seed, belief.effort = (
-            self.rules,
-            self.prior,
-            self.seed,
-            self.effort,
-        )
-        belief.evidence = evidence
+        belief.rules, belief.prior, belief.evidence = self.rules, self.prior, evidence
+        belief.seed, belief.effort = self.seed, self.effort
         return belief
 
     @property
     def moves(self) -> tuple[Move, ...]:
+        """All that has been observed, in order."""
         return self.evidence.moves
 
     @property
@@ -206,9 +166,7 @@ class FleetBelief:
     @property
     def unshot(self) -> np.ndarray:
         """For each cell in reading order, whether it may still be shot."""
-        unshot = np.ones(self.rules.cells, bool)
-        unshot[[move.cell for move in self.shots]] = False
-        return unshot
+        return self.evidence.unshot.copy()
 
     @cached_property
     def posterior(self) -> MixedPosterior:
@@ -216,6 +174,7 @@ class FleetBelief:
 
     @property
     def exact(self) -> bool:
+        """Whether the probabilities were counted, and not sampled."""
         return self.posterior.cell_error is None
 
     @property
@@ -236,7 +195,10 @@ class FleetBelief:
 
     @cached_property
     def layouts(self) -> int | float:
-        """How many layouts agree with the moves, whatever the prior: an int if counted, else an estimate."""
+        """How many layouts agree with the moves, whatever the prior: an int if counted, else an estimate.
+
+        On a board too crowded even for that it is NaN, and so are `entropy()` and `log_evidence`.
+        """
         problems = [Habit(self.rules).problem(case)[0] for case in self.evidence.cases()]
         rng = np.random.default_rng(self.seed)
         return sum(solving.number_of_layouts(problem, self.effort, rng) for problem in problems)
@@ -366,7 +328,9 @@ class FleetBelief:
     def to_pgmpy(self, cells: Sequence[str] = ()) -> Any:
         """The same model as a pgmpy network. Query it with `evidence=network.graph["evidence"]`.
 
-        Each of `cells` gets a node such as `cell_E5`, with the states `empty` and `ship`.
+        It has a node for each ship, and for each pair of ships a node that says whether they keep clear.
+        Each of `cells` gets a node such as `cell_E5`, with the states `empty` and `ship`. pgmpy's file
+        formats hold the network without that evidence.
         """
         from battlebayes.inference.network import build_network
 
@@ -387,15 +351,3 @@ class FleetBelief:
 
     def _repr_html_(self) -> str:
         return display.html(self.grid(), self.marked_shots(), self.describe())
-
-
-def _as_mixture(rules: Rules, prior: Prior | Mixture | ArrayLike | None) -> Mixture:
-    if prior is None:
-        return Mixture.uniform(rules)
-    if isinstance(prior, Mixture):
-        return prior
-    if isinstance(prior, str | os.PathLike):
-        raise InputError(f"load the prior first: FleetPrior.load({os.fspath(prior)!r})")
-    return (
-        prior.mixture(rules) if isinstance(prior, Prior) else Mixture.of([Habit.from_weights(rules, prior)])
-    )

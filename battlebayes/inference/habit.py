@@ -16,7 +16,7 @@ from battlebayes.game.board import Board, board_of
 from battlebayes.inference import solving
 from battlebayes.inference.evidence import Evidence
 from battlebayes.inference.posterior import Effort, Posterior, Problem
-from battlebayes.inference.sampler import Sampler
+from battlebayes.inference.sampling.sampler import Sampler
 from battlebayes.support.errors import Contradiction, InputError
 
 NO_HABIT = "no habit"

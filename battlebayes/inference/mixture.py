@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,10 +15,10 @@ from scipy.special import logsumexp
 from battlebayes.belief import Belief
 from battlebayes.game import Rules
 from battlebayes.inference.evidence import Evidence
+from battlebayes.inference.exact.branching import COUNTED_AT_ONCE
 from battlebayes.inference.habit import Favourites, Habit
 from battlebayes.inference.posterior import Effort, Posterior
-from battlebayes.inference.solving import COUNTED_AT_ONCE
-from battlebayes.support.errors import Contradiction
+from battlebayes.support.errors import Contradiction, InputError
 
 BRIDGE_DRAWS = 500
 LEAST_EFFORT = 0.1
@@ -113,3 +114,20 @@ class Mixture:
         layouts = base.draw(evidence, BRIDGE_DRAWS, effort, np.random.default_rng(seed))
         ratios = [habit.log_probability(layouts) - base.log_probability(layouts) for habit in self.habits]
         return np.nan_to_num(logsumexp(ratios, axis=1), nan=0.0, neginf=-np.inf)
+
+
+@runtime_checkable
+class Prior(Protocol):
+    def mixture(self, rules: Rules) -> Mixture: ...
+
+
+def as_mixture(rules: Rules, prior: Prior | Mixture | ArrayLike | None) -> Mixture:
+    if prior is None:
+        return Mixture.uniform(rules)
+    if isinstance(prior, Mixture):
+        return prior
+    if isinstance(prior, Prior):
+        return prior.mixture(rules)
+    if isinstance(prior, str | os.PathLike):
+        raise InputError(f"load the prior first: FleetPrior.load({os.fspath(prior)!r})")
+    return Mixture.of([Habit.from_weights(rules, prior)])

@@ -126,7 +126,7 @@ def _cases(prior: Mixture, evidence: Evidence) -> list[_Case]:
         if totals.all():
             # Tables must hold probabilities, so what is divided out of them goes to the habit's share.
             pairs = np.ones(RELATIONS) if problem.pairs is None else problem.pairs
-            pairs = np.where(np.arange(RELATIONS) // 2 < problem.board.shape[2], 0, pairs)
+            pairs = np.where(np.arange(RELATIONS) // 2 < problem.board.clearance, 0, pairs)
             log_weight += log_scale + np.log(totals).sum() + ships * (ships - 1) / 2 * np.log(pairs.max())
             cases.append(_Case(habit.name, log_weight, problem.weights / totals, tuple(pairs / pairs.max())))
     return cases

@@ -24,7 +24,7 @@ class Effort:
     """Limits in units of work, not time, so that a seed gives the same answer on every machine."""
 
     exact: float = 1e9
-    """Count exactly if it takes no more than this, at 2 to 3 ns a unit. Otherwise sample."""
+    """Count exactly if it takes no more than this, at 2 to 3 ns a unit, and 500 MB. Otherwise sample."""
     moves: int = 15_000_000
     """The most moves that the sampler makes."""
     tolerance: float = 0.002

@@ -1,11 +1,10 @@
 """Questions about a Problem, answered exactly where that is affordable and by the sampler elsewhere.
 
-There are two exact methods. Branching (`exact`) counts five ships at once, and each further ship multiplies
+There are two exact methods. `branching` counts five ships at once, and each further ship multiplies
 its cost by a hundred. The `sweep` pays little for a further ship, but much for a wider board.
 """
 
-from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache
 
 import numpy as np
 from scipy.special import logsumexp
@@ -14,32 +13,29 @@ from battlebayes.belief import Belief
 from battlebayes.belief.belief import log_of
 from battlebayes.game import Rules
 from battlebayes.game.board import Board, board_of
-from battlebayes.inference import exact
-from battlebayes.inference.first_use import branching
+from battlebayes.inference.exact.branching import COUNTED_AT_ONCE, OVER_BUDGET
+from battlebayes.inference.exact.first_use import solver
+from battlebayes.inference.exact.sweep import Sweep
 from battlebayes.inference.geometry import pair_counts
+from battlebayes.inference.openings import openings_of
 from battlebayes.inference.posterior import Effort, Posterior, Problem
-from battlebayes.inference.sampler import Sampler
-from battlebayes.inference.sweep import Sweep
+from battlebayes.inference.sampling.sampler import Sampler
 
-COUNTED_AT_ONCE = 5
 NARROW = (0, 8, 10)
 """For each touching rule, the widest board on which the sweep is quicker even for five unfound ships."""
-REMEMBERED_WEIGHTS = 6_000_000
-"""For each board. A weight and its marginal take 16 bytes, so this is 100 MB, or 6,000 classic positions."""
-LARGEST_REMEMBERED = 5000
-"""In weights. On larger boards few positions recur."""
 LISTING_COST = 400
 """The units of work that it takes to list and weigh one layout."""
 MOST_LISTED = 200_000
 COUNTING_PROPOSALS = 100_000
 QUICK_SEARCH, LONG_SEARCH, LAST_RESORT = 3e6, 5e8, 5e9
+"""Budgets of work: about a hundredth of a second, one second and ten."""
 
 Seed = np.random.Generator | tuple[int, ...]
 
 
 def posterior(problem: Problem, effort: Effort, seed: Seed, remember: bool = False) -> Posterior:
     if problem.pairs is None:
-        answer = (_count_remembered if remember else count)(problem, effort.exact)
+        answer = (openings_of(problem.board, count).solve if remember else count)(problem, effort.exact)
     else:
         layouts = list_layouts(problem, _room(effort))
         answer = None if layouts is None else tally(problem.board, layouts, log_weights(problem, layouts))
@@ -56,7 +52,7 @@ def count(problem: Problem, budget: float) -> Posterior | None:
     """The exact posterior without pair weights, or None if it would cost more than `budget`."""
     sweep = _sweep(problem, budget)
     total, marginals = sweep.marginals() if sweep else _branch(problem, budget)
-    if total == exact.OVER_BUDGET:
+    if total == OVER_BUDGET:
         return None
     return Posterior(np.log(total), marginals / total) if total else Posterior(-np.inf, marginals)
 
@@ -66,7 +62,7 @@ def log_total(problem: Problem, budget: float) -> float | None:
     if sweep := _sweep(problem, budget):
         return float(log_of(sweep.paths() * sweep.orderings))
     total, _ = _branch(problem, budget)
-    return None if total == exact.OVER_BUDGET else float(log_of(total))
+    return None if total == OVER_BUDGET else float(log_of(total))
 
 
 def number_of_layouts(problem: Problem, effort: Effort, rng: np.random.Generator) -> int | float:
@@ -74,7 +70,7 @@ def number_of_layouts(problem: Problem, effort: Effort, rng: np.random.Generator
     problem = problem._replace(weights=(problem.weights > 0).astype(float))
     sweep = _sweep(problem, effort.exact)
     total, orderings = (sweep.paths(), sweep.orderings) if sweep else (_branch(problem, effort.exact)[0], 1)
-    if total != exact.OVER_BUDGET:
+    if total != OVER_BUDGET:
         return (round(total) if total < 2**52 else total) * orderings
     return float(np.exp(Sampler(problem, rng).log_total(COUNTING_PROPOSALS)[0]))
 
@@ -83,7 +79,7 @@ def list_layouts(problem: Problem, most: int) -> np.ndarray | None:
     """Every layout, or None if there are more than `most`."""
     listing = np.empty((most, len(problem.weights)), np.int64)
     total, _, listed = _solve(problem, float(most * (LISTING_COST + problem.weights.size)), listing)
-    return None if total == exact.OVER_BUDGET or not most else listing[:listed]
+    return None if total == OVER_BUDGET or not most else listing[:listed]
 
 
 def list_distinct_layouts(problem: Problem, most: int) -> np.ndarray | None:
@@ -100,7 +96,7 @@ def is_possible(problem: Problem, rng: np.random.Generator) -> bool:
     """Whether a layout can be found. Backtracking settles most cases; the sweep or local search the rest."""
     for budget in (QUICK_SEARCH, LONG_SEARCH):
         total, _, listed = _solve(problem, budget, np.empty((1, len(problem.weights)), np.int64))
-        if listed or total != exact.OVER_BUDGET:
+        if listed or total != OVER_BUDGET:
             return listed > 0
         if budget == QUICK_SEARCH:
             if sweep := _sweep(problem._replace(weights=(problem.weights > 0).astype(float)), LONG_SEARCH):
@@ -165,6 +161,11 @@ def shares_of(parts: list[Posterior]) -> np.ndarray:
     return Belief(totals).probability if np.isfinite(totals).any() else np.zeros(len(parts))
 
 
+def forget() -> None:
+    """Drop the remembered openings."""
+    openings_of.cache_clear()
+
+
 def _room(effort: Effort) -> int:
     return int(min(effort.exact / LISTING_COST, effort.moves / 2, MOST_LISTED))
 
@@ -181,8 +182,8 @@ def _unsettled(problem: Problem) -> int:
 
 
 def _branch(problem: Problem, budget: float) -> tuple[float, np.ndarray]:
-    """The total and the marginals, as `exact.solve` gives them."""
-    if problem.board.shape[2] and _unsettled(problem) > COUNTED_AT_ONCE and budget < LAST_RESORT:
+    """The total and the marginals, as `branching.solve` gives them."""
+    if problem.board.clearance and _unsettled(problem) > COUNTED_AT_ONCE and budget < LAST_RESORT:
         # Without contact, what is too large for the sweep is far too large for branching.
         budget = min(budget, QUICK_SEARCH)
     return _solve(problem, budget, np.empty((0, len(problem.weights)), np.int64))[:2]
@@ -190,7 +191,7 @@ def _branch(problem: Problem, budget: float) -> tuple[float, np.ndarray]:
 
 def _solve(problem: Problem, budget: float, listing: np.ndarray) -> tuple[float, np.ndarray, int]:
     board = problem.board
-    return branching.get()(board.shape, board.boxes, problem.weights, problem.hits, float(budget), listing)
+    return solver.get()(board.shape, board.boxes, problem.weights, problem.hits, float(budget), listing)
 
 
 def _draw_ship_by_ship(
@@ -211,45 +212,6 @@ def _draw_ship_by_ship(
         assert rest is not None
         layouts[rows] = _draw_ship_by_ship(given, rest, rows.sum(), rng)
     return layouts
-
-
-def _count_remembered(problem: Problem, budget: float) -> Posterior | None:
-    """Openings recur, turned and mirrored. Solve one image of each, the same whether remembered or not."""
-    board = problem.board
-    if problem.weights.size > LARGEST_REMEMBERED:
-        return count(problem, budget)
-    images, fingerprints = _images(board)
-    chosen = (fingerprints @ np.concatenate([problem.weights.ravel(), problem.hits])).argmin()
-    weights, hits = np.empty(problem.weights.size), np.empty_like(problem.hits)
-    weights[images[chosen]], hits[board.symmetries[chosen]] = problem.weights.ravel(), problem.hits
-    answer = _memory(board)(weights.tobytes(), hits.tobytes(), budget)
-    if answer is None:
-        return None
-    return Posterior(answer.log_total, answer.placements.ravel()[images[chosen]].reshape(board.fits.shape))
-
-
-@lru_cache(maxsize=32)
-def _images(board: Board) -> tuple[np.ndarray, np.ndarray]:
-    """Where each symmetry sends each weight, and a row that hashes a position's image under it."""
-    ships, slots = board.fits.shape
-    images = (board.placement_symmetries + slots * np.arange(ships)[:, None]).reshape(-1, ships * slots)
-    entries = np.concatenate([images, ships * slots + board.symmetries], axis=1)
-    return images, (entries**3 % 1_000_003).astype(float)
-
-
-@lru_cache(maxsize=4)
-def _memory(board: Board) -> Callable[[bytes, bytes, float], Posterior | None]:
-    @lru_cache(maxsize=REMEMBERED_WEIGHTS // board.fits.size)
-    def count_image(weights: bytes, hits: bytes, budget: float) -> Posterior | None:
-        table = np.frombuffer(weights).reshape(board.fits.shape).copy()
-        return count(Problem(board, table, np.frombuffer(hits, np.uint8).copy()), budget)
-
-    return count_image
-
-
-def forget() -> None:
-    """Drop the remembered positions."""
-    _memory.cache_clear()
 
 
 @cache

@@ -38,10 +38,10 @@ class BayesShooter(GreedyShooter):
         self.ties = rng.permutation(self.rules.cells)
 
     def shoot(self) -> int:
-        return advise(self.belief, self.unshot, self.ties, self.rng)
+        return recommend(self.belief, self.belief.unshot, self.ties, self.rng).cell
 
     def salvo(self, shots: int) -> list[int]:
-        return choose_salvo(self.belief, self.unshot, shots, self.rng)
+        return choose_salvo(self.belief, self.belief.unshot, shots, self.rng)
 
     def finish(self, revealed: Fleet | None) -> None:
         if self.learns:
@@ -57,13 +57,8 @@ def compile_learner() -> None:
     FleetPrior(TINY).partial_fit([Fleet(TINY, [0])])
 
 
-def advise(belief: FleetBelief, unshot: np.ndarray, ties: np.ndarray, rng: np.random.Generator) -> int:
-    """The shot that `bayes` would fire. `ties` is an order of all cells."""
-    return recommend(belief, unshot, ties, rng).cell
-
-
 def recommend(belief: FleetBelief, unshot: np.ndarray, ties: np.ndarray, rng: np.random.Generator) -> Shot:
-    """The same shot, with what speaks for it if it is not at the likeliest cell."""
+    """The shot of `bayes`, and its reason for passing over the likeliest cell. `ties` orders all cells."""
     chances = belief.posterior.cells
     if chances[unshot].max() > 1 - TIE:
         return Shot(best_cell(chances, unshot, rng), "")

@@ -17,7 +17,6 @@ class DensityShooter(Shooter):
 
     def start(self, rng: np.random.Generator) -> None:
         self.rng, self.evidence = rng, Evidence.empty(self.rules)
-        self.unshot = np.ones(self.rules.cells, bool)
         self.open = self.evidence.board.fits
 
     def shoot(self) -> int:
@@ -27,10 +26,9 @@ class DensityShooter(Shooter):
         board, possible = self.evidence.board, np.isfinite(self.evidence.placements.log_weights)
         unexplained = board.lengths[:, None] - self.evidence.intact
         weights = np.where(possible & self.open, HIT_BONUS**unexplained, 0)
-        return best_cells(board.per_cell(weights), self.unshot, shots, self.rng)
+        return best_cells(board.per_cell(weights), self.evidence.unshot, shots, self.rng)
 
     def observe(self, move: Move) -> None:
-        self.unshot[move.cell] = False
         self.evidence = self.evidence.after(move)
         if move.result == "sunk":
             self._clear_wrecks()

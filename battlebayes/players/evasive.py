@@ -58,11 +58,10 @@ class EvasiveHider(UniformHider):
 
     def _hunting_shots(self, incoming: Sequence[Move]) -> list[int]:
         """Shots beside a hit show where the ships were, not where the opponent likes to look."""
-        beside_hits, cells = set[tuple[int, int]](), []
+        beside_hits, cells, neighbours = set[int](), [], board_of(self.rules).neighbours
         for move in incoming:
-            row, col = divmod(move.cell, self.rules.cols)
-            if (row, col) not in beside_hits:
+            if move.cell not in beside_hits:
                 cells.append(move.cell)
             if move.result == "hit":
-                beside_hits |= {(row - 1, col), (row + 1, col), (row, col - 1), (row, col + 1)}
+                beside_hits.update(neighbours[move.cell])
         return cells

@@ -4,7 +4,8 @@ import numpy as np
 
 from battlebayes.game import Move, Rules
 from battlebayes.inference import Effort, FleetBelief, Mixture
-from battlebayes.inference.solving import COUNTED_AT_ONCE, compile_kernels
+from battlebayes.inference.exact.branching import COUNTED_AT_ONCE
+from battlebayes.inference.solving import compile_kernels
 from battlebayes.players.base import Shooter, best_cell, best_cells
 
 USUAL_BOARD = 100
@@ -32,17 +33,16 @@ class GreedyShooter(Shooter):
         self.effort = effort_in_play(rules)
 
     def start(self, rng: np.random.Generator) -> None:
-        self.rng, self.unshot = rng, np.ones(self.rules.cells, bool)
+        self.rng = rng
         self.belief = FleetBelief(self.rules, self.prior, seed=int(rng.integers(2**31)), effort=self.effort)
 
     def shoot(self) -> int:
-        return best_cell(self.belief.posterior.cells, self.unshot, self.rng)
+        return best_cell(self.belief.posterior.cells, self.belief.unshot, self.rng)
 
     def salvo(self, shots: int) -> list[int]:
-        return best_cells(self.belief.posterior.cells, self.unshot, shots, self.rng)
+        return best_cells(self.belief.posterior.cells, self.belief.unshot, shots, self.rng)
 
     def observe(self, move: Move) -> None:
-        self.unshot[move.cell] = False
         self.belief = self.belief.after(move)
 
     def prepare(self) -> None:

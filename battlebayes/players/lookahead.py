@@ -5,6 +5,7 @@ import numpy as np
 from battlebayes.belief import Belief
 from battlebayes.game import Rules
 from battlebayes.inference import FleetBelief, search, solving
+from battlebayes.inference.exact.branching import COUNTED_AT_ONCE
 from battlebayes.inference.posterior import Problem
 from battlebayes.players.aiming import is_crowded
 
@@ -35,7 +36,7 @@ def searchable(belief: FleetBelief, unshot: np.ndarray) -> tuple[np.ndarray, np.
     if np.sort(likely.sum(axis=1))[-3:].prod() > CLASH_ALLOWANCE * most:
         return None
     # Where no answer names a ship, layouts that differ by swapping equal ships are one to the search.
-    alike = len(likely) > solving.COUNTED_AT_ONCE and belief.rules.feedback not in ("sunk", "named")
+    alike = len(likely) > COUNTED_AT_ONCE and belief.rules.feedback not in ("sunk", "named")
     listing = solving.list_distinct_layouts if alike else solving.list_layouts
     layouts = listing(Problem(board, likely.astype(float), belief.evidence.hits), most)
     if layouts is None or not len(layouts):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from battlebayes.game import Move
+from battlebayes.game.board import board_of
 from battlebayes.players.base import Shooter
 
 
@@ -24,7 +25,7 @@ class HuntShooter(RandomShooter):
 
     def start(self, rng: np.random.Generator) -> None:
         super().start(rng)
-        self.rng, self.shot = rng, set[int]()
+        self.rng, self.shot, self.neighbours = rng, set[int](), board_of(self.rules).neighbours
 
     def shoot(self) -> int:
         while (cell := self.queue.pop()) in self.shot:
@@ -35,12 +36,7 @@ class HuntShooter(RandomShooter):
     def observe(self, move: Move) -> None:
         self.shot.add(move.cell)
         if move.result != "miss":
-            rows, cols = self.rules.rows, self.rules.cols
-            row, col = divmod(move.cell, cols)
-            sides = [(row - 1, col), (row + 1, col), (row, col - 1), (row, col + 1)]
-            neighbours = [
-                down * cols + right for down, right in sides if 0 <= down < rows and 0 <= right < cols
-            ]
+            neighbours = list(self.neighbours[move.cell])
             self.rng.shuffle(neighbours)
             self.queue += neighbours
 

@@ -170,14 +170,14 @@ class _Fit:
 
     def habit(self, name: str) -> Habit:
         log_pairs, touching = self.log_pairs.copy(), None
-        for rule in range(self.board.shape[2] + 1, len(TOUCHING)):
-            banned = slice(2 * self.board.shape[2], 2 * rule)
+        for rule in range(self.board.clearance + 1, len(TOUCHING)):
+            banned = slice(2 * self.board.clearance, 2 * rule)
             if (self.log_pairs[banned] < self.log_pairs.max() + NEVER).all() and self._has_room(
                 TOUCHING[rule]
             ):
                 touching, log_pairs[: 2 * rule] = TOUCHING[rule], log_pairs[2 * rule]
         has_weights = abs(self.log_weights).max() > 1e-9
-        has_pairs = np.ptp(log_pairs[2 * self.board.shape[2] :]) > 1e-9
+        has_pairs = np.ptp(log_pairs[2 * self.board.clearance :]) > 1e-9
         alike = self.log_weights.copy()
         for ships in ships_apart(self.rules).values():
             alike[ships] = alike[ships].mean(axis=0)  # They differ only in how each was normalised.
@@ -194,7 +194,7 @@ class _Fit:
     def _refresh(self) -> None:
         weights, _ = Belief(np.where(self.board.fits, self.log_weights, -np.inf)).relative_weights()
         pairs = np.exp(self.log_pairs - self.log_pairs.max())
-        arguments = self.board.shape[2], self.board.boxes, weights, pairs, self.layouts
+        arguments = self.board.clearance, self.board.boxes, weights, pairs, self.layouts
         self.expected, self.expected_pairs = expected_counts(*arguments)
 
     def _shift(self, trait: _Trait, step: float) -> None:

@@ -2,6 +2,11 @@
 
 Several habits compete to explain a hider. Each is scored only on games that it was not fitted to, and
 the scores set its share of the mixture. So a habit that merely fits noise earns no share.
+
+Ships that were never found are drawn from their game's final posterior (stochastic EM), so the cells that
+happened to be shot first gain no weight. Game by game, a `Regime` keeps the probability that the hider has
+changed to no habit, or to a fit of its latest games. When that is high, and two habits explain the history
+better than one, learning starts again from the change.
 """
 
 from __future__ import annotations
@@ -37,8 +42,11 @@ CONVINCING_FLEETS = 10
 
 FOLDS, EM_ROUNDS = 5, 5
 MOST_SCORED, MOST_FAVOURITES = 2000, 2000
+"""Bounds on the cost of a long history: the games that `fit` holds out, and the latest that may recur."""
 SCORE_MEMORY, SCORE_DISCOUNT = 100, 0.97
+"""Game by game, a game's say in the shares fades by this factor, and is 5% of what it was when dropped."""
 RECENT_GAMES = 16
+"""The rival to the present habit is fitted to this many games: enough to show a firm new one."""
 CHANGE_RATE, CHANGE_CONFIDENCE = 0.002, 0.95
 """The chance that a hider changes habit before a game, and how probable a change must be to be examined."""
 SPLIT_COST = 9.0
@@ -47,6 +55,7 @@ CHANGED = Belief.from_weights([[0, 1], [0, 1]], ("unchanged", "changed"), (NO_HA
 CHANGE_LAGS = (0, 5, 10)
 """The recent habit takes some games to catch on, so the change may lie this far before its lead."""
 REFIT_GROWTH = 1.06
+"""The habit is fitted again when its games have grown by this factor, so ever more seldom."""
 EFFORT = Effort(exact=2e7, moves=20_000)
 
 Observed = np.ndarray | Evidence

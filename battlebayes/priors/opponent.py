@@ -3,6 +3,9 @@
 A small Bayesian network: the opponent's `type`, the cell's `content` and its `context` are the parents of
 the `pattern` of actions on that cell. The types are the opponents fitted from saved games, the present one as
 learned in play, and one that acts like the present one whatever the cell holds, and so tells nothing.
+
+Each pattern's odds against the cells passed over weigh the placements on and beside its cell. The belief
+about the type is updated every turn, and the tables after each game.
 """
 
 from __future__ import annotations
@@ -48,7 +51,13 @@ class ConductModel:
         """The belief about the opponent's type in the coming game."""
 
     def to_pgmpy(self) -> Any:
-        """The model as a pgmpy network, with the nodes `type`, `context`, `content` and `pattern`."""
+        """The model as a pgmpy network, with the nodes `type`, `context`, `content` and `pattern`.
+
+        `type` is an opponent that `fit` met, the present one, or one whose actions tell nothing. `context`
+        says whether a cell is near one's own actions, where a copycat's hits are no news. `content` is a
+        ship, the water beside one, or open water. `pattern` is what the opponent did there, such as a peek
+        or a shot in a run, and whether it has followed that up since.
+        """
         from battlebayes.inference.network import NetworkBuilder
 
         met = 1 + sum(own.patterns[..., -1] for own in (self.present, *self.known.values()))

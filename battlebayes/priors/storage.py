@@ -1,4 +1,8 @@
-"""The prior file: JSON that holds everything needed to go on learning."""
+"""The prior file: JSON that holds everything needed to go on learning.
+
+That is the rules, each habit's share, the fitted habits with their log weights and findings, every layout
+met, the scores of the latest games, and the counts behind each opponent of 471.
+"""
 
 import hashlib
 import json

@@ -12,8 +12,11 @@ from scipy.stats import chisquare, entropy
 
 from battlebayes import Contradiction, FleetBelief, InputError, Rules
 from battlebayes.game import Move
-from battlebayes.inference import exact
-from battlebayes.inference.first_use import interpreted_solve
+from battlebayes.inference import Habit, solving
+from battlebayes.inference.evidence import Evidence
+from battlebayes.inference.exact import branching
+from battlebayes.inference.exact.first_use import interpreted_solve
+from battlebayes.inference.openings import Openings
 
 
 def product_of(weights):
@@ -64,7 +67,7 @@ def test_the_branching_gives_the_same_in_the_interpreter(position, calls, listed
     board, weights, hits, _ = belief.prior.habits[0].problem(belief.evidence)[0]
     compiled, interpreted = (
         solve(board.shape, board.boxes, weights, hits, 1e9, np.empty((listed, len(weights)), np.int64))
-        for solve in (exact.solve, interpreted_solve(calls))
+        for solve in (branching.solve, interpreted_solve(calls))
     )
     assert np.hstack([*map(np.ravel, interpreted)]) == pytest.approx(np.hstack([*map(np.ravel, compiled)]))
 
@@ -134,6 +137,23 @@ def test_ships_are_not_counted_one_by_one():
 def test_the_centre_that_no_fleet_can_use():
     belief = FleetBelief(Rules(rows=3, cols=3, touching="never", ships={"a": 3, "b": 1, "c": 1}))
     assert belief.grid().loc["B", 2] == 0
+
+
+def test_an_opening_reached_by_subtraction_equals_a_fresh_count_to_the_last_digit():
+    rules, counted = Rules(rows=7, cols=6), []
+
+    def count(problem, budget):
+        counted.append(problem.hits.any())
+        return solving.count(problem, budget)
+
+    evidence = Evidence.empty(rules)
+    openings = Openings(evidence.board, count)
+    for cell in (14, 0, 1, 27, 33, 8, 20):
+        problem = Habit(rules).problem(evidence := evidence.after(Move(cell, "miss")))[0]
+        answer, fresh = openings.solve(problem, 1e9), solving.count(problem, 1e9)
+        assert answer.log_total == fresh.log_total
+        assert np.array_equal(answer.placements, fresh.placements)
+    assert counted == [False, *[True] * 6]
 
 
 def test_samples_are_exact():

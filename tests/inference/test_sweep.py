@@ -12,7 +12,7 @@ from scipy.stats import chisquare
 from battlebayes import FleetBelief, Referee, Rules
 from battlebayes.game import Move
 from battlebayes.inference import solving
-from battlebayes.inference.sweep import Sweep
+from battlebayes.inference.exact.sweep import Sweep
 
 
 def apart(side, *lengths, **keys):

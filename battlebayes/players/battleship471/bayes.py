@@ -31,7 +31,12 @@ MOST_HURRY = 8
 
 
 class Bayes(Believer):
-    """`without` switches off any of PARTS, to show what each is worth."""
+    """`without` switches off any of PARTS, to show what each is worth.
+
+    `model` takes the opponent's actions as evidence. `buffer` fires first at the known targets that the
+    opponent might take. `blocks` closes the cell where the opponent's chance of shooting times its gain is
+    largest. `generator` learns how the boards are laid.
+    """
 
     tuning = TUNING
 

@@ -56,10 +56,9 @@ class Stakes:
         over = self.board.covering(cell)
         sinkable = np.zeros(self._bonus.size)
         sinkable[over] = self._bonus.ravel()[over] * (self.belief.evidence.intact.ravel()[over] == 2)
-        row, col = np.divmod(np.arange(len(self.chances)), self.board.rules.cols)
-        distance = abs(row - row[cell]) + abs(col - col[cell])
-        hazard = np.where(distance == 1, np.maximum(self.hazard, exposure), self.hazard)
-        return (self.gains + self.board.per_cell(sinkable)).clip(0) * hazard * (distance > 0)
+        hazard, beside = self.hazard.copy(), list(self.board.neighbours[cell])
+        hazard[beside], hazard[cell] = np.maximum(hazard[beside], exposure), 0
+        return (self.gains + self.board.per_cell(sinkable)).clip(0) * hazard
 
 
 def _unblocked(threats: np.ndarray) -> float:

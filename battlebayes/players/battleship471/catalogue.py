@@ -1,4 +1,4 @@
-"""The players of 471 by name, and the generator of their boards."""
+"""The players of 471 by name."""
 
 from dataclasses import replace
 

@@ -19,45 +19,28 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from battlebayes.inference.geometry import clashing
+from battlebayes.inference.exact.clashes import (
+    A_TO_B,
+    A_TO_C,
+    B_TO_C,
+    D_TO_E,
+    LINKS,
+    ONE,
+    A,
+    B,
+    C,
+    D,
+    E,
+    Items,
+    Links,
+    Roles,
+    fill_links,
+    list_items,
+    list_placements,
+    mark_items,
+    most_clashes,
+)
 from battlebayes.support.compiled import helper, inlined, integer, kernel
-
-A, B, C, D, E = range(5)
-ONE = np.uint64(1)
-LINKS = np.array([(A, B), (A, C), (B, C), (A, D), (A, E), (B, D), (B, E), (D, C), (E, C), (D, E)])
-A_TO_B, A_TO_C, B_TO_C, A_TO_D, A_TO_E, B_TO_D, B_TO_E, D_TO_C, E_TO_C, D_TO_E = range(len(LINKS))
-
-
-class Roles(NamedTuple):
-    """The placements alive for each of a to e, numbered from 0."""
-
-    size: np.ndarray
-    weight: np.ndarray
-
-
-class Links(NamedTuple):
-    """For placement `i` of `LINKS[k][0]`, the placements of `LINKS[k][1]` that clash with it.
-
-    They stand in `near`, from `start[rows[k] + i]` up to the next start.
-    """
-
-    rows: np.ndarray
-    start: np.ndarray
-    near: np.ndarray
-
-
-class Items(NamedTuple):
-    """The placements of d, then those of e, then the clashing pairs in the order of their d."""
-
-    weight: np.ndarray
-    start: np.ndarray
-    near: np.ndarray
-    """From each item's start, the tally entries that c takes it from. A pair omits those of its d."""
-    d: np.ndarray
-    """Of each pair."""
-    first_e: int
-    first_pair: int
-    n_c: int
 
 
 class Sums(NamedTuple):
@@ -90,7 +73,7 @@ def count_five(
     index = np.empty((5, slots), np.int64)
     weight = np.empty((5, slots))
     roles = Roles(size, weight)
-    _list_placements(weights, alive, ships, roles, placement, index)
+    list_placements(weights, alive, ships, roles, placement, index)
     n_a, n_b, n_c, n_d, n_e = size[A], size[B], size[C], size[D], size[E]
 
     rows = np.zeros(len(LINKS) + 1, np.int64)
@@ -98,14 +81,14 @@ def count_five(
     for link in range(len(LINKS)):
         source, target = LINKS[link, 0], LINKS[link, 1]
         rows[link + 1] = rows[link] + size[source]
-        room += size[source] * _most_clashes(boxes, ships[source], ships[target], size[target])
+        room += size[source] * most_clashes(boxes, ships[source], ships[target], size[target])
     start = np.zeros(rows[-1] + 1, np.uint32)
     links = Links(rows, start, np.empty(room + 1, np.uint32))
-    _link(shape, boxes, ships, size, placement, index, links)
+    fill_links(shape, boxes, ships, size, placement, index, links)
 
     n_pairs = integer(start[rows[D_TO_E + 1]]) - integer(start[rows[D_TO_E]])
     n_items = n_d + n_e + n_pairs
-    widest = max(_most_clashes(boxes, ships[D], ships[C], n_c), _most_clashes(boxes, ships[E], ships[C], n_c))
+    widest = max(most_clashes(boxes, ships[D], ships[C], n_c), most_clashes(boxes, ships[E], ships[C], n_c))
     item_weight = np.empty(n_items)
     item_start = np.zeros(n_items + 1, np.uint32)
     item_near = np.empty(n_items * widest + 1, np.uint32)
@@ -113,11 +96,10 @@ def count_five(
     containing = np.zeros((n_d + n_e, words), np.uint64)
     seen = np.zeros(n_c, np.int64)
     items = Items(item_weight, item_start, item_near, np.empty(n_items, np.int64), n_d, n_d + n_e, n_c)
-    _list_items(weight, links, items, containing, seen)
+    list_items(weight, links, items, containing, seen)
 
-    # One row for each placement of a, then of b, then one for all items.
     hit_by = np.zeros((n_a + n_b + 1, words), np.uint64)
-    _mark_items(links, size, n_items, containing, hit_by)
+    mark_items(links, size, n_items, containing, hit_by)
     tallies = np.zeros((n_a + n_b + 1, 3 * n_c + 3))
     slopes = np.zeros((n_a + n_b + 1, 3 * n_c + 3))
     item_slope = np.zeros(n_items)
@@ -131,111 +113,6 @@ def count_five(
         for local in range(size[role]):
             marginals[role, placement[role, local]] = scale * share[role, local]
     return total
-
-
-@helper
-def _list_placements(
-    weights: np.ndarray,
-    alive: np.ndarray,
-    ships: np.ndarray,
-    roles: Roles,
-    placement: np.ndarray,
-    index: np.ndarray,
-) -> None:
-    size, weight = roles
-    for role in range(5):
-        ship = ships[role]
-        if ship < 0:
-            size[role], placement[role, 0], weight[role, 0] = 1, 0, 1.0
-            continue
-        count = integer(0)  # In the interpreter, a plain 0 would take the narrow type of `alive`.
-        for slot in range(weights.shape[1]):
-            index[role, slot] = count if alive[ship, slot] else -1
-            placement[role, count], weight[role, count] = slot, weights[ship, slot]
-            count += alive[ship, slot]
-        size[role] = count
-
-
-@helper
-def _most_clashes(boxes: np.ndarray, ship: int, other: int, size: int) -> int:
-    if ship < 0 or other < 0:
-        return 0
-    reach, other_reach = boxes[ship, 0, 3], boxes[other, 0, 3]
-    return min(size, (reach + 3) * (other_reach + 3) + 3 * (reach + other_reach + 3))
-
-
-@helper
-def _link(
-    shape: tuple[int, int, int],
-    boxes: np.ndarray,
-    ships: np.ndarray,
-    size: np.ndarray,
-    placement: np.ndarray,
-    index: np.ndarray,
-    links: Links,
-) -> None:
-    rows, start, near = links
-    end = integer(0)
-    for link in range(len(LINKS)):
-        source, target = LINKS[link, 0], LINKS[link, 1]
-        for local in range(size[source]):
-            if ships[source] >= 0 and ships[target] >= 0:
-                box = boxes[ships[source], placement[source, local]]
-                taken = (box[0], box[1], box[2], box[3])
-                end = clashing(shape, taken, boxes[ships[target], 0, 3] + 1, index[target], near, end)
-            start[rows[link] + local + 1] = end
-
-
-@helper
-def _list_items(
-    weight: np.ndarray, links: Links, items: Items, containing: np.ndarray, seen: np.ndarray
-) -> None:
-    """Fill in the items, and for each placement of d and e the set of items that contain it."""
-    rows, start, near = links
-    item_weight, item_start, item_near, item_d, n_d, singles, n_c = items
-    end = 0
-    for item in range(singles):
-        is_e = item >= n_d
-        item_weight[item] = weight[E, item - n_d] if is_e else weight[D, item]
-        containing[item, item >> 6] |= ONE << np.uint64(item & 63)
-        row = rows[D_TO_C] + item
-        for entry in range(start[row], start[row + 1]):
-            item_near[end] = near[entry] + n_c * is_e
-            end += 1
-        item_start[item + 1] = end
-    item = singles
-    for d in range(n_d):
-        row_d = rows[D_TO_C] + d
-        for entry in range(start[row_d], start[row_d + 1]):
-            seen[near[entry]] = d + 1
-        for pair in range(start[rows[D_TO_E] + d], start[rows[D_TO_E] + d + 1]):
-            e = integer(near[pair])
-            item_weight[item], item_d[item] = weight[D, d] * weight[E, e], d
-            containing[d, item >> 6] |= ONE << np.uint64(item & 63)
-            containing[n_d + e, item >> 6] |= ONE << np.uint64(item & 63)
-            for entry in range(start[rows[E_TO_C] + e], start[rows[E_TO_C] + e + 1]):
-                item_near[end] = near[entry] + 2 * n_c
-                end += seen[near[entry]] != d + 1
-            item += 1
-            item_start[item] = end
-
-
-@helper
-def _mark_items(
-    links: Links, size: np.ndarray, n_items: int, containing: np.ndarray, hit_by: np.ndarray
-) -> None:
-    rows, start, near = links
-    for link in range(A_TO_D, B_TO_E + 1):
-        first_row = size[A] if LINKS[link, 0] == B else 0
-        first_single = size[D] if LINKS[link, 1] == E else 0
-        for local in range(size[LINKS[link, 0]]):
-            marks = hit_by[first_row + local]
-            for entry in range(start[rows[link] + local], start[rows[link] + local + 1]):
-                added = containing[first_single + near[entry]]
-                for word in range(len(marks)):
-                    marks[word] |= added[word]
-    for item in range(n_items):
-        hit_by[-1, item >> 6] |= ONE << np.uint64(item & 63)
 
 
 @helper
@@ -389,5 +266,5 @@ def _share_out(
             item += 1
 
 
-INNER_LOOPS = (_link, _list_items, _mark_items, _sum_over_a_and_b)
+INNER_LOOPS = (fill_links, list_items, mark_items, _sum_over_a_and_b)
 """What is too slow to interpret even once."""

@@ -35,14 +35,9 @@ def kinds_of(problem: Problem, order: np.ndarray) -> Kinds:
     kind, placement = np.nonzero(problem.weights[leader])
     boxes = board.boxes[leader[kind], placement]
 
-    row, col = np.divmod(np.flatnonzero(problem.hits)[:, None], board.rules.cols)
-    top, left, bottom, right = boxes.T
-    gaps = (
-        np.maximum(np.maximum(top - row, row - bottom), 0) ** 2
-        + np.maximum(np.maximum(left - col, col - right), 0) ** 2
-    )
+    gaps = board.gaps_to_cells(boxes, np.flatnonzero(problem.hits)).T
     covers = gaps == 0
-    possible = ~((gaps <= board.shape[2]) & ~covers).any(axis=0)
+    possible = ~((gaps <= board.clearance) & ~covers).any(axis=0)
     for own in kind == np.flatnonzero(unanchored == 1)[:, None]:
         # A hit under every placement of one ship is that ship's.
         possible &= own | ~covers[covers[:, own & possible].all(axis=1)].any(axis=0)

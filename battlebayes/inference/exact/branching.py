@@ -6,15 +6,25 @@ branches further, on one ship's every placement, if more than five ships are uns
 would lose precision: the count subtracts, and extreme weights can leave little but rounding error.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
-from battlebayes.inference.counting import count_five
-from battlebayes.inference.geometry import cells_of, clashing, covering
+from battlebayes.inference.exact.counting import count_five
+from battlebayes.inference.exact.nodes import (
+    CLAIMED,
+    FIXED,
+    OPEN,
+    Grid,
+    Node,
+    descend,
+    hardest_hit,
+    hit_span,
+    propagate,
+    settle,
+)
+from battlebayes.inference.geometry import covering
 from battlebayes.support.compiled import helper, integer, kernel
 
-OPEN, CLAIMED, FIXED = range(3)
+COUNTED_AT_ONCE = 5
 OVER_BUDGET = -1.0
 LEAST_LEGAL_SHARE = 1e-5
 """A count is trusted if the total is known to reach this share of the weight of all its combinations."""
@@ -23,24 +33,6 @@ CONTACT_COST = (1.0, 5.0, 8.0)
 """How much more a count costs under each touching rule."""
 BRANCH = np.dtype([(name, np.int64) for name in ("level", "ship", "slot", "status", "copies")])
 """A node to visit: the ship that it settles, where and how, and how many twins could have done so."""
-
-
-class Node(NamedTuple):
-    alive: np.ndarray
-    """For each ship, the placements that are left."""
-    status: np.ndarray
-    unexplained: np.ndarray
-    """The hits that no ship has claimed."""
-
-
-class Grid(NamedTuple):
-    shape: tuple[int, int, int]
-    boxes: np.ndarray
-    hits: np.ndarray
-    every: np.ndarray
-    """All placements in order, for `clashing`."""
-    found: np.ndarray
-    """Room for what it lists."""
 
 
 @kernel
@@ -80,16 +72,16 @@ def solve(
         branch = stack[top]
         level = branch["level"]
         copies[level] = copies[level - 1] * branch["copies"]
-        _descend(alive, status, unexplained, level)
+        descend(alive, status, unexplained, level)
         node = Node(alive[level], status[level], unexplained[level])
         budget -= n_ships * slots
         if budget < 0:
             return OVER_BUDGET, marginals, listed
         if branch["ship"] >= 0:
-            _settle(grid, node, branch["ship"], branch["slot"], branch["status"])
-        if not _propagate(grid, node, size):
+            settle(grid, node, branch["ship"], branch["slot"], branch["status"])
+        if not propagate(grid, node, size):
             continue
-        cell = _hardest_hit(shape, boxes, node)
+        cell = hardest_hit(shape, boxes, node)
         if cell >= 0:
             top = _push_claims(grid, node, twin, cell, stack, top, level + 1)
             continue
@@ -104,7 +96,7 @@ def solve(
             cost = _cost(shape, size, order, unsettled)
             if cost > budget:
                 return OVER_BUDGET, marginals, 0
-            if unsettled <= 5:
+            if unsettled <= COUNTED_AT_ONCE:
                 budget -= cost
                 settled, ceiling = _products(weights, node)
                 scale = copies[level] * settled
@@ -153,94 +145,6 @@ def _push(stack: np.ndarray, top: int, branch: tuple[int, int, int, int, int]) -
 
 
 @helper
-def _descend(alive: np.ndarray, status: np.ndarray, unexplained: np.ndarray, level: int) -> None:
-    for ship in range(alive.shape[1]):
-        status[level, ship] = status[level - 1, ship]
-        source, target = alive[level - 1, ship], alive[level, ship]
-        for slot in range(len(source)):
-            target[slot] = source[slot]
-    for cell in range(unexplained.shape[1]):
-        unexplained[level, cell] = unexplained[level - 1, cell]
-
-
-@helper
-def _hit_span(cols: int, box: np.ndarray, hits: np.ndarray) -> tuple[int, int]:
-    """The first and last hit under a placement, or -1."""
-    first = last = -1
-    for cell in cells_of(cols, box):
-        if hits[cell]:
-            first, last = cell if first < 0 else first, cell
-    return first, last
-
-
-@helper
-def _settle(grid: Grid, node: Node, ship: int, chosen: int, change: int) -> None:
-    """Fix a ship on a placement, or let it claim that placement's hits. The others must keep clear."""
-    alive, status, unexplained = node
-    shape, boxes, hits, every, found = grid
-    cols, box = shape[1], boxes[ship, chosen]
-    first, last = _hit_span(cols, box, hits)
-    for slot in range(alive.shape[1]):
-        if alive[ship, slot] and slot != chosen:
-            alive[ship, slot] = change == CLAIMED and _hit_span(cols, boxes[ship, slot], hits) == (
-                first,
-                last,
-            )
-    status[ship] = change
-    taken = (box[0], box[1], box[2], box[3])
-    if change == CLAIMED:
-        taken = (first // cols, first % cols, last // cols, last % cols)
-    for row in range(taken[0], taken[2] + 1):
-        for col in range(taken[1], taken[3] + 1):
-            unexplained[row * cols + col] = 0
-    for other in range(len(alive)):
-        if other != ship and status[other] != FIXED:
-            for entry in range(clashing(shape, taken, boxes[other, 0, 3] + 1, every, found, integer(0))):
-                alive[other, found[entry]] = 0
-
-
-@helper
-def _propagate(grid: Grid, node: Node, size: np.ndarray) -> bool:
-    """Fix each ship that has one placement left, and count the others'. False if one has none."""
-    alive, status, _ = node
-    changed = True
-    while changed:
-        changed = False
-        for ship in range(len(alive)):
-            if status[ship] == FIXED:
-                continue
-            count = last = np.int32(0)
-            for slot in range(alive.shape[1]):
-                count += alive[ship, slot]
-                last += alive[ship, slot] * np.int32(slot)
-            size[ship] = count
-            if count == 0:
-                return False
-            if count == 1:
-                _settle(grid, node, ship, integer(last), integer(FIXED))
-                changed = True
-    return True
-
-
-@helper
-def _hardest_hit(shape: tuple[int, int, int], boxes: np.ndarray, node: Node) -> int:
-    """The unexplained hit that the fewest placements cover, or -1."""
-    alive, status, unexplained = node
-    hardest, fewest = -1, alive.size + 1
-    for cell in range(len(unexplained)):
-        if unexplained[cell]:
-            options = 0
-            for ship in range(len(alive)):
-                length = boxes[ship, 0, 3] + 1
-                for way in range(2 * length * (status[ship] == OPEN)):
-                    slot = covering(shape, cell, length, way)
-                    options += slot >= 0 and alive[ship, slot] > 0
-            if options < fewest:
-                hardest, fewest = cell, options
-    return hardest
-
-
-@helper
 def _push_claims(
     grid: Grid, node: Node, twin: np.ndarray, cell: int, stack: np.ndarray, top: int, level: int
 ) -> int:
@@ -259,9 +163,9 @@ def _push_claims(
         for way in range(2 * length):
             slot = covering(shape, cell, length, way)
             if slot >= 0 and alive[ship, slot]:
-                span, is_new = _hit_span(shape[1], boxes[ship, slot], hits), True
+                span, is_new = hit_span(shape[1], boxes[ship, slot], hits), True
                 for branch in range(own_branches, top):
-                    is_new &= span != _hit_span(shape[1], boxes[ship, stack[branch]["slot"]], hits)
+                    is_new &= span != hit_span(shape[1], boxes[ship, stack[branch]["slot"]], hits)
                 if is_new:
                     top = _push(stack, top, (level, ship, slot, CLAIMED, twins))
     return top

@@ -14,8 +14,8 @@ from typing import Any
 
 from numba.extending import is_jitted
 
-from battlebayes.inference import exact
-from battlebayes.inference.counting import INNER_LOOPS
+from battlebayes.inference.exact import branching
+from battlebayes.inference.exact.counting import INNER_LOOPS
 from battlebayes.support.compiled import kernel
 
 MOST_CALLS = 150_000
@@ -23,8 +23,8 @@ MOST_CALLS = 150_000
 _as_kernel = cache(kernel)
 Solve = Callable[..., tuple[float, Any, int]]
 
-branching: ContextVar[Solve] = ContextVar("branching", default=exact.solve)
-"""The function that stands for `exact.solve`."""
+solver: ContextVar[Solve] = ContextVar("solver", default=branching.solve)
+"""The function that stands for `branching.solve`."""
 
 
 class _TooLong(Exception):
@@ -34,17 +34,17 @@ class _TooLong(Exception):
 @contextmanager
 def compiling_little() -> Iterator[None]:
     """For a program that asks about one position and ends. It changes nothing once `solve` is compiled."""
-    compiled: Any = exact.solve
-    cached = any(Path(compiled.stats.cache_path or "").glob("exact.solve-*.nbi"))
-    token = branching.set(compiled if cached else interpreted_solve(MOST_CALLS))
+    compiled: Any = branching.solve
+    cached = any(Path(compiled.stats.cache_path or "").glob("branching.solve-*.nbi"))
+    token = solver.set(compiled if cached else interpreted_solve(MOST_CALLS))
     try:
         yield
     finally:
-        branching.reset(token)
+        solver.reset(token)
 
 
 def interpreted_solve(calls: int) -> Solve:
-    """`exact.solve` in plain Python, until its functions have been called that often, and then compiled."""
+    """`branching.solve` in plain Python for that many calls of its functions, and then compiled."""
 
     def in_python(compiled: Any) -> Callable[..., Any]:
         source = compiled.py_func
@@ -62,11 +62,11 @@ def interpreted_solve(calls: int) -> Solve:
 
         return counted
 
-    interpreted = in_python(exact.solve)
+    interpreted = in_python(branching.solve)
 
     def solve(*arguments: Any) -> tuple[float, Any, int]:
         with suppress(_TooLong):
             return interpreted(*arguments)
-        return exact.solve(*arguments)
+        return branching.solve(*arguments)
 
     return solve

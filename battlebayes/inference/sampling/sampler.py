@@ -9,18 +9,22 @@ import numpy as np
 
 from battlebayes.belief import Belief
 from battlebayes.game.board import Board
-from battlebayes.inference import chains, population, regrowth
 from battlebayes.inference.geometry import pair_counts
 from battlebayes.inference.posterior import Effort, Posterior, Problem
+from battlebayes.inference.sampling import chains, population, regrowth
 
 GROUPS = 20
+"""Enough for the spread between them to give a standard error to about a sixth."""
 FEWEST_MOVES = 30_000
+"""A first estimate from fewer says too little about how many are needed."""
 REPAIR_STEPS = 300_000
 SCALING_ROUNDS = 12
 HIT_BONUS = 1.4
 """On top of a hit's price: independent ships would often leave it bare, or cover it twice."""
 MOST_CHILDREN = 3_000_000
+"""Of one population at one hit, which is 60 MB."""
 WORST_TOTAL_ERROR = 0.7
+"""With a larger relative error, one or two groups hold nearly all of the total."""
 POPULATION_FOR_DRAWS, DRAWS_PER_GROUP, WARM_UP_FOR_DRAWS = 500, 20, 25
 
 
@@ -122,7 +126,7 @@ def _standard_error(cells: np.ndarray, totals: np.ndarray) -> np.ndarray:
 def _tables(problem: Problem) -> tuple[regrowth.Tables, float]:
     """The kernels' tables, and the log weight of the ships that have one placement left."""
     board, weights, hits = problem.board, problem.weights.copy(), problem.hits
-    if board.shape[2]:
+    if board.clearance:
         regrowth.drop_contact_with_hits(board.shape, board.boxes, hits, weights)
     options = np.count_nonzero(weights, axis=1)
     fixed = np.where(options == 1, weights.argmax(axis=1), regrowth.ABSENT)

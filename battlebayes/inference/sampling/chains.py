@@ -8,7 +8,7 @@ roomy board that is worth dozens of draws.
 import numpy as np
 
 from battlebayes.inference.geometry import clashing
-from battlebayes.inference.regrowth import Scratch, Tables, step
+from battlebayes.inference.sampling.regrowth import Scratch, Tables, step
 from battlebayes.support.compiled import helper, integer, kernel
 
 SWEEPS_PER_LOOK = 2

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from battlebayes.inference.geometry import covering
-from battlebayes.inference.regrowth import (
+from battlebayes.inference.sampling.regrowth import (
     ABSENT,
     PROPOSE,
     Scratch,

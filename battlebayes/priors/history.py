@@ -8,10 +8,11 @@ from functools import reduce
 from itertools import product
 from operator import itemgetter
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from battlebayes.arena import Run
+from battlebayes.arena import Run, store
 from battlebayes.game import Fleet, Move, Rules, csv_files
 from battlebayes.game.move import INVALID
 from battlebayes.game.saved_games import SavedGame, SavedRun
@@ -22,6 +23,8 @@ from battlebayes.priors.conduct import Conduct, ConductCounts
 from battlebayes.support.errors import InputError, located, one_of
 from battlebayes.support.files import PathLike
 from battlebayes.support.tables import Row, Table, is_file, name_of, read_table
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 
 
 @dataclass(frozen=True)
@@ -86,28 +89,30 @@ def load_history(
     """Read runs, and tables of layouts, moves or cell counts, in order.
 
     A table is a CSV file, a workbook or a DataFrame, such as a slice of `run.fleets` or `run.moves`.
+    A folder that is not a run stands for the tables and runs in it; with `rules`, for those of them that
+    have that board and fleet.
 
     `player` keeps the fleets that one player hid, in the sources that name players; under 471,
     the games that it played, with its conduct alone. In a person's games against `bayes` it defaults to that
     person. `rules` defaults to those of the first source that states any, or else to classic. With `as_seen`,
     a run gives only what each opponent saw of a fleet, not where it truly lay.
 
-    A source with no games, as a game left before its first move is, counts only if all are so, as an error.
+    A source without games, such as one left before its first move, is passed over if another has some.
     """
-    opened = [_opened(source) for source in sources]
-    opened = list(filter(_has_games, opened)) or opened
-    if player is not None and not any(isinstance(own, SavedRun) or _names_players(own) for own in opened):
+    rules = None if rules is None else Rules.load(rules)
+    opened = [own for source in sources for own in _opened(source, rules)]
+    opened = [own for own in opened if _has_games(own.games)] or opened
+    if player is not None and not any(_names_players(own.games) for own in opened):
         raise InputError(f"cannot pick out {player!r}: no file has a player column")
-    stated = [
-        own.rules if isinstance(own, SavedRun) else None if rules else csv_files.stated_rules(own)
-        for own in opened
-    ]
-    rules = Rules.load(rules or next(filter(None, stated), "classic"))
+    rules = rules or next((own.rules for own in opened if own.rules), None) or Rules()
     history: History = []
-    for source, own in zip(opened, stated, strict=True):
+    for source, own in opened:
         name = source.path if isinstance(source, SavedRun) else name_of(source)
         if own and not own.hides_like(rules):
-            raise InputError(f"{name}: played under other rules ({own}) than the prior's ({rules})")
+            raise InputError(
+                f"{name}: played under other rules ({own}) than the prior's ({rules}); "
+                "to choose among the games in a folder, name the rules"
+            )
         if isinstance(source, SavedRun):
             found = _from_run(source, player, as_seen)
         else:
@@ -118,10 +123,37 @@ def load_history(
     return history
 
 
-def _opened(source: Table | Run) -> Table | SavedRun:
-    if isinstance(source, Run):
-        return SavedRun(source.path)
-    return SavedRun(source) if is_file(source) and Path(source).is_dir() else source
+def games_in(folder: PathLike) -> list[Path]:
+    """The tables and runs that lie directly in a folder, with `2` before `10`."""
+    found = [
+        path
+        for path in Path(folder).glob("[!.~]*")  # Not hidden files, nor the locks of spreadsheets.
+        if (_is_run(path) if path.is_dir() else path.suffix.lower() in TABLE_SUFFIXES)
+    ]
+    return sorted(found, key=lambda path: (len(path.stem), path.name))
+
+
+class _Source(NamedTuple):
+    games: Table | SavedRun
+    rules: Rules | None
+    """Those that it states, if they are to be used."""
+
+
+def _opened(source: Table | Run, rules: Rules | None) -> list[_Source]:
+    source = source.path if isinstance(source, Run) else source
+    if not (is_file(source) and Path(source).is_dir()):
+        return [_Source(source, None if rules else csv_files.stated_rules(source))]
+    if _is_run(Path(source)):
+        return [_Source(run := SavedRun(source), run.rules)]
+    found = [own for path in games_in(source) for own in _opened(path, None)]
+    alike = [own for own in found if not rules or not own.rules or own.rules.hides_like(rules)]
+    if not alike:
+        raise InputError(f"{source}: holds no games" + f" for these rules ({rules})" * bool(found))
+    return alike
+
+
+def _is_run(folder: Path) -> bool:
+    return (folder / store.SETTINGS).exists() or (folder / store.GAMES).exists()
 
 
 def _has_games(source: Table | SavedRun) -> bool:
@@ -172,8 +204,10 @@ def _watched(rules: Rules, log: list[Entry], watched: int) -> Conduct:
     return conduct
 
 
-def _names_players(table: Table) -> bool:
-    return any(row.values.get("player") for row in read_table(table, csv_files.COLUMNS)[1])
+def _names_players(source: Table | SavedRun) -> bool:
+    if isinstance(source, SavedRun):
+        return True
+    return any(row.values.get("player") for row in read_table(source, csv_files.COLUMNS)[1])
 
 
 def _from_table(table: Table, rules: Rules, player: str | None) -> History:
@@ -184,12 +218,8 @@ def _from_table(table: Table, rules: Rules, player: str | None) -> History:
             return [CellCounts(rules, counts)]
     if form == "layouts":
         return [csv_files.parse_fleet(game, rules) for game in csv_files.by_game(rows, player)]
-    if (
-        player is not None
-        and not rules.points
-        and rows
-        and {"match", "game", "turn"} <= rows[0].values.keys()
-    ):
+    of_a_run = bool(rows) and {"match", "game", "turn"} <= rows[0].values.keys()
+    if of_a_run and player is not None and not rules.points:
         rows, player = _shots_at(player, rows), None
     return [_sighting(game, rules) for game in csv_files.moves_by_game(rows, rules, player)]
 

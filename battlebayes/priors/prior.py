@@ -39,8 +39,9 @@ class FleetPrior(BaseEstimator):
     """A hider's habits, as a Bayesian mixture that includes having none.
 
     A history is a list of fleets, sightings and cell counts, as `load_history` returns, or a DataFrame,
-    run or file that it reads. `rules` defaults to the history's own.
-    `seed` drives the folds, and the draws that complete unfinished games.
+    run, file or folder that it reads. `rules` defaults to the history's own, and the prior then suits any
+    rules with the same board, ships and `touching`. `seed` drives the folds, and the draws that complete
+    unfinished games.
     """
 
     def __init__(self, rules: Rules | PathLike | None = None, seed: int = 0) -> None:
@@ -149,6 +150,7 @@ class FleetPrior(BaseEstimator):
         return display.plot(belief.grid(ship), (), title, ax)
 
     def save(self, path: PathLike) -> None:
+        """Write it as JSON, with all that it needs to go on learning."""
         check_is_fitted(self)
         save_model(path, self.model_, self.credit_)
 
@@ -196,7 +198,7 @@ def as_records(
 ) -> list[Record]:
     """A table that states no rules is read under `rules`, or else under those of a `fitted` prior."""
     if isinstance(history, Run) or (isinstance(history, str | os.PathLike) and Path(history).is_dir()):
-        return load_history(history)
+        return load_history(history, rules=rules or fitted)
     if isinstance(history, pd.DataFrame) or is_file(history):
         return load_history(history, rules=csv_files.stated_rules(history) or rules or fitted)
     if not isinstance(history, Iterable):

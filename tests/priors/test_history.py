@@ -1,6 +1,8 @@
+from dataclasses import replace
+
 import pytest
 
-from battlebayes import Fleet, InputError, Rules, load_history, run_tournament
+from battlebayes import Fleet, FleetPrior, InputError, Rules, load_history, run_tournament
 from battlebayes.contests.advice import Advice
 from battlebayes.contests.challenge import start_challenge
 from battlebayes.priors import Sighting
@@ -81,6 +83,16 @@ def test_a_friends_folder_gives_that_friends_fleets_whatever_was_left_unplayed(t
     match.place("tug", "C5", "down")
     match.begin()
     match.resign()
-    typed, placed = load_history(*sorted(tmp_path.iterdir()))
+    (tmp_path / "~$3.csv").write_text("a lock")
+    typed, placed = load_history(tmp_path)
     assert len(typed.moves) == 1
     assert placed == Fleet.from_dict(RULES, {"ferry": "A1 across", "tug": "C5 down"})
+
+
+def test_the_rules_choose_among_the_games_in_a_folder(command):
+    for name, rules in {"10": replace(RULES, turn="salvo"), "2": RULES, "3": "sea8"}.items():
+        Advice(rules, path=f"Anna/{name}.csv").record(f"A{name[0]}", "miss")
+    assert [game.moves[0].cell for game in load_history("Anna", rules=RULES)] == [1, 0]
+    assert len(FleetPrior(RULES).fit("Anna").model_.layouts) == 2
+    assert "3.csv: played under other rules" in command("fit Anna --out anna.json", status=1)
+    assert "Anna: holds no games for these rules" in command("fit Anna --rules sea9 --out a.json", status=1)

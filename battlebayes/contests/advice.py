@@ -66,6 +66,8 @@ class Advice:
         """How many shots the next turn holds."""
         self.states_rules = True
         """False for a file that came without rules, if none were given either: a guess is not saved."""
+        self._turns: dict[int, int] | None = {} if self.rules.turn == SALVO else None
+        """The salvo that each cell was shot in, which a review needs. None if there are none, or unknown."""
 
     @classmethod
     def open(
@@ -82,7 +84,10 @@ class Advice:
         """
         game = cls(csv_files.rules_for(path, rules), prior, seed=seed)
         game.belief = game.belief.observe_file(path)
-        for where, values in read_table(path, csv_files.COLUMNS)[1]:
+        rows = list(read_table(path, csv_files.COLUMNS)[1])
+        if game.moves and game._turns is not None:
+            game._turns = csv_files.turns_by_cell([row for row in rows if row.values["cell"]], game.rules)
+        for where, values in rows:
             if (text := values.get(NEXT_SALVO, "")).isdecimal():
                 with located(where):
                     game.set_salvo(int(text))
@@ -214,10 +219,8 @@ class Advice:
                 return self.belief.checked_all(("", move) for move in order)
             except Contradiction as refusal:
                 refusals.append(refusal)
-        if (
-            sum(move.result == "sunk" for move in moves) > 1
-        ):  # They may be one ship, so none is to blame alone.
-            raise refusals[0]
+        if sum(move.result == "sunk" for move in moves) > 1:
+            raise refusals[0]  # They may be one ship, so none is to blame alone.
         raise Contradiction(explanation(self.belief, moves))
 
     def _correct(self, corrections: Iterable[Move]) -> None:
@@ -237,26 +240,38 @@ class Advice:
         self._keep(belief, self.shots)
 
     def _keep(self, belief: FleetBelief, shots: int) -> None:
-        before, self.belief, self.shots = (self.belief, self.shots), belief, shots
+        before = self.belief, self.shots, self._turns
+        self.belief, self.shots = belief, shots
+        self._turns = None if self._turns is None else _numbered(self.moves, self._turns, shots)
         try:
             if self.path:
                 write_table(self._table(self.states_rules), self.path)
         except OSError:
-            self.belief, self.shots = before
+            self.belief, self.shots, self._turns = before
             raise
         vars(self).pop("best", None)
 
     def _table(self, with_rules: bool) -> pd.DataFrame:
         table = csv_files.moves_table(self.rules, self.moves, with_rules)
+        if self._turns:
+            table["turn"] = [self._turns.get(move.cell) for move in self.moves]
         if self.shots != self.rules.shots_a_turn and len(table):
             table[NEXT_SALVO] = [""] * (len(table) - 1) + [self.shots]
         return table
 
 
+def _numbered(moves: Sequence[Move], known: dict[int, int], shots: int) -> dict[int, int]:
+    """Each cell's salvo. New shots complete the last one if they all fit in it, and else start the next."""
+    turns = {move.cell: known[move.cell] for move in moves if move.cell in known}
+    new, last = [move.cell for move in moves if move.cell not in known], max(turns.values(), default=0)
+    fits = last > 0 and list(turns.values()).count(last) + len(new) <= shots
+    return turns | {cell: last if fits else last + 1 + index // shots for index, cell in enumerate(new)}
+
+
 def suggestion(belief: FleetBelief, shots: int = 1) -> Suggestion:
     """What `bayes` would do in this position, with a salvo of `shots`."""
     rules, rng, chances = belief.rules, np.random.default_rng(belief.seed), belief.posterior.cells
-    unshot = belief.unshot.copy()
+    unshot = belief.unshot
     if not chances[unshot].any():
         return Suggestion()
     if rules.points:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,7 @@ import numpy as np
 
 from battlebayes.game.fleet import Fleet, add_ship, parse_placement
 from battlebayes.game.move import BLOCK, INVALID, RESULTS, UNSEEN, Move
-from battlebayes.game.rules import PRESETS, Rules
+from battlebayes.game.rules import PRESETS, SALVO, Rules
 from battlebayes.support.errors import InputError, located, one_of
 from battlebayes.support.files import PathLike
 from battlebayes.support.tables import Row, Table, is_file, read_table
@@ -158,6 +159,35 @@ def parse_moves(rows: list[Row], rules: Rules) -> Iterator[tuple[str, Move]]:
                 )
         previous = player
         yield where, move
+
+
+def label_of(text: str) -> int | str:
+    """A whole number as such, also if a spreadsheet wrote it as `3.0`."""
+    with suppress(ValueError):
+        if (number := float(text or 0)).is_integer() and abs(number) < 2**53:
+            return int(number)
+    return text
+
+
+def written_turns(rows: list[Row], rules: Rules) -> list[int] | None:
+    """An empty entry continues the turn above. Only salvos depend on the column, and refuse other text."""
+    turns: list[int] = []
+    for where, values in rows:
+        text = values.get("turn", "")
+        turn = label_of(text) if text else turns[-1] if turns else ""
+        if isinstance(turn, str):
+            if rules.turn == SALVO and any(row.values.get("turn") for row in rows):
+                raise InputError(f"{where}: a turn is a whole number, not {text!r}")
+            return None
+        turns.append(turn)
+    return turns
+
+
+def turns_by_cell(rows: list[Row], rules: Rules) -> dict[int, int] | None:
+    """The turn in which each cell was first shot, if the rows give turns."""
+    if not (turns := written_turns(rows, rules)):
+        return None
+    return {rules.cell(row.values["cell"]): turn for row, turn in zip(rows[::-1], turns[::-1], strict=True)}
 
 
 def parse_fleet(rows: list[Row], rules: Rules) -> Fleet:

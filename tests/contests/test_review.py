@@ -9,6 +9,7 @@ from PIL import Image
 from scipy.stats import entropy
 
 import battlebayes as bb
+from battlebayes.contests.advice import Advice
 from battlebayes.contests.review import review_game, run_review, summarise, summary_text, worst_mistakes
 from battlebayes.contests.review.judging import IMPOSSIBLE, LEFT_WOUNDED
 from battlebayes.game import Move
@@ -75,6 +76,28 @@ def test_a_typed_salvo_is_judged_on_the_belief_before_it(write):
     assert table.probability[1:].tolist() == pytest.approx([before.chance("A1"), before.chance("C2")])
     with pytest.raises(bb.InputError, match="line 3: a turn is a whole number"):
         run_review(write("turn,cell,result\n1,C3,hit\nnext,A1,miss\n"), rules=rules)
+
+
+def test_the_salvos_that_advice_saves_are_reviewed_as_fired(tmp_path):
+    game = Advice(replace(SMALL, ships=[2, 2, 2], turn="salvo"), path=tmp_path / "game.csv")
+    for line in ("A1 A2 miss", "A3 miss", "salvo 2", "B1 B2 miss", "C1 miss", "undo", "C2 miss"):
+        game.enter(line)
+    game = Advice.open(game.path)
+    for line in ("C3 miss", "salvo 1", "D1 miss", "E5 miss"):
+        game.enter(line)
+    assert run_review(game.path).turn.tolist() == [1, 1, 1, 2, 2, 3, 3, 4, 5]
+
+
+@pytest.mark.parametrize(
+    ("rules", "text", "cause"),
+    [
+        ("salvo", "cell,result\nA1,miss\n", "number them in a column turn"),
+        ("single", "cell,result\nA1,sunk\nA2,sunk\nC3,miss\n", "line 2: a whole ship is marked as sunk"),
+    ],
+)
+def test_a_game_is_not_judged_if_what_the_player_knew_is_unknown(write, rules, text, cause):
+    with pytest.raises(bb.InputError, match=cause):
+        run_review(write(text), rules=VARIANTS[rules])
 
 
 @pytest.mark.parametrize("rules", ["classic", "salvo", "sea8"])

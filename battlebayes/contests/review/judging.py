@@ -1,4 +1,8 @@
-"""Each shot beside the best one on offer."""
+"""Each shot beside the best one on offer.
+
+A shot with a poor chance is a mistake only if `bayes` would not have fired it either. The shots of `bayes`
+itself in a run are never mistakes, because it may have known the hider's habits.
+"""
 
 from __future__ import annotations
 
@@ -67,8 +71,8 @@ def review_game(
 ) -> pd.DataFrame:
     """The table of `run_review` for one player's game, from answers that a referee gave.
 
-    `moves` are that player's, or a log of both seats such as `SavedGame.log()`. If `by_bayes`, none of the
-    shots is a mistake: `bayes` fired them, on whatever it had learned.
+    `moves` are that player's, or a log of both seats such as `SavedGame.log()`. Without a log, salvos
+    are full, as in `solo`. If `by_bayes`, no shot is a mistake: `bayes` fired it, on what it had learned.
     """
     rules = Rules.load(rules)
     log = [own for own in moves if isinstance(own, Entry)] or log_of_moves(

@@ -39,10 +39,19 @@ def run_review(
 ) -> pd.DataFrame:
     """Go through the games of a run, a moves file or a DataFrame of moves. Returns a row for each shot.
 
-    `probability` is the chance that the shot had of hitting, given the player's own answers so far and
-    `prior`. `best_cell` is the likeliest cell, and `entropy` the bits left to learn after the answer.
-    `shot` counts a player's shots from 1, and `mistake` says in words what was wrong with one, if anything.
     `player`, `match` and `game` choose among the games. `rules` default to those that the source states.
+
+    | column | holds |
+    |---|---|
+    | `match, game, turn, player, cell, result` | the shot, as in `run.moves` |
+    | `shot` | its number among the player's shots, since a turn can have several |
+    | `probability` | its chance of a hit, given `prior` and the player's own answers so far |
+    | `best_cell, best_probability` | the likeliest cell that could have been shot |
+    | `entropy` | the bits left to learn after the answer; ships that no answer tells apart count as alike |
+    | `mistake` | what was wrong with the shot, in words, or nothing |
+
+    Under 471 only shots get a row. A player knows its own peeks and where its opponent has shot, a blocked
+    cell is not on offer, and nothing is read into the opponent's actions.
     """
     return review_sides(find_sides(source, player, match, game, rules), prior, jobs, progress)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from battlebayes.arena import Run
@@ -47,14 +46,8 @@ def find_sides(
     sides = [side for side in sides if any(own.seat == side.seat and own.move.fired for own in side.log)]
     if not sides:
         chosen = {"of player": player, "in match": match, "in game": game}
-        raise InputError(
-            " ".join(
-                [
-                    f"{name}: holds no shots",
-                    *(f"{key} {own}" for key, own in chosen.items() if own is not None),
-                ]
-            )
-        )
+        words = "".join(f" {key} {own}" for key, own in chosen.items() if own is not None)
+        raise InputError(f"{name}: holds no shots{words}")
     return sides
 
 
@@ -82,7 +75,7 @@ def sides_of(saved: SavedGame, seats: Iterable[int], specs: dict[str, str]) -> I
 
 def _typed_sides(table: Table, rules: Rules, match: Label, game: Label) -> Iterator[Side]:
     for rows in csv_files.moves_by_game(csv_files.read_rows(table, rules, ["moves"])[1], rules):
-        labels = [_label(rows[0].values.get(column, "")) for column in ("match", "game")]
+        labels = [csv_files.label_of(rows[0].values.get(column, "")) for column in ("match", "game")]
         if _is_chosen(labels[0], match) and _is_chosen(labels[1], game):
             players, log = (_shared_log if rules.points else _own_log)(rows, rules)
             for seat, player in enumerate(players):
@@ -90,36 +83,20 @@ def _typed_sides(table: Table, rules: Rules, match: Label, game: Label) -> Itera
                     yield Side(rules, log, seat, False, labels[0], labels[1], player)
 
 
-def _label(text: str) -> int | str:
-    """A whole number as such, also if a spreadsheet wrote it as `3.0`."""
-    with suppress(ValueError):
-        if (number := float(text or 0)).is_integer() and abs(number) < 2**53:
-            return int(number)
-    return text
-
-
-def _written_turns(rows: list[Row], rules: Rules) -> list[int] | None:
-    """An empty entry continues the turn above. Only salvos depend on the column, and refuse other text."""
-    turns: list[int] = []
-    for where, values in rows:
-        text = values.get("turn", "")
-        turn = _label(text) if text else turns[-1] if turns else ""
-        if isinstance(turn, str):
-            if rules.turn == SALVO and any(row.values.get("turn") for row in rows):
-                raise InputError(f"{where}: a turn is a whole number, not {text!r}")
-            return None
-        turns.append(turn)
-    return turns
-
-
 def _own_log(rows: list[Row], rules: Rules) -> tuple[list[str], list[Entry]]:
-    moves = FleetBelief(rules).checked_all(csv_files.parse_moves(rows, rules)).moves
+    entries = list(csv_files.parse_moves(rows, rules))
+    moves, turns = FleetBelief(rules).checked_all(entries).moves, csv_files.turns_by_cell(rows, rules)
+    if marked := [where for where, move in entries if move.result == "sunk" and move not in moves]:
+        raise InputError(
+            f"{marked[0]}: a whole ship is marked as sunk, as on a board copied from a screen; a review "
+            "needs the shots in the order fired, with `sunk` only for the one that sank a ship"
+        )
+    if rules.turn == SALVO and not turns:
+        raise InputError(f"{rows[0].where}: salvos shrink as ships are lost, so number them in a column turn")
     log = log_of_moves(rules, moves)
-    if turns := _written_turns(rows, rules):
-        cells = [rules.cell(row.values["cell"]) for row in rows]
-        turn_of = dict(zip(cells[::-1], turns[::-1], strict=True))
+    if turns:
         for index in reversed(range(len(log))):  # A hit that a shown ship implies goes with its sinking.
-            turn = turn_of.get(log[index].move.cell, log[min(index + 1, len(log) - 1)].round)
+            turn = turns.get(log[index].move.cell, log[min(index + 1, len(log) - 1)].round)
             log[index] = log[index]._replace(round=turn)
     return [rows[0].values.get("player", "")], log
 
@@ -137,7 +114,7 @@ def _shared_log(rows: list[Row], rules: Rules) -> tuple[list[str], list[Entry]]:
         for row, (_, move) in zip(rows, entries, strict=True)
     ]
     log = log_of_moves(rules, [move for _, move in entries], seats)
-    if turns := _written_turns(rows, rules):
+    if turns := csv_files.written_turns(rows, rules):
         log = [entry._replace(round=turn) for entry, turn in zip(log, turns, strict=True)]
     first_times = {
         (entry.move.cell if entry.move.fired else ~index): index

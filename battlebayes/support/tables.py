@@ -10,7 +10,7 @@ import os
 import unicodedata
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, islice
 from operator import eq
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 Table: TypeAlias = "PathLike | pd.DataFrame"
 Forms = Mapping[str, Sequence[str]]
 """For each kind of table that a reader takes, the columns that it must have."""
+Naming = Callable[[str], str]
 SEPARATORS = ",;\t|"
 MAX_TITLE_LINES = 50
 OTHER_SPREADSHEETS = (".xls", ".xlsb", ".xlsm", ".ods", ".numbers")
@@ -60,8 +61,11 @@ def name_of(table: Table) -> str:
     return str(table) if is_file(table) else "the DataFrame"
 
 
-def read_table(table: Table, forms: Forms) -> tuple[str, Iterator[Row]]:
-    """Find the header that has the columns of one of `forms`. Return that form's name and the rows."""
+def read_table(table: Table, forms: Forms, naming: Naming = str) -> tuple[str, Iterator[Row]]:
+    """Find the header that has the columns of one of `forms`. Return that form's name and the rows.
+
+    `naming` gives the column that a title stands for, as where it ends in a unit. Rows keep whole titles.
+    """
     if not is_file(table):
         readings = [_frame_records(table)]
     elif is_workbook(table):
@@ -69,11 +73,11 @@ def read_table(table: Table, forms: Forms) -> tuple[str, Iterator[Row]]:
     elif Path(table).suffix.lower() in OTHER_SPREADSHEETS:
         raise InputError(f"{table}: this kind of spreadsheet cannot be read; save it as .xlsx or .csv")
     else:
-        return _read_text_table(table, forms)
+        return _read_text_table(table, forms, naming)
     tops = [list(islice(records, MAX_TITLE_LINES)) for records in readings]
-    found = [(sheet, *place) for sheet, top in enumerate(tops) if (place := _find_header(top, forms))]
+    found = [(sheet, *place) for sheet, top in enumerate(tops) if (place := _find_header(top, forms, naming))]
     if not found:
-        raise _no_header(table, chain(*tops), forms)
+        raise _no_header(table, chain(*tops), forms, naming)
     if len(found) > 1:
         first, second = (tops[sheet][line].where for sheet, line, _ in found[:2])
         raise InputError(f"{second}: a second table, after {first}; put all rows on one sheet")
@@ -81,36 +85,36 @@ def read_table(table: Table, forms: Forms) -> tuple[str, Iterator[Row]]:
     return form, _rows(tops[sheet][line], chain(tops[sheet][line + 1 :], readings[sheet]))
 
 
-def _read_text_table(path: PathLike, forms: Forms) -> tuple[str, Iterator[Row]]:
+def _read_text_table(path: PathLike, forms: Forms, naming: Naming) -> tuple[str, Iterator[Row]]:
     lines, tried = map(partial(unicodedata.normalize, "NFC"), read_lines(path)), []
     for number, line in enumerate(islice(lines, MAX_TITLE_LINES), start=1):
         for separator in SEPARATORS:
             tried.append(
                 Record(f"{path}, line {number}", [own.strip().strip('"') for own in line.split(separator)])
             )
-            if _find_header(tried[-1:], forms):
+            if _find_header(tried[-1:], forms, naming):
                 records = _text_records(path, chain([line], lines), separator, number)
                 header = next(records)
-                if not (place := _find_header([header], forms)):
+                if not (place := _find_header([header], forms, naming)):
                     raise InputError(f"{header.where}: the whole header is inside quotation marks")
                 return place[1], _rows(header, records)
-    raise _no_header(path, tried, forms)
+    raise _no_header(path, tried, forms, naming)
 
 
-def _find_header(records: Iterable[Record], forms: Forms) -> tuple[int, str] | None:
+def _find_header(records: Iterable[Record], forms: Forms, naming: Naming) -> tuple[int, str] | None:
     for line, record in enumerate(records):
-        titles = set(map(_column, record.fields))
+        titles = {naming(_column(title)) for title in record.fields}
         for form, columns in forms.items():
             if titles.issuperset(columns):
                 return line, form
     return None
 
 
-def _no_header(table: Table, records: Iterable[Record], forms: Forms) -> NoHeader:
+def _no_header(table: Table, records: Iterable[Record], forms: Forms, naming: Naming) -> NoHeader:
     """If some line has half of a form's columns, say what the nearest one lacks."""
     near = []
     for record in records:
-        titles = set(map(_column, record.fields))
+        titles = {naming(_column(title)) for title in record.fields}
         for form, columns in forms.items():
             missing = [column for column in columns if column not in titles]
             if 2 * len(missing) <= len(columns):

@@ -30,12 +30,8 @@ class Bag:
     def __init__(
         self, path: Path, notes: Notes, topic: str | None, frame: str | None, stationary: bool
     ) -> None:
-        self._path, self._notes, self._frame, self._stationary = (
-            path,
-            notes,
-            frame and frame_name(frame),
-            stationary,
-        )
+        self._path, self._notes, self._stationary = path, notes, stationary
+        self._frame = frame and frame_name(frame)
         self._recording = Recording(path, notes)
         self._topics = self._choose(topic)
         kinds = self._recording.topics

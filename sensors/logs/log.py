@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,22 +33,21 @@ LONG_RANGE = 40.0
 """In metres. Where most returns are longer, they are probably in another unit."""
 
 
-class Log:
-    """Scans that are read afresh from the file each time they are wanted, and never held together.
+class _Stated(NamedTuple):
+    """What is known of the sensor without a look at its readings."""
 
-    Making a Log reads the file once, to check it, count it and find its codes for "no return".
-    """
+    range_max: float | None
+    cone: float | None
+    has_unit: bool
+
+
+class Log:
+    """The scans of a log, from `read_log`. Iterating reads the file afresh, so they are never all held."""
 
     def __init__(
-        self,
-        path: Path,
-        kind: str,
-        read: Callable[[], Iterable[Scan]],
-        notes: list[str],
-        range_max: float | None,
-        cone: float | None = None,
+        self, path: Path, kind: str, read: Callable[[], Iterable[Scan]], notes: Notes, sensor: _Stated
     ) -> None:
-        self.path, self.kind, self._read, self._range_max, self._cone = path, kind, read, range_max, cone
+        self.path, self.kind, self._read, self._sensor = path, kind, read, sensor
         self._scans, self.rays, wild, survey = 0, 0, [], Survey()
         for scan, is_wild in _judged(read()):
             if is_wild:
@@ -58,31 +58,23 @@ class Log:
             survey.add(scan)
         if not self._scans:
             raise InputError(f"{path}: this {kind} has no scans")
-        self.median_range = survey.median()
         # A transcript names what each ray met.
-        self._codes = (survey if range_max is None and kind != TRANSCRIPT else Survey()).codes()
-        self.notes = list(notes)
-        """What was left out or assumed, in words."""
-        if wild:
-            self.notes.append(f"Left out {len(wild):,} with a wild pose, first {wild[0]}.")
-        if self._codes.readings:
-            shown = ", ".join(f"{value:g}" for value in self._codes.values[:3])
-            more = " and others" * (len(self._codes.values) > 3)
-            self.notes.append(
-                f"Took the readings of {shown}{more} to mean no return; --range-max sets the limit instead."
-            )
-        self.doubt = ""
+        self._codes = (survey if sensor.range_max is None and kind != TRANSCRIPT else Survey()).codes()
+        self.doubt = "" if sensor.has_unit else _doubt(survey.median())
         """Why the ranges may not be in metres."""
+        wild_note = f"Left out {len(wild):,} with a wild pose, first {wild[0]}." if wild else ""
+        self.notes = [*notes, *filter(None, [wild_note, self._codes.describe(), self.doubt])]
+        """What was left out or assumed, in words."""
 
     def __len__(self) -> int:
         return self._scans
 
     def __iter__(self) -> Iterator[Scan]:
         for number, (scan, is_wild) in enumerate(_judged(self._read())):
-            if self._range_max is not None:
-                scan.range_max = np.minimum(scan.range_max, self._range_max)
-            if self._cone is not None:
-                scan.cone = self._cone
+            if self._sensor.range_max is not None:
+                scan.range_max = np.minimum(scan.range_max, self._sensor.range_max)
+            if self._sensor.cone is not None:
+                scan.cone = self._sensor.cone
             if not math.isfinite(scan.time):
                 scan.time = float(number)
             if not is_wild:
@@ -104,10 +96,12 @@ def read_log(
 ) -> Log:
     """Open a CARMEN log, a ROS 1 or ROS 2 bag, a table of rays or a Quagent transcript.
 
-    A table may be a CSV file, a workbook or a DataFrame, and its `unit` of length is m, cm or mm. Readings
-    of `range_max` metres or more are no returns; without it, the log's own codes are found. In a bag,
-    `topic` picks one sensor and `frame` is the frame to map in. A `stationary` sensor needs no poses.
-    `cone` is the width of each beam, in degrees, as of a sonar.
+    The result is a stream of `Scan`s with a length, whose `notes` say what was left out or assumed.
+
+    Readings of `range_max` metres or more are no returns; without it, the log's own codes are found. In a
+    bag, `topic` picks one sensor and `frame` is the frame to map in. A `stationary` sensor needs no poses.
+    A table may be a CSV file, a workbook or a DataFrame, and `unit` (m, cm or mm) is for the lengths whose
+    unit it does not state. `cone` is the width of each beam, in degrees, as of a sonar.
     """
     if range_max is not None:
         between("range_max", range_max, 1e-6, math.inf)
@@ -117,43 +111,53 @@ def read_log(
     kind = _kind(name) if is_file(path) else TABLE
     if kind != BAG and (topic or frame):
         raise InputError(f"{name}: topic and frame apply only to ROS bags")
-    if kind != TABLE and unit and one_of("unit", unit, rays.UNITS) != "m":
+    unit = unit and one_of("unit", unit, rays.LENGTHS)
+    if kind != TABLE and unit not in (None, "m"):
         raise InputError(f"{name}: a unit applies only to tables of rays")
     read: Callable[[], Iterable[Scan]]
+    has_unit = True
     if kind == BAG:
-        read = Bag(
-            name.parent if name.suffix.lower() == ".yaml" else name, notes, topic, frame, stationary
-        ).scans
+        folder = name.parent if name.suffix.lower() == ".yaml" else name
+        read = Bag(folder, notes, topic, frame, stationary).scans
     elif kind == TABLE:
-        if not (stationary or rays.has_poses(path)):
+        table = rays.RayTable(path, notes, unit)
+        if stationary and table.placed:
+            raise InputError(f"{name}: the table has the columns x and y, so --stationary does not apply")
+        if not (stationary or table.placed):
             raise NoPoses(
                 f"{name}: the table has no poses, for which it needs the columns x and y. "
                 "If the sensor stood still, say --stationary"
             )
-        read = partial(rays.read_rays, path, notes, one_of("unit", unit or "m", rays.UNITS), stationary)
+        read, has_unit = table.scans, table.states_unit
     elif stationary:
         raise InputError(f"{name}: stationary applies only to ROS bags and tables of rays")
     else:
         read = partial(read_carmen if kind == CARMEN else read_transcript, name, notes)
-    log = Log(name, kind, read, notes, range_max, cone)
-    if kind == TABLE and not unit and log.median_range > LONG_RANGE:
-        likely, other = ("mm", "cm") if log.median_range > 15 * LONG_RANGE else ("cm", "mm")
-        log.doubt = (
-            f"Half of the ranges are over {log.median_range:,.0f}, which is far for metres: "
-            f"say --unit {likely}, or else {other} or m."
-        )
-        log.notes.append(log.doubt)
-    return log
+    return Log(name, kind, read, notes, _Stated(range_max, cone, has_unit))
 
 
-def is_bag(path: Path) -> bool:
-    return path.is_dir() or path.suffix.lower() in BAG_SUFFIXES or path.name.lower() == "metadata.yaml"
+def read_even_without_poses(path: Table, reading: dict[str, Any]) -> tuple[Log, NoPoses | None]:
+    """A log that has no poses comes with all its scans at the origin, and with the error that says so."""
+    try:
+        return read_log(path, **reading), None
+    except NoPoses as lack:
+        return read_log(path, **{**reading, "stationary": True}), lack
+
+
+def _doubt(median: float) -> str:
+    if median <= LONG_RANGE:
+        return ""
+    likely, other = ("mm", "cm") if median > 15 * LONG_RANGE else ("cm", "mm")
+    return (
+        f"Half of the ranges are over {median:,.0f}, which is far for metres: "
+        f"say --unit {likely}, or else {other} or m."
+    )
 
 
 def _kind(path: Path) -> str:
     if not (path.is_file() or path.is_dir()):
         raise InputError(f"{path}: {'not a regular file' if path.exists() else 'No such file or directory'}")
-    if is_bag(path):
+    if path.is_dir() or path.suffix.lower() in BAG_SUFFIXES or path.name.lower() == "metadata.yaml":
         return BAG
     if (path.with_suffix("") if path.suffix.lower() in OPENERS else path).suffix.lower() in TABLE_SUFFIXES:
         return TABLE
@@ -177,13 +181,8 @@ def _judged(scans: Iterable[Scan]) -> Iterator[tuple[Scan, bool]]:
     for newest in chain(scans, [None] * 2):
         window.append(newest)
         if (scan := window[2]) is not None:
-            yield (
-                scan,
-                _is_wild(
-                    scan,
-                    [other for other in window if other and other is not scan and other.robot == scan.robot],
-                ),
-            )
+            others = [other for other in window if other and other is not scan and other.robot == scan.robot]
+            yield scan, _is_wild(scan, others)
 
 
 def _is_wild(scan: Scan, others: list[Scan]) -> bool:

@@ -54,12 +54,8 @@ class Recording:
                 with self._open() as reader:
                     chosen = [each for each in reader.connections if each.topic in topics]
                     for each, nanoseconds, data in reader.messages(chosen):
-                        yield Message(
-                            each.topic,
-                            each.msgtype,
-                            nanoseconds / 1e9,
-                            reader.deserialize(data, each.msgtype),
-                        )
+                        content = reader.deserialize(data, each.msgtype)
+                        yield Message(each.topic, each.msgtype, nanoseconds / 1e9, content)
         except Exception as error:
             self._note_damage(error)
 

@@ -74,11 +74,15 @@ def agreement() -> None:
     show(["agreement", "as given", "corrected", "seconds"], rows())
 
 
+def as_start(pose: np.ndarray) -> np.ndarray:
+    return np.append(pose[:2], np.degrees(pose[2]))
+
+
 def following() -> None:
     def rows() -> Iterator[list[object]]:
         for name in list(RAW)[:3]:
             made, start = mapped(name)[0], time.process_time()
-            path = sensors.locate(RAW[name], made.grid, made.trajectory.poses[0]).trajectory
+            path = sensors.locate(RAW[name], made.grid, as_start(made.trajectory.poses[0])).trajectory
             speed = np.ptp(path.times) / (time.process_time() - start)
             metres, degrees, _ = errors(name, path)
             yield [name, mean(metres, 4), mean(degrees, 2), f"{speed:.0f}"]
@@ -106,7 +110,7 @@ def trial(
                 scans[number], x=x, y=y, yaw=yaw, time=last.time + scans[number].time - scans[after[0]].time
             )
         )
-    found = sensors.locate(log, grid, truth[before[0]] if carried else None, seed=seed)
+    found = sensors.locate(log, grid, as_start(truth[before[0]]) if carried else None, seed=seed)
     return bool(length(found.trajectory.poses[-1] - truth[after[-1]]) < FOUND)
 
 

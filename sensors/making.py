@@ -14,7 +14,7 @@ import numpy as np
 from battlebayes.support.errors import InputError, located, one_of
 from battlebayes.support.progress import Progress
 from battlebayes.support.tables import Table, is_file
-from sensors.logs.log import TRANSCRIPT, Log, read_log
+from sensors.logs.log import TRANSCRIPT, Log, read_even_without_poses
 from sensors.mapping import scores
 from sensors.mapping.cells import CellMap
 from sensors.mapping.grid import OccupancyGrid
@@ -24,7 +24,7 @@ from sensors.poses.aligning import align
 from sensors.poses.correcting import CHOICES, correct_poses
 from sensors.poses.geometry import compose
 from sensors.poses.trajectory import Trajectory
-from sensors.scan import NoPoses, Scan
+from sensors.scan import Scan
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,13 +32,14 @@ if TYPE_CHECKING:
 
 CELL, TRANSCRIPT_CELL = 0.05, 16.0
 """Quagent worlds measure in units of about an inch."""
+CAUSES = "things may have moved, the beams may have met the ground, or the poses may be wrong"
 HELD_RAYS = 8_000_000
 """A log of up to this many is held in memory, and not read again for each pass over it."""
 
 
 @dataclass(eq=False, repr=False)
 class Mapping:
-    """A map, and how it came about."""
+    """What `make_map` returns: a map, and how it came about."""
 
     grid: OccupancyGrid
     cells: CellMap
@@ -46,6 +47,7 @@ class Mapping:
     trajectory: Trajectory
     """Of all the logs, one after the other."""
     holdout: scores.Holdout | None = None
+    """The held-out scores, if they were asked for."""
     notes: list[str] = field(default_factory=list)
     """What was read, assumed and found, in words."""
 
@@ -92,9 +94,10 @@ def make_map(
 ) -> Mapping:
     """Map logs and merge saved maps, as the command `map` does.
 
-    `poses` is "auto", "given" or "correct". Unless it is "given", each log or map is aligned with those
-    before it, the saved maps first. `noise`, `dropout` and `spurious` are those of `SensorModel`, and
-    further options, such as `topic` or `unit`, go to `read_log`.
+    `poses` is "auto", "given" or "correct", as for `correct_poses`. Unless it is "given", each log or map
+    must also `align` with those before it, the saved maps first. `resolution` is a saved map's by default,
+    or else 0.05, or 16 for transcripts. `holdout` also scores the map on every fifth scan. `noise`, `dropout`
+    and `spurious` are those of `SensorModel`, and further options, such as `topic`, go to `read_log`.
     """
     poses = one_of("choice of poses", poses, CHOICES)
     inputs: list[Any] = list(logs) if isinstance(logs, list | tuple) else [logs]
@@ -116,21 +119,21 @@ def make_map(
         found = list(part.notes)
         with located(name):
             grid.check_resolution(part)
-            if poses != "given" and grid.tally.box:
+            if poses != "given":
                 pose, note = align(grid, part)
                 part, found = part.moved(pose), [*found, note]
         grid = grid.merge(part)
         notes += [f"{name}: {note}" for note in found if note]
     for source in sources:
-        grid = _add(grid, source, poses != "given", progress)
         log = source.log
+        # A transcript's poses are the world's own.
+        _add(grid, source, poses != "given" and log.kind != TRANSCRIPT, progress)
         notes.append(f"{log.path}: a {log.kind} of {len(log):,} scans and {log.rays:,} rays")
         notes += [f"  {note}" for note in source.notes if note]
     if not grid.tally.box:
         raise InputError("the map is empty: no reading is a usable range. --range-max sets what is one")
-    result = Mapping(
-        grid, grid.cell_map(), Trajectory.joined([each.trajectory for each in sources]), notes=notes
-    )
+    trajectory = Trajectory.joined([each.trajectory for each in sources])
+    result = Mapping(grid, grid.cell_map(), trajectory, notes=notes)
     result.notes += _findings(result, sources, poses)
     if holdout:
         result.holdout = scores.holdout(sources[0].placed(progress=progress), cell, grid.sensor)
@@ -140,14 +143,7 @@ def make_map(
 def _source(
     table: Table, poses: str, reading: dict[str, Any], cell: float | None, progress: Progress | None
 ) -> _Source:
-    lack = None
-    try:
-        log = read_log(table, **reading)
-    except NoPoses as error:
-        if poses == "given":
-            raise
-        still: dict[str, Any] = reading | {"stationary": True}
-        log, lack = read_log(table, **still), error
+    log, lack = read_even_without_poses(table, reading)
     if log.doubt and (cell is None or cell < 1):
         raise InputError(f"{log.path}: {log.doubt}")
     scans = list(log) if log.rays <= HELD_RAYS else log
@@ -161,19 +157,18 @@ def _source(
     return _Source(log, scans, trajectory, [*log.notes, *notes])
 
 
-def _add(grid: OccupancyGrid, source: _Source, aligning: bool, progress: Progress | None) -> OccupancyGrid:
+def _add(grid: OccupancyGrid, source: _Source, aligning: bool, progress: Progress | None) -> None:
     """Each robot of a log may have a frame of its own."""
     robots = np.array([scan.robot for scan in source.scans])
     for number, robot in enumerate(dict.fromkeys(robots)):
-        own = robots == robot
+        own, name = robots == robot, f"{robot}: " * (number > 0)
         if aligning and grid.tally.box:
-            with located(f"{source.log.path}{f', {robot}' * (number > 0)}"):
-                part = OccupancyGrid(grid.resolution, grid.sensor).add(source.placed(own))
+            part = OccupancyGrid(grid.resolution, grid.sensor).add(source.placed(own))
+            with located(source.log.path), located(robot * (number > 0)):
                 pose, note = align(grid, part, presume_shared=number > 0)
             source.trajectory.poses[own] = compose(pose, source.trajectory.poses[own])
-            source.notes.append(note and f"{robot}: " * (number > 0) + note)
+            source.notes.append(note and name + note)
         grid.add(source.placed(own, progress))
-    return grid
 
 
 def _findings(result: Mapping, sources: list[_Source], poses: str) -> list[str]:
@@ -189,14 +184,9 @@ def _findings(result: Mapping, sources: list[_Source], poses: str) -> list[str]:
             "the share that ended there too)"
         )
     for source in sources:
-        if np.ptp(source.trajectory.poses, axis=0).any() and (
-            places := conflicts(source.placed(), len(source.log), result.cells)
-        ):
-            advice = (
-                "--poses correct may mend that"
-                if poses == "given"
-                else "the poses may be wrong there, or things moved"
-            )
+        moved = np.ptp(source.trajectory.poses, axis=0).any()
+        if moved and (places := conflicts(source.placed(), len(source.log), result.cells)):
+            advice = "--poses correct may mend that" if poses == "given" else CAUSES
             where = f"{len(places):,} place{'s' * (len(places) > 1)}"
             lines.append(f"The scans disagree with the map at {where}; {advice}:")
             lines += [f"  near {scan.x:,.1f}, {scan.y:,.1f} ({scan.where})" for scan in places[:3]]

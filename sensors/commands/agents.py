@@ -18,17 +18,18 @@ from battlebayes.support.errors import InputError
 from battlebayes.support.files import read_lines, replacing
 from battlebayes.support.outputs import Output, animation, check_outputs, picture, table
 from battlebayes.support.seeds import given_or_fresh
-from sensors.checks import number
-from sensors.commands.outputs import Animation, Out, map_outputs, save_map, with_companions
+from sensors.commands.options import YAW_HELP, Animation, Out, parse_start
+from sensors.commands.outputs import map_outputs, save_map, with_companions
 
 if TYPE_CHECKING:
     from sensors.exploring.run import Exploration
     from sensors.quagent.client import QuagentClient
 
 WORLD_HELP = "`arena`, a ROS map (.yaml), a MovingAI map or a text world."
-NOISE_HELP = "A range's standard deviation."
+NOISE_HELP = "The standard deviation of a range."
 Start = Annotated[
-    str | None, Option(metavar="X,Y[,YAW]", help="Where the agent starts.", show_default="the world's")
+    str | None,
+    Option(metavar="X,Y[,YAW]", help=f"Where the agent starts. {YAW_HELP}", show_default="the world's"),
 ]
 Energy = Annotated[
     float | None,
@@ -38,7 +39,9 @@ Seed = Annotated[
     int | None,
     Option(min=0, metavar="N", help="The same seed gives the same result.", show_default="a fresh one"),
 ]
-Rays = Annotated[int, Option(metavar="N", help="The most rays that one request gets.")]
+Rays = Annotated[
+    int, Option(metavar="N", help="The most rays that one request gets. An agent turns to cast more.")
+]
 Reach = Annotated[float | None, Option(metavar="D", help="How far rays go.", show_default="the world's")]
 Dropout = Annotated[float, Option(metavar="P", help="The share of rays that return nothing.")]
 Spurious = Annotated[float, Option(metavar="P", help="The share of rays that return early.")]
@@ -52,15 +55,17 @@ def explore(
         str, Option(metavar="NAME", help="columbus, vespucci, frontier or information.")
     ] = "information",
     until: Annotated[
-        float | None, Option(metavar="COVERAGE", help="Stop at this share of the floor, such as 0.95.")
+        float | None,
+        Option(metavar="COVERAGE", help="Stop once this share of the floor is mapped, such as 0.95."),
     ] = None,
     start: Start = None,
     saved: Annotated[
-        Path | None, Option("--from", metavar="MAP", help="Begin with a saved map (.npz or .yaml).")
+        Path | None,
+        Option("--from", metavar="MAP", help="Begin with a saved map (.npz or .yaml) in the world's frame."),
     ] = None,
     resolution: Annotated[
         float | None,
-        Option(metavar="D", help="A cell's side.", show_default="the saved map's, or the world's"),
+        Option(metavar="D", help="The side of a cell.", show_default="the saved map's, the world's, or 16"),
     ] = None,
     energy: Energy = None,
     rays: Rays = 4,
@@ -72,7 +77,8 @@ def explore(
         str | None, Option(metavar="HOST[:PORT]", help="Drive an agent on this Quagent server.")
     ] = None,
     transcript: Annotated[
-        Path | None, Option(metavar="FILE", help="With --server, save the conversation.")
+        Path | None,
+        Option(metavar="FILE", help="With --server, save the conversation, which `map` can read."),
     ] = None,
     out: Out = None,
     plot: Plot = None,
@@ -81,7 +87,10 @@ def explore(
     csv: Csv = None,
     force: Force = False,
 ) -> None:
-    """Let an agent map a world that it knows only through its rays."""
+    """Let an agent map a world that it knows only through its rays.
+
+    The table has a row for each place where the agent stood. Lengths are in the world's own units.
+    """
     import sensors
 
     files = map_outputs(out, [saved] if saved else [], resolution)
@@ -101,7 +110,7 @@ def explore(
             world,
             explorer,
             until=until,
-            start=_pose(start),
+            start=parse_start(start),
             rangefinder=sensors.Rangefinder(rays, reach, noise, dropout, spurious),
             energy=energy,
             resolution=resolution,
@@ -119,12 +128,6 @@ def explore(
     output.save_table(run.to_frame(), csv)
     output.save_plot(run.plot, plot)
     output.save_animation(run.animate, animate)
-
-
-def _pose(text: str | None) -> list[float] | None:
-    if text is not None and text.count(",") not in (1, 2):
-        raise InputError(f"--start takes X,Y or X,Y,YAW, not {text!r}")
-    return None if text is None else [number("each part of --start", part) for part in text.split(",")]
 
 
 def _connect(address: str, transcript: Path | None, stack: ExitStack) -> QuagentClient:
@@ -160,7 +163,6 @@ def _is_transcript(path: Path) -> bool:
 
 
 def _report(run: Exploration) -> None:
-
     output.say(f"{run.explorer} {run.outcome}, after {len(run.steps) - 1:,} steps.")
     figures = {
         "Travel": (run.travel, ",.1f"),
@@ -178,7 +180,7 @@ def _report(run: Exploration) -> None:
 def quagent(
     world: Annotated[str, Argument(metavar="WORLD", help=WORLD_HELP)],
     host: Annotated[str, Option(metavar="ADDRESS", help="Where to listen. There is no login.")] = "127.0.0.1",
-    port: Annotated[int, Option(metavar="N", help="0 takes any free port.")] = 33333,
+    port: Annotated[int, Option(metavar="N", help="The port to listen on; 0 takes any free one.")] = 33333,
     start: Start = None,
     energy: Energy = None,
     rays: Rays = 4,
@@ -193,7 +195,7 @@ def quagent(
 
     rangefinder, seed = sensors.Rangefinder(rays, reach, noise, dropout, spurious), given_or_fresh(seed)
     server = sensors.QuagentServer(
-        world, host, port, rangefinder=rangefinder, start=_pose(start), energy=energy, seed=seed
+        world, host, port, rangefinder=rangefinder, start=parse_start(start), energy=energy, seed=seed
     )
     try:
         output.say(f"Serving {server.world.name} on {host}:{server.port}. Ctrl-C stops.")

@@ -11,21 +11,11 @@ from battlebayes.cli import output
 from battlebayes.cli.options import Csv, Force, Plot
 from battlebayes.support.errors import InputError
 from battlebayes.support.outputs import check_outputs, picture, table
-from sensors.commands.outputs import Out, map_outputs, save_map, with_companions
+from sensors.commands.options import TRAJECTORY, Cone, Out, RangeMax, Topic, Unit
+from sensors.commands.outputs import map_outputs, save_map, with_companions
 
 if TYPE_CHECKING:
     from sensors.mapping.scores import Holdout
-
-TRAJECTORY = "t,x,y,yaw,spread,yaw_spread"
-RangeMax = Annotated[
-    float | None,
-    Option(metavar="M", help="Readings from here up are no returns.", show_default="found in the log"),
-]
-Topic = Annotated[str | None, Option(metavar="NAME", help="In a bag, only this sensor's scans.")]
-Unit = Annotated[
-    str | None, Option(metavar="m|cm|mm", help="Of the lengths in a table of rays.", show_default="m")
-]
-Cone = Annotated[float | None, Option(metavar="DEGREES", help="The width of each beam, as of a sonar.")]
 
 
 def make_map(
@@ -33,52 +23,65 @@ def make_map(
         list[Path],
         Argument(
             metavar="LOG...",
-            help="CARMEN logs, ROS bags, tables of rays, Quagent transcripts, or saved maps.",
+            help="ROS bags, CARMEN logs, tables of rays, Quagent transcripts, or saved maps to continue.",
         ),
     ],
     out: Out = None,
     resolution: Annotated[
         float | None,
         Option(
-            metavar="M", help="A cell's side.", show_default="a saved map's; 16 for a transcript; else 0.05"
+            metavar="METRES",
+            help="The side of a cell.",
+            show_default="a saved map's; 16 for a transcript; else 0.05",
         ),
     ] = None,
     poses: Annotated[
         str,
         Option(
             metavar="auto|given|correct",
-            help="Correct the poses if the scans then agree clearly better, never, or always.",
+            help="`auto` corrects a log's poses if its scans then agree clearly better, and `correct` always "
+            "does. `given` keeps them, and merges logs and maps without aligning them.",
         ),
     ] = "auto",
     trajectory: Annotated[
-        Path | None, Option(metavar="FILE", help="Also write the sensor's pose at each scan to this table.")
+        Path | None,
+        Option(metavar="FILE", help="Also write the sensor's pose at each scan, in metres and radians."),
     ] = None,
     holdout: Annotated[
-        bool, Option("--holdout", help="Also score the map on every fifth scan, held out.")
+        bool,
+        Option("--holdout", help="Also map without every fifth scan, and score that map on those scans."),
     ] = False,
     range_max: RangeMax = None,
     noise: Annotated[
-        float | None, Option(metavar="M", help="A range's standard deviation.", show_default="0.29 cells")
+        float | None,
+        Option(metavar="METRES", help="The standard deviation of a range.", show_default="0.29 cells"),
     ] = None,
     dropout: Annotated[
         float | None,
         Option(metavar="P", help="The chance that a wall returns nothing.", show_default="learned"),
     ] = None,
     spurious: Annotated[
-        float | None, Option(metavar="P", help="The chance that an empty cell returns.", show_default="0.002")
+        float | None,
+        Option(metavar="P", help="The chance that an empty cell returns a beam.", show_default="0.002"),
     ] = None,
     topic: Topic = None,
     frame: Annotated[
-        str | None, Option(metavar="NAME", help="In a bag, the frame to map in.", show_default="map, or odom")
+        str | None,
+        Option(metavar="NAME", help="In a bag, the tf frame to map in.", show_default="map, world or odom"),
     ] = None,
-    stationary: Annotated[bool, Option("--stationary", help="The sensor stood still at the origin.")] = False,
+    stationary: Annotated[
+        bool, Option("--stationary", help="The sensor stood still, so the bag or table needs no poses.")
+    ] = False,
     unit: Unit = None,
     cone: Cone = None,
     plot: Plot = None,
     csv: Csv = None,
     force: Force = False,
 ) -> None:
-    """Build an occupancy map from logs of a range sensor."""
+    """Build an occupancy map from logs of a range sensor.
+
+    The table has a row for each observed cell, and the picture shows the probabilities and the trajectory.
+    """
     import sensors
     from sensors.mapping.storage import is_saved_map
 
@@ -109,6 +112,8 @@ def make_map(
     if made.holdout:
         _show_scores(made.holdout)
     save_map(made.grid, made.cells, files)
+    if not (out or csv or trajectory or plot):
+        output.say("Nothing was saved. Add --out NAME.yaml for a ROS map, or --plot FILE.png for a picture.")
     if csv:
         output.save_table(made.to_frame(), csv)
     if trajectory:
@@ -117,7 +122,6 @@ def make_map(
 
 
 def _show_scores(scored: Holdout) -> None:
-
     columns = {
         "every fifth scan, held out": ["average precision", "log loss", "walls found", "free called wall"]
     }

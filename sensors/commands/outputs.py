@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
-
-from typer import Option
+from typing import TYPE_CHECKING
 
 from battlebayes.cli import output
 from battlebayes.support.errors import InputError
@@ -15,12 +13,6 @@ from battlebayes.support.outputs import Output
 if TYPE_CHECKING:
     from sensors.mapping.cells import CellMap
     from sensors.mapping.grid import OccupancyGrid
-
-Out = Annotated[
-    Path | None,
-    Option(metavar="NAME.yaml", help="Save a ROS map, with NAME.pgm and the full posterior, NAME.npz."),
-]
-Animation = Annotated[Path | None, Option(metavar="FILE.gif", help="Also save an animation.")]
 
 
 def map_outputs(out: Path | None, starts: Iterable[Path], resolution: float | None) -> list[Output]:

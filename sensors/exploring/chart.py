@@ -139,4 +139,4 @@ class Chart:
         return np.where(touching(self.states == WALL, corners=True), BESIDE_WALL, 1.0) * passable
 
     def routes(self, start: Point) -> Routes:
-        return Routes.over(self.toll(), self.numbers([start]))
+        return Routes.over(self.toll(), self.numbers([start])[0])

@@ -1,4 +1,8 @@
-"""Sweep a full circle, take jumps in range for doorways, and visit them depth first."""
+"""Sweep a full circle, take jumps in range for doorways, and visit them depth first.
+
+Where rays find nothing there is a flag too. A flag whose far side is known by the time of its turn is
+skipped. With no flag left, the agent goes to any frontier.
+"""
 
 import math
 from typing import NamedTuple

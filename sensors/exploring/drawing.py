@@ -28,18 +28,11 @@ class _Picture:
     def __init__(self, run: Record, dots_on: Axes, cells_on: Axes) -> None:
         self._run, self._final = run, run.grid.cell_map()
         self._path = np.array([(step.x, step.y) for step in run.steps])
-        resolution = run.grid.resolution
-        self._box = (
-            Box.around(*cell_of(self._path, resolution).T)
-            .joined(self._final.box if self._final.states.size else None)
-            .grown(2)
-        )
-        self._image = draw_cells(
-            CellMap(self._final.over(self._box), self._box, resolution), cells_on
-        ).images[-1]
-        (self._dots,) = dots_on.plot(
-            [], [], ".", color="#222222" if dots_on is not cells_on else "#e69f00", ms=1
-        )
+        resolution, mapped = run.grid.resolution, self._final.box if self._final.states.size else None
+        self._box = Box.around(*cell_of(self._path, resolution).T).joined(mapped).grown(2)
+        cells = CellMap(self._final.over(self._box), self._box, resolution)
+        self._image = draw_cells(cells, cells_on).images[-1]
+        (self._dots,) = dots_on.plot([], [], ".", color="#e69f00" if dots_on is cells_on else "#222222", ms=1)
         left, right, bottom, top = self._box.extent(resolution)
         self._overlays = []
         for ax in dict.fromkeys([dots_on, cells_on]):
@@ -62,9 +55,8 @@ class _Picture:
             agent.set_data(*self._path[step : step + 1].T)
             flags.set_data(*flagged.T)
         _, _, travel, coverage = run.steps[step]
-        return f"{run.explorer}: travel {travel:,.0f}" + f", coverage {coverage:.1%}" * math.isfinite(
-            coverage
-        )
+        caption = f"{run.explorer}: travel {travel:,.0f}"
+        return caption if math.isnan(coverage) else f"{caption}, coverage {coverage:.1%}"
 
     def _states_at(self, step: int) -> np.ndarray:
         box = self._run.grid.box

@@ -29,7 +29,11 @@ _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 class Pilot:
-    """Drives an agent and maps what it sees. An explorer is a function that is given one of these."""
+    """Drives an agent and maps what it sees. An explorer is a function that is given one of these.
+
+    A ray with no return is asked again. Each return is mapped up to 0.3 cells beyond its range, so that it
+    falls inside the wall.
+    """
 
     def __init__(
         self, agent: Agent, grid: OccupancyGrid, reach: float, on_step: Callable[[Pilot, np.ndarray], None]
@@ -50,6 +54,7 @@ class Pilot:
         return self.pose.x, self.pose.y
 
     def face(self, yaw: float) -> None:
+        """Turn to a yaw in degrees."""
         turn = (yaw - self.pose.yaw + 180) % 360 - 180
         if abs(turn) > 1e-6:
             self._agent.turn(turn)

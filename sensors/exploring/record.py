@@ -26,6 +26,7 @@ class Record:
     explorer: str
     grid: OccupancyGrid
     steps: list[Step] = field(default_factory=list)
+    """The x, y, travel and coverage at each place where the agent stood."""
     returns: list[np.ndarray] = field(default_factory=list)
     """For each step, the points where its rays ended."""
     doorways: list[tuple[int, float, float]] = field(default_factory=list)
@@ -33,9 +34,13 @@ class Record:
     changes: list[tuple[int, Change]] = field(default_factory=list)
     """What the map gained, and in which step."""
     outcome: str = "found nothing more to explore"
+    """Why the run ended."""
     bumps: int = 0
+    """How many walks a wall stopped."""
     accuracy: float = math.nan
-    """The share of the floor's cells and its walls that the map has right."""
+    """The share of the floor's cells and its walls that the map has right.
+
+    A cell is truly a wall if a fifth of it is solid, and unknown counts as wrong."""
     energy_spent: float = math.nan
     seed: int | None = None
     """Repeats the run."""
@@ -44,9 +49,13 @@ class Record:
 
     @property
     def travel(self) -> float:
+        """How far the agent walked, in the world's units."""
         return self.steps[-1].travel
 
     @property
     def coverage(self) -> float:
-        """The share of the reachable floor that the map has as free. NaN where the world is not known."""
+        """The share of the floor that the map has as free, or NaN where the world is not known.
+
+        The floor is the cells with nothing solid in them that join the start.
+        """
         return self.steps[-1].coverage

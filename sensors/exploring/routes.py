@@ -10,22 +10,19 @@ from battlebayes.support.compiled import kernel
 
 class Routes(NamedTuple):
     distance: np.ndarray
-    """To each cell from the nearest source, in cells; infinite where there is no way."""
+    """To each cell, in cells; infinite where there is no way."""
     previous: np.ndarray
-    source: np.ndarray
-    """The index of that source, or -1."""
 
     @classmethod
-    def over(cls, toll: np.ndarray, sources: np.ndarray) -> "Routes":
+    def over(cls, toll: np.ndarray, start: int) -> "Routes":
         """`toll` is the cost of a unit step into each cell, and zero where closed, as the rim must be."""
-        routes = cls(np.full(toll.size, np.inf), np.full(toll.size, -1), np.full(toll.size, -1))
-        routes.distance[sources], routes.source[sources] = 0, np.arange(len(sources))
-        queue, queued = np.resize(sources, toll.size), routes.distance == 0
-        _spread(toll.ravel(), toll.shape[1], queue, len(sources), queued, routes)
+        routes = cls(np.full(toll.size, np.inf), np.full(toll.size, -1))
+        routes.distance[start] = 0
+        _spread(toll.ravel(), toll.shape[1], np.full(toll.size, start), routes.distance == 0, routes)
         return routes
 
     def to(self, cell: int) -> list[int]:
-        """The cells from the source to this one."""
+        """The cells from the start to this one."""
         path = [cell]
         while (cell := int(self.previous[cell])) >= 0:
             path.append(cell)
@@ -33,12 +30,10 @@ class Routes(NamedTuple):
 
 
 @kernel
-def _spread(
-    toll: np.ndarray, width: int, queue: np.ndarray, waiting: int, queued: np.ndarray, routes: Routes
-) -> None:
+def _spread(toll: np.ndarray, width: int, queue: np.ndarray, queued: np.ndarray, routes: Routes) -> None:
     """Bellman-Ford with a ring of cells to visit. Steps cost much the same, so few cells come twice."""
-    distance, previous, source = routes
-    head, tail = 0, waiting
+    distance, previous = routes
+    head, tail = 0, 1
     while head != tail:
         cell = queue[head]
         head, queued[cell] = head + 1 if head + 1 < len(queue) else 0, False
@@ -49,11 +44,7 @@ def _spread(
                     length = math.sqrt(2) if toll[cell + up] > 0 and toll[cell + across] > 0 else 0.0
                 step = length * toll[other]
                 if step > 0 and distance[cell] + step < distance[other] - 1e-9:
-                    distance[other], previous[other], source[other] = (
-                        distance[cell] + step,
-                        cell,
-                        source[cell],
-                    )
+                    distance[other], previous[other] = distance[cell] + step, cell
                     if not queued[other]:
                         queue[tail], queued[other] = other, True
                         tail = tail + 1 if tail + 1 < len(queue) else 0

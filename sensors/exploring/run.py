@@ -120,8 +120,12 @@ def explore(
 ) -> Exploration:
     """Let an explorer map a world, from nothing or from a `saved` map, `until` some coverage or to its end.
 
+    `explorer` is "columbus", "vespucci", "frontier", "information", or a function that drives a `Pilot`.
+    `start` is x, y and perhaps the yaw in degrees. It, the `energy` and the `resolution` are the world's own
+    by default. Without a `seed`, a fresh one is drawn; the map keeps it.
+
     Given an `agent`, such as a `QuagentClient`, the explorer drives that instead of a simulated body. The
-    world then only scores the run, and may be None. Without a `seed`, a fresh one is drawn.
+    world then only scores the run, and may be None.
     """
     if not callable(explorer):
         explorer = EXPLORERS[one_of("explorer", explorer, EXPLORERS)]

@@ -39,7 +39,6 @@ def vespucci(pilot: Pilot) -> None:
             continue
         visited.add(cell)
         trail.append((cell, exits(cell)))
-        if len(visited) % 16 == 0 and not any(
-            part.frontier().any() for part in pilot.chart.widening(centre(cell))
-        ):
+        parts = pilot.chart.widening(centre(cell))
+        if len(visited) % 16 == 0 and not any(part.frontier().any() for part in parts):
             return

@@ -80,12 +80,8 @@ class Box(NamedTuple):
 
     def extent(self, resolution: float) -> tuple[float, float, float, float]:
         """In world units, in the order that `imshow` takes."""
-        return (
-            self.left * resolution,
-            self.right * resolution,
-            self.bottom * resolution,
-            self.top * resolution,
-        )
+        left, bottom, right, top = (edge * resolution for edge in self)
+        return left, right, bottom, top
 
     def checked(self, limit: int = MAX_CELLS) -> Box:
         height, width = self.shape

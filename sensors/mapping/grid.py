@@ -56,6 +56,10 @@ class Patch(NamedTuple):
 class OccupancyGrid:
     """For each cell, a posterior over the chance that a ray which enters it stops there.
 
+    The grid grows as needed. Cell edges lie on multiples of the `resolution`, so at 0.05, x = -0.02 is in
+    the cell centred on -0.025. A scan counts once in a cell: as a hit if any of its beams ended there, and
+    otherwise as a pass.
+
     >>> grid = OccupancyGrid(resolution=0.5).add(Scan(0.25, 0.25, 0, angles=[0], ranges=[1.0]))
     >>> grid.to_frame()[["x", "y", "state"]]
           x     y state
@@ -102,6 +106,7 @@ class OccupancyGrid:
 
     @property
     def scans(self) -> int:
+        """How many have been added."""
         return self._tally.scans + len(self._cones)
 
     @property
@@ -127,9 +132,9 @@ class OccupancyGrid:
         for batch in _batches(scans):
             if thin := [scan for scan in batch if not scan.cone]:
                 self._tally.trace(thin, self.resolution, self.sensor.blur(self.resolution), confirmed)
-            for scan in batch if len(thin) < len(batch) else ():
-                self._cones += [scan] * bool(scan.cone)
-                self._cone_readings += len(scan.ranges) * bool(scan.cone)
+            for scan in (scan for scan in batch if scan.cone):
+                self._cones.append(scan)
+                self._cone_readings += len(scan.ranges)
                 if self._cone_readings > cones.MAX_READINGS:
                     self._settle()
             if self._tally.overdue:
@@ -186,12 +191,12 @@ class OccupancyGrid:
 
     @property
     def probability(self) -> np.ndarray:
-        """Indexed [row, col] from `origin`. A cell never seen has a half."""
+        """Indexed [row, col] from `origin`, with y rising by row. A cell never seen has a half."""
         return self._array(lambda patch: patch.probability, UNSEEN.predict().probability[0])
 
     @property
     def deviation(self) -> np.ndarray:
-        """The standard deviation of `probability`: largest where never seen, small where seen both ways."""
+        """The standard deviation of `probability`: 0.44 where never seen, small where seen both ways."""
         return self._array(lambda patch: patch.deviation, UNSEEN.deviation()[0])
 
     def _array(self, values: Callable[[Patch], np.ndarray], unseen: float) -> np.ndarray:
@@ -201,7 +206,7 @@ class OccupancyGrid:
         return array
 
     def at(self, x: float, y: float) -> Counts:
-        """The posterior of the cell that holds a point."""
+        """The posterior of the cell that holds a point, as counts of "stops" and "passes"."""
         col, row = cell_of([x, y], self.resolution).tolist()
         counts = self.patch(Box(col, row, col + 1, row + 1)).counts
         if not len(counts.observed):
@@ -210,10 +215,10 @@ class OccupancyGrid:
         return Counts(base, counts.strength[0], counts.observed[0])
 
     def cell_map(self) -> CellMap:
-        """The three-valued map.
+        """The three-valued map. A cell is a wall if it has a hit and a probability over 0.27.
 
-        Cells that only beams with no return have crossed are free if they join other free space. Those cut
-        off behind a wall stay unknown: the wall swallowed the beam.
+        Other observed cells are free. Those that only beams with no return have crossed must join other free
+        space: behind a wall they stay unknown, since the wall swallowed the beam.
         """
         box = self.box
         states, unconfirmed = np.zeros(box.shape, np.uint8), np.zeros(box.shape, bool)
@@ -237,9 +242,8 @@ class OccupancyGrid:
             parts.append([patch.cols, patch.rows, patch.probability, patch.deviation, hits, passes])
         table = np.concatenate(parts, axis=1)
         cols, rows, probability, deviation, hits, passes = table[:, np.lexsort(table[:2])]
-        states = self.cell_map().over(self.box)[
-            rows.astype(int) - self.box.bottom, cols.astype(int) - self.box.left
-        ]
+        box = self.box
+        states = self.cell_map().over(box)[rows.astype(int) - box.bottom, cols.astype(int) - box.left]
         return pd.DataFrame(
             {
                 "x": ((cols + 0.5) * self.resolution).round(9),
@@ -270,7 +274,10 @@ class OccupancyGrid:
 
     @classmethod
     def load(cls, path: PathLike, resolution: float | None = None) -> OccupancyGrid:
-        """A saved posterior or a ROS map. `resolution` resamples it."""
+        """A saved posterior or a ROS map. `resolution` resamples it.
+
+        A ROS map or a resampled posterior holds only three values, and each cell weighs as five scans.
+        """
         if rosmap.is_ros_map(path):
             cells, notes = rosmap.read(path, resolution)
             grid = cls.from_cell_map(cells)

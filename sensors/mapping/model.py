@@ -1,9 +1,12 @@
 """From a cell's tally to its posterior.
 
 Each cell has an unknown rate: the chance that a ray which enters it stops there. `Counts` learn that rate
-from hits and passes, and shrink toward a base that the cell's surroundings suggest. Before they are
-counted, doubtful readings are split by Bayes' rule: a return may be spurious, and a beam that never
-returned may have been swallowed by a wall.
+from hits and passes, and shrink toward a base that the cell's surroundings suggest. The base's log odds are
+linear in the hit rates of the 3x3 and 9x9 cells around, the share of neighbours never seen, the returns
+that fell within the range noise of the cell, and its own passes.
+
+Before they are counted, doubtful readings are split by Bayes' rule: a return may be spurious, and a beam
+that never returned may have been swallowed by a wall.
 """
 
 from __future__ import annotations
@@ -46,6 +49,8 @@ SHARING = Sharing()
 
 @dataclass(frozen=True)
 class SensorModel:
+    """How a sensor errs."""
+
     noise: float | None = None
     """The standard deviation of a range, in world units. By default that of an error as wide as a cell."""
     dropout: float | None = None

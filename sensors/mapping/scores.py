@@ -88,7 +88,12 @@ def holdout(
     every: int = 5,
     progress: Progress | None = None,
 ) -> Holdout:
-    """Map all but every fifth scan, and score the map on those."""
+    """Map all but every fifth scan, and score the map on those.
+
+    Each held-out scan marks its end cells as walls, and the other cells that it crosses as free. Cells that
+    the other scans never saw are left out. The result has the map's `scores` and those of `plain_counts`,
+    each with `average_precision`, `log_loss`, `walls_found` and `false_walls`, and the `grid` of all scans.
+    """
     whole_number("every", every, 2)
     trained, held_out = OccupancyGrid(resolution, sensor), OccupancyGrid(resolution, sensor)
 

@@ -137,28 +137,26 @@ class Tally:
         moved.scans, moved.returned, moved.swallowed = self.scans, self.returned, self.swallowed
         moved.rebuilt, side = self.rebuilt, BLOCK * TILE
 
-        def under(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            return cell_of(points.real, 1), cell_of(points.imag, 1)
+        def landing(cols: np.ndarray, rows: np.ndarray) -> np.ndarray:
+            points = shift + turn * (cols + 0.5 + 1j * (rows + 0.5))
+            return cell_of([points.real, points.imag], 1)
 
         blocks = set()
         for cols, rows, _ in self.cells():
-            cols, rows = under(shift + turn * (cols + 0.5 + 1j * (rows + 0.5)))
-            reached = Box.around(cols, rows).grown(1).coarse(side)
+            reached = Box.around(*landing(cols, rows)).grown(1).coarse(side)
             blocks |= set(product(range(reached.left, reached.right), range(reached.bottom, reached.top)))
         for left, bottom in sorted(blocks):
             rows, cols = np.mgrid[bottom * side : (bottom + 1) * side, left * side : (left + 1) * side]
-            old_cols, old_rows = under((cols + 0.5 + 1j * (rows + 0.5) - shift) / turn)
+            old = (cols + 0.5 + 1j * (rows + 0.5) - shift) / turn
+            old_cols, old_rows = cell_of([old.real, old.imag], 1)
             source = Box.around(old_cols, old_rows).grown(1)
             window = self.window(source)
             evidence = window[:, old_rows - source.bottom, old_cols - source.left]
             up, across = window[HITS].nonzero()
-            to_cols, to_rows = under(
-                shift + turn * (across + source.left + 0.5 + 1j * (up + source.bottom + 0.5))
-            )
+            to_cols, to_rows = landing(across + source.left, up + source.bottom)
             inside = (to_cols // side == left) & (to_rows // side == bottom)
-            evidence[:, to_rows[inside] % side, to_cols[inside] % side] = window[
-                :, up[inside], across[inside]
-            ]
+            hits = window[:, up[inside], across[inside]]
+            evidence[:, to_rows[inside] % side, to_cols[inside] % side] = hits
             seen = evidence[:NEAR].any(axis=0)
             moved.add_cells(cols[seen], rows[seen], evidence[:, seen].T)
         return moved
@@ -177,9 +175,8 @@ class Tally:
             for col in range(0, self._tiles.shape[1], BLOCK):
                 rows, cols = self._directory[row : row + BLOCK, col : col + BLOCK].nonzero()
                 if len(rows):
-                    yield Box.around(cols + col + self._tiles.left, rows + row + self._tiles.bottom).scaled(
-                        TILE
-                    )
+                    left, bottom = col + self._tiles.left, row + self._tiles.bottom
+                    yield Box.around(cols + left, rows + bottom).scaled(TILE)
 
     def cells(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """Block by block, the columns, rows and evidence of the cells that have any."""

@@ -50,9 +50,7 @@ def aim(poses: np.ndarray, sizes: np.ndarray, beams: np.ndarray, clearing: float
     Beams that say nothing are left out, and those with no return reach at most `clearing`.
     """
     _, bounds, ends, returned = rays
-    known = np.full(
-        (3, sizes.max()), np.inf
-    )  # A laser's angles seldom change, so keep their cosines and sines.
+    known = np.full((3, sizes.max()), np.inf)  # A laser's angles seldom change, so keep cosines and sines.
     beam = ray = bounds[0] = 0
     for scan in range(len(sizes)):
         cos, sin = math.cos(poses[2, scan]), math.sin(poses[2, scan])
@@ -61,11 +59,8 @@ def aim(poses: np.ndarray, sizes: np.ndarray, beams: np.ndarray, clearing: float
             beam += 1
             if reading > 0:
                 if known[0, index] != angle:
-                    known[0, index], known[1, index], known[2, index] = (
-                        angle,
-                        math.cos(angle),
-                        math.sin(angle),
-                    )
+                    known[0, index] = angle
+                    known[1, index], known[2, index] = math.cos(angle), math.sin(angle)
                 returned[ray] = reading < limit
                 length = reading if reading < limit else min(limit, clearing)
                 ends[0, ray] = poses[0, scan] + length * (cos * known[1, index] - sin * known[2, index])
@@ -142,9 +137,7 @@ def _collect(
         first = corner + row * width
         if _marks(words, first):
             for mark in range(marks[0], marks[1] + 1):
-                for col in range(
-                    np.uint64(counts.shape[2])
-                ):  # LLVM would unroll a constant, not vectorise it.
+                for col in range(np.uint64(counts.shape[2])):  # LLVM would unroll TILE, not vectorise it.
                     found = sheet[np.uint64(first) + col] == np.uint8(mark)
                     counts[np.uint64(mark), row, col] += np.float32(1) if found else np.float32(0)
             for word in range(TILE // 8):

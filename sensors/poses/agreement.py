@@ -57,25 +57,24 @@ def surprise(scans: Iterable[Scan]) -> float:
 
 def conflicts(scans: Iterable[Scan], count: int, cells: CellMap) -> list[Scan]:
     """A scan from each place where many returns lie in what the map has as open floor, the worst first."""
-    reach = np.arange(-(rim := max(round(CLEAR / cells.resolution), 1)), rim + 1)
-    height, width = cells.states.shape
-    shares, sample = [], list(islice(scans, 0, None, count // SAMPLE + 1))
-    for scan in sample:
-        cols, rows = (
-            cell_of(scan.points()[:: len(scan.ranges) // 90 + 1], cells.resolution) - cells.box[:2]
-        ).T[..., None, None]
+    rim, (height, width) = max(round(CLEAR / cells.resolution), 1), cells.states.shape
+    reach = np.arange(-rim, rim + 1)
+
+    def share_in_mid_air(scan: Scan) -> float:
+        points = scan.points()[:: len(scan.ranges) // 90 + 1]
+        cols, rows = (cell_of(points, cells.resolution) - cells.box[:2]).T[..., None, None]
         around = cells.states[(rows + reach[:, None]).clip(0, height - 1), (cols + reach).clip(0, width - 1)]
-        shares.append(
-            (around == FREE).all(axis=(1, 2)).mean() if len(around) >= MIN_POINTS and not scan.cone else 0.0
+        return (
+            (around == FREE).all(axis=(1, 2)).mean() if len(points) >= MIN_POINTS and not scan.cone else 0.0
         )
+
+    sample = list(islice(scans, 0, None, count // SAMPLE + 1))
     # Someone who walks past spoils a scan or two, and a wrong pose many in a row.
-    lasting = ndimage.median_filter(shares, 5, mode="constant")
+    lasting = ndimage.median_filter(list(map(share_in_mid_air, sample)), 5, mode="constant")
     places: list[Scan] = []
+    apart = PLACE * rim * cells.resolution / CLEAR
     for number in np.argsort(-lasting, kind="stable")[: np.count_nonzero(lasting > MOST_IN_MID_AIR)]:
         scan = sample[number]
-        if all(
-            math.hypot(scan.x - other.x, scan.y - other.y) > PLACE * rim * cells.resolution / CLEAR
-            for other in places
-        ):
+        if all(math.hypot(scan.x - other.x, scan.y - other.y) > apart for other in places):
             places.append(scan)
     return places

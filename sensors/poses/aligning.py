@@ -1,4 +1,11 @@
-"""Where one map lies in another, for merging maps that may not share a frame."""
+"""Where one map lies in another, for merging maps that may not share a frame.
+
+Walls are compared as points, one for each cell and at least 10 cm apart. A fit gains for each point that
+both maps have, seen from the same side, and loses for each that stands on the other map's open floor.
+Every shift and turn is searched. A fit counts only if its walls hold it in every direction, which parallel
+walls do not, and a map is moved only to a fit that is far better than any other. The frames as given need
+only tie with the best, since maps seldom agree by chance in the one place where they were put.
+"""
 
 from __future__ import annotations
 
@@ -6,108 +13,159 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from battlebayes.support.errors import InputError
 from sensors.mapping.grid import OccupancyGrid
-from sensors.poses.geometry import ORIGIN, compose, length, placed, relative, wrapped
+from sensors.poses.geometry import ORIGIN, compose, inverse, length, placed
 from sensors.poses.matching import match
-from sensors.poses.reference import ON_WALL, Reference
+from sensors.poses.reference import ON_WALL, Reference, oriented
 from sensors.poses.search import search
 
-FEW = 40
-"""Fewer points of wall than this tell nothing about a frame."""
-MOST_CONFLICT = 0.15
-"""Where two maps agree, at most this share of the walls that both cover lies in the other's mid-air."""
+# These were chosen on the logs that `benchmarks/aligning.py` names as developed on.
+CONFLICT = 4
+"""A point on the other map's floor cancels this many shared ones."""
+LEAD, RIVAL = 50, 0.6
+"""A fit is clearly the best if it leads by this many points, and no other has this share of its merit."""
+TIE = 0.75
+"""The frames as given stand if they have this share of the best fit's merit."""
+FIRM = 10
+"""This many shared points must resist any shift or turn."""
+RAGGED = 0.05
+"""The share of a straight wall's points that seem to resist a shift along it, since it is made of cells."""
+STRETCH, STRETCH_REACH = 5, 0.25
+"""On a stretch of wall, the two maps together have this many like points within this many metres."""
 LEAST_OVERLAP = 0.2
-"""The share of the smaller map's walls that the other must have too, for it to be moved there."""
-LEAST_WALL = 6.0
-"""A corner fits anywhere, so a search must find this many metres of wall in common."""
-LEAST_FACING = 0.3
-"""The share of that wall which both must have seen from the same side, or maps would fit back to back."""
+"""The share of the smaller map's walls that the other must have too, for a map to be moved."""
+DISTINCT = 0.5
+"""In metres. Fits nearer together are one."""
 COARSEST = 0.2
-"""Larger cells are matched as if this wide. Looser tolerances would let maps agree in a wrong frame."""
-RIVAL = 0.8
-"""Two alignments tie if one has this share of the other's merit."""
-SEARCH_STEPS, PEAKS = 150, 10
+"""In metres. Maps of larger cells are scaled down to this, so that the tolerances follow the cells."""
+PEAKS, SEARCH_CELL, SEARCH_STEPS = 20, 0.4, 200
 
 
 class Alignment(NamedTuple):
     pose: np.ndarray
-    """Of the second map's frame, in the first's."""
+    """The x, y and yaw of the second map's frame, in the first's."""
     note: str
+    """What was done, in words. It is empty if the maps agree as they are."""
 
 
 class _Fit(NamedTuple):
     pose: np.ndarray
-    """Of the middle of the second map."""
+    """Of the smaller map's frame, in the larger's."""
     shared: float
     conflicting: float
-
-    @property
-    def agrees(self) -> bool:
-        return self.conflicting <= MOST_CONFLICT * (self.shared + self.conflicting)
+    firmness: float
 
     @property
     def merit(self) -> float:
-        return self.shared - 3 * self.conflicting
+        return self.shared - CONFLICT * self.conflicting
+
+    @property
+    def holds(self) -> bool:
+        return self.merit > 0 and self.firmness >= FIRM
+
+
+class _Pair:
+    def __init__(self, larger: Reference, smaller: Reference) -> None:
+        self._larger, self._smaller, self._cloud = larger, smaller, smaller.surface.cloud
+        self.size = len(self._cloud)
+
+    def fit(self, pose: np.ndarray) -> _Fit:
+        """The mean of the counts each way."""
+        there, back = placed(self._cloud, pose), placed(self._larger.surface.cloud, inverse(pose))
+        shared = np.vstack([self._larger.shared(there), placed(self._smaller.shared(back), pose)])
+        conflicting = self._larger.in_mid_air(there).sum() + self._smaller.in_mid_air(back).sum()
+        return _Fit(pose, len(shared) / 2, conflicting / 2, _firmness(shared) / 2)
+
+    def fits(self) -> list[_Fit]:
+        """The one nearest to the frames as given, and the best anywhere."""
+        middle = np.append(self._cloud[:, :2].mean(axis=0), 0)
+        cloud, surface, window = placed(self._cloud, -middle), self._larger.surface, self._larger.everywhere
+        window = window._replace(reach=window.reach + self._smaller.everywhere.reach / 2)
+        steps = min(math.ceil(window.reach / SEARCH_CELL), SEARCH_STEPS)
+        guesses = [middle, *(peak.pose for peak in search(surface.cloud, cloud, window, PEAKS, steps))]
+        rough = (match(surface, cloud, guess, scale=1.0).pose for guess in guesses)
+        return [self.fit(compose(match(surface, cloud, pose).pose, -middle)) for pose in rough]
+
+    def apart(self, one: _Fit, other: _Fit) -> float:
+        gaps = length(placed(self._cloud, one.pose) - placed(self._cloud, other.pose))
+        return float(np.quantile(gaps, 0.9))
+
+    def coincide(self) -> bool:
+        """Whether most of the smaller map's walls lie on the larger's, as given."""
+        on_walls, in_mid_air = self._larger.on_walls(self._cloud), self._larger.in_mid_air(self._cloud)
+        return bool(on_walls.sum() - CONFLICT * in_mid_air.sum() > self.size / 2)
+
+
+def _firmness(cloud: np.ndarray) -> float:
+    """How many of the points resist the shift or turn that the fewest do.
+
+    A lone return does not count. It faces its beam, even on a wall that the beam only grazed.
+    """
+    cloud = cloud[KDTree(oriented(cloud)).query(oriented(cloud), k=[STRETCH])[0][:, 0] < STRETCH_REACH]
+    if len(cloud) < FIRM:
+        return 0.0
+    arms = cloud[:, :2] - cloud[:, :2].mean(axis=0)
+    levers = (arms[:, 0] * cloud[:, 3] - arms[:, 1] * cloud[:, 2]) / math.sqrt(np.mean(length(arms) ** 2))
+    resistance = np.column_stack([cloud[:, 2:], levers])
+    return float(np.linalg.eigvalsh(resistance.T @ resistance)[0] - RAGGED * len(cloud))
 
 
 def align(fixed: OccupancyGrid, other: OccupancyGrid, presume_shared: bool = False) -> Alignment:
-    """Keep the frames if the maps agree in them, and otherwise search every shift and turn.
+    """Where the map `other` lies in the map `fixed`, as the `pose` to give to `other.moved`, and a `note`.
 
-    Maps that neither overlap nor can be aligned stay as they are, as do all that do not overlap if a shared
-    frame is presumed. Raises InputError for maps that contradict each other and cannot be aligned.
+    The frames are kept if the maps agree in them. Otherwise `other` goes to the one place where it fits.
+    If there is none, or several, or the walls do not fix it, this raises InputError with the cause. With
+    `presume_shared`, maps that do not overlap are taken to share a frame.
     """
+    fixed.check_resolution(other)
+    if not (fixed.tally.box and other.tally.box):
+        return Alignment(ORIGIN, "")
     unit = max(fixed.resolution / COARSEST, 1.0)
     first, second = Reference(fixed, unit), Reference(other, unit)
-    sizes = [len(each.surface.cloud) for each in (first, second)]
-    if min(sizes) < FEW:
+    swapped = len(second.surface.cloud) > len(first.surface.cloud)
+    pair = _Pair(second, first) if swapped else _Pair(first, second)
+    given = pair.fit(ORIGIN)
+    if presume_shared and given.shared + given.conflicting < FIRM:
+        return Alignment(ORIGIN, "It does not overlap the rest, so it stays where the log puts it.")
+    if pair.size < LEAD:
+        if pair.coincide():
+            return Alignment(ORIGIN, "")
+        raise _refusal(given, "one of them has too little wall to search for")
+    if (found := _choose(pair, given)) is given:
         return Alignment(ORIGIN, "")
-    middle = np.append(second.surface.cloud[:, :2].mean(axis=0), 0)
-    cloud = placed(second.surface.cloud, -middle)
+    x, y, yaw = pose = (inverse(found.pose) if swapped else found.pose) * (unit, unit, 1)
+    moves = f"turned by {math.degrees(yaw):z.1f} degrees, and moved by {x:z,.2f}, {y:z,.2f}"
+    return Alignment(pose, f"Aligned it with the rest: {moves}.")
 
-    def fit(pose: np.ndarray) -> _Fit:
-        back = placed(first.surface.cloud, relative(compose(pose, -middle), ORIGIN))
-        return _Fit(pose, *np.mean([first.compare(placed(cloud, pose)), second.compare(back)], axis=0))
 
-    def refined(pose: np.ndarray) -> _Fit:
-        return fit(match(first.surface, cloud, match(first.surface, cloud, pose, scale=1.0).pose).pose)
+def _choose(pair: _Pair, given: _Fit) -> _Fit:
+    fits = [given, *pair.fits()]
+    best = max(fits, key=lambda fit: fit.merit)
+    rival = max([0.0, *(fit.merit for fit in fits if pair.apart(fit, best) > DISTINCT)])
+    if given.holds and (pair.apart(given, best) < ON_WALL or given.merit > TIE * best.merit):
+        return given
+    if best.merit < LEAD or best.shared < LEAST_OVERLAP * pair.size:
+        raise _refusal(given, "in no other place do they share enough wall")
+    if not best.holds:
+        raise _refusal(given, "the walls that they share could slide along each other")
+    fits_as_given = given.holds and given.merit >= LEAD and pair.apart(given, best) > 2 * DISTINCT
+    if fits_as_given or rival > min(RIVAL * best.merit, best.merit - LEAD):
+        raise _refusal(given, "it fits in several places")
+    return best
 
-    def apart(one: _Fit, another: _Fit) -> float:
-        return float(np.quantile(length(placed(cloud, one.pose) - placed(cloud, another.pose)), 0.9))
 
-    given = fit(middle)
-    overlaps = given.shared + given.conflicting >= FEW
-    nudged = refined(middle) if overlaps else given
-    if overlaps and given.agrees and (apart(given, nudged) < ON_WALL or nudged.merit < given.merit / RIVAL):
-        return Alignment(ORIGIN, "")
-    unchecked = Alignment(ORIGIN, "It does not overlap the rest, so its frame was taken to be theirs.")
-    if presume_shared and not overlaps:
-        return unchecked
-    window = first.everywhere._replace(reach=first.everywhere.reach + second.everywhere.reach / 2)
-    peaks = (refined(pose) for pose, _ in search(first.surface.cloud, cloud, window, PEAKS, SEARCH_STEPS))
-    telling = (each for each in peaks if each.shared * fixed.resolution >= LEAST_WALL)
-    found = [nudged, *(each for each in telling if first.facing(placed(cloud, each.pose)) >= LEAST_FACING)]
-    found = [each for each in found if each.agrees and each.shared >= max(FEW, LEAST_OVERLAP * min(sizes))]
-    if found:
-        best = max(found, key=lambda each: each.merit)
-        tied = [each for each in found if each.merit > RIVAL * best.merit and apart(best, each) > 1]
-        if (
-            found[0] is nudged and nudged.merit > RIVAL * best.merit
-        ):  # Among equals, the nearest to the given.
-            best, tied = nudged, []
-        if not tied:
-            x, y, yaw = pose = compose(best.pose, -middle) * (unit, unit, 1)
-            return Alignment(
-                pose,
-                f"Aligned it with the rest: turned by {math.degrees(wrapped(yaw)):.1f} degrees, "
-                f"and moved by {x:,.2f}, {y:,.2f}.",
-            )
-    if not overlaps:
-        return unchecked
-    share = given.conflicting / (given.shared + given.conflicting)
-    raise InputError(
-        f"it does not share a frame with the rest: where they overlap, {share:.0%} of the walls would stand "
-        f"on the other's floor, and {'several alignments fit' if found else 'no alignment fits'}. "
-        "--poses given overlays them as they are"
+def _refusal(given: _Fit, cause: str) -> InputError:
+    overlap = given.shared + given.conflicting
+    if not overlap:
+        state = "their walls do not meet"
+    elif given.merit < 0:
+        state = f"{given.conflicting / overlap:.0%} of the walls where they meet stand on the other's floor"
+    else:
+        state = "the walls where they meet do not prove a common frame"
+    return InputError(
+        f"cannot tell where it lies among the maps before it. As given, {state}; and {cause}. "
+        "If they do share a frame, say --poses given. Otherwise put a log before it that overlaps both"
     )

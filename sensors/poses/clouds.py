@@ -103,11 +103,8 @@ def _index(cloud: np.ndarray, nearest: np.ndarray, averaged: np.ndarray, members
         x, y = averaged[slot, 0], averaged[slot, 1]
         for row in range(math.floor(y / CELL) - REACH, math.floor(y / CELL) + REACH + 1):
             for col in range(math.floor(x / CELL) - REACH, math.floor(x / CELL) + REACH + 1):
-                centre_x, centre_y, rival = (
-                    (col + 0.5) * CELL,
-                    (row + 0.5) * CELL,
-                    nearest[row & mask, col & mask],
-                )
+                centre_x, centre_y = (col + 0.5) * CELL, (row + 0.5) * CELL
+                rival = nearest[row & mask, col & mask]
                 if (
                     rival < 0
                     or (x - centre_x) ** 2 + (y - centre_y) ** 2

@@ -1,8 +1,15 @@
-"""Correcting the poses of a log: laser odometry, loop closures, and a pose graph."""
+"""Correcting the poses of a log: laser odometry, loop closures, and a pose graph.
+
+1. `tracking` matches each scan against the last keyframes. Where beams have their own times, it runs again
+   with the motion during each sweep undone. A robot's laser with the most returns leads its other sensors.
+2. `loops` finds where the robot came back, and `refining` adjusts all the keyframes together in a `graph`.
+3. The corrected poses and the given ones each make a map, whose log evidence says how well its scans agree.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from copy import deepcopy
 from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
@@ -127,7 +134,7 @@ def correct_poses(scans: Iterable[Scan], poses: str = "auto", progress: Progress
     given = found.given
     if (found.leaders < 0).all():
         return replace(given, notes=["Kept the log's poses: its scans have too few returns to match."])
-    result = replace(given.copy(), corrected=True)
+    result = replace(deepcopy(given), corrected=True)
     keys, closures = np.zeros(len(given), bool), 0
     for sensor in np.unique(found.leaders[found.leaders >= 0]):
         own = np.flatnonzero(given.sensors == sensor)

@@ -29,6 +29,10 @@ def relative(pose: np.ndarray, other: np.ndarray) -> np.ndarray:
     return np.array([cos * east + sin * north, cos * north - sin * east, wrapped(turn)]).T
 
 
+def inverse(pose: np.ndarray) -> np.ndarray:
+    return relative(pose, ORIGIN)
+
+
 def length(step: np.ndarray) -> np.ndarray:
     return np.hypot(step[..., 0], step[..., 1])
 

@@ -73,9 +73,8 @@ def deviations(poses: np.ndarray, edges: Edges, rng: np.random.Generator) -> np.
         jacobian, _ = _linearised(poses, edges)
         factors = _factors(jacobian)
         for _ in range(DRAWS):
-            variance[1:] += (
-                factors.solve(jacobian.T @ rng.standard_normal(jacobian.shape[0])).reshape(-1, 3) ** 2
-            )
+            draw = factors.solve(jacobian.T @ rng.standard_normal(jacobian.shape[0]))
+            variance[1:] += draw.reshape(-1, 3) ** 2
     return np.sqrt(variance / DRAWS)
 
 

@@ -36,19 +36,25 @@ class Snapshot(NamedTuple):
 
 @dataclass(eq=False, repr=False)
 class Localization:
-    """The robot's way through a map."""
+    """What `locate` returns: the robot's way through a map."""
 
     trajectory: Trajectory
     belief: Particles
     """About the sensor's x, y and yaw, at the last scan that it took in."""
     cells: CellMap
+    """The three-valued map."""
     snapshots: list[Snapshot]
+    """Some particles and returns at each scan that the belief took in."""
     fits: np.ndarray
     """At each snapshot, the share of the returns that lie on the map's walls."""
     notes: list[str]
+    """What was assumed and found, in words."""
 
     def to_frame(self) -> pd.DataFrame:
-        """For each scan, `t, x, y, yaw` and the belief's deviation around them, `spread, yaw_spread`."""
+        """For each scan, `t, x, y, yaw` and the belief's deviation around them, `spread, yaw_spread`.
+
+        Lengths are metres, and angles radians.
+        """
         return self.trajectory.to_frame()
 
     def summary(self) -> str:
@@ -58,7 +64,7 @@ class Localization:
         found = (spreads <= SURE) & (self.fits >= FITTING)
         share = np.diff([*scans, len(self.trajectory)]) @ found / len(self.trajectory)
         x, y, yaw = self.trajectory.poses[-1]
-        end = f"{x:,.2f}, {y:,.2f}, yaw {yaw:.2f}, give or take {spreads[-1]:.2f} m"
+        end = f"{x:,.2f}, {y:,.2f}, yaw {np.degrees(yaw):.0f} degrees, give or take {spreads[-1]:.2f} m"
         return (
             f"Found the robot at {share:.0%} of {len(self.trajectory):,} scans; "
             f"{self.fits.mean():.0%} of the returns lie on the map's walls.\n"

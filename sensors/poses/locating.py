@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from copy import deepcopy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,19 +22,19 @@ from battlebayes.support.files import PathLike
 from battlebayes.support.progress import Progress
 from battlebayes.support.tables import Table, is_file
 from sensors.checks import number
-from sensors.logs.log import read_log
+from sensors.logs.log import read_even_without_poses
 from sensors.mapping.cells import FREE, WALL
 from sensors.mapping.grid import OccupancyGrid
 from sensors.poses.clouds import cloud_of
 from sensors.poses.correcting import Outline, follow, outline, spread_to_others
-from sensors.poses.geometry import compose, length, merged, relative, wrapped
+from sensors.poses.geometry import compose, length, merged, placed, relative, wrapped
 from sensors.poses.localization import Localization, Snapshot
 from sensors.poses.matching import match
 from sensors.poses.reference import Reference
 from sensors.poses.search import search
 from sensors.poses.tracking import MIN_POINTS
 from sensors.poses.trajectory import Trajectory
-from sensors.scan import NoPoses, Scan
+from sensors.scan import Scan
 
 NAMES = ("x", "y", "yaw")
 UPDATE_DISTANCE, UPDATE_TURN, UPDATE_SCANS = 0.25, 0.2, 25
@@ -57,6 +58,8 @@ CARRIED = -6.0
 """The log odds that the robot is somewhere else than believed, before the recent scans are compared."""
 UNSURE = 5
 """A belief that is wider than a metre gets this many times the particles."""
+SETTLED = 12
+"""After this many updates, a wrong start has been overcome."""
 SHOWN = 300
 _ON_WALL = np.exp(-0.5 * (np.arange(256) / 100 / WALL_NOISE) ** 2)
 _LOG_LIKELIHOOD = np.log([floor + (1 - floor) * _ON_WALL for floor in (UNSEEN, ON_FLOOR)])
@@ -76,12 +79,11 @@ class _Filter:
     ) -> None:
         self._reference, self._size, self._rng = reference, size, rng
         self._recent: deque[Update] = deque(maxlen=RECENT)
-        self._doubt, self._wait, self._interval, self._poor = (
-            0 if start else PROBATION,
-            0,
-            SEARCH_EVERY,
-            False,
-        )
+        self._doubt = 0 if start else PROBATION
+        """For how many more updates the place is checked by searches, even if it fits."""
+        self._wait, self._interval = 0, SEARCH_EVERY
+        """In updates: until the next search, and between searches."""
+        self._poor = False
         self._odds = CARRIED if start else -CARRIED
         self.particles = Particles(self._first_samples(start), names=NAMES)
         self.pose = self.particles.samples[0]
@@ -101,9 +103,8 @@ class _Filter:
     def _fit(self, poses: np.ndarray, cloud: np.ndarray, beams: int = BEAMS) -> np.ndarray:
         """For each pose, the mean log-likelihood of a sample of the cloud."""
         points = cloud[np.linspace(0, len(cloud) - 1, min(beams, len(cloud))).astype(int)]
-        ends = (poses[:, :1] + 1j * poses[:, 1:2]) + np.exp(1j * poses[:, 2:]) * (
-            points[:, 0] + 1j * points[:, 1]
-        )
+        x, y, yaw = poses.T[..., None]
+        ends = x + 1j * y + np.exp(1j * yaw) * (points[:, 0] + 1j * points[:, 1])
         distances, floor = self._reference.look_up(ends.real, ends.imag)
         return _LOG_LIKELIHOOD[floor.astype(int), distances].mean(axis=1)
 
@@ -124,14 +125,12 @@ class _Filter:
             weight = min(INDEPENDENT, len(cloud) / 2)
             self.particles = self.particles.condition(lambda poses: weight * self._fit(poses, cloud))
         self._estimate(cloud)
-        self.particles = self.particles.resample(
-            self._rng, self._size * (UNSURE if self.spread > 1 else 1), below=0.5
-        )
+        size = self._size * (UNSURE if length(self.deviation) > 1 else 1)
+        self.particles = self.particles.resample(self._rng, size, below=0.5)
 
     def _move(self, step: np.ndarray) -> None:
-        deviation = NOISE + NOISE_A_STEP * np.array(
-            [length(step), length(step), abs(step[2]) + length(step) / 3]
-        )
+        far = length(step)
+        deviation = NOISE + NOISE_A_STEP * np.array([far, far, abs(step[2]) + far / 3])
         self.particles = self.particles.predict(
             lambda poses, rng: compose(poses, rng.normal(step, deviation, poses.shape)), self._rng
         )
@@ -152,9 +151,8 @@ class _Filter:
         evidence = INDEPENDENT * math.sqrt(len(self._recent)) * fits
         elsewhere = length(places - self.pose) + np.abs(wrapped(places[:, 2] - self.pose[2])) > 0.3
         # Where nothing fits well the robot may have left the map, and the belief had better go on as it is.
-        rate = expit(self._odds + evidence[:-1].max() - evidence[-1]) * (
-            fits[:-1].max() > POOR or self._odds > 0
-        )
+        plausible = fits[:-1].max() > POOR or self._odds > 0
+        rate = expit(self._odds + evidence[:-1].max() - evidence[-1]) * plausible
         each = max(self._size // len(places), 1)
         samples = self._rng.normal(places.repeat(each, axis=0), SCATTER)
         self.particles = self.particles.drift(Particles(samples, evidence[:-1].repeat(each)), float(rate))
@@ -175,7 +173,6 @@ class _Filter:
         errors = samples - self.pose
         errors[:, 2] = wrapped(errors[:, 2])
         self.deviation = np.sqrt(self.particles.expect(errors.T**2))
-        self.spread = float(length(self.deviation))
 
 
 def locate(
@@ -190,13 +187,16 @@ def locate(
 ) -> Localization:
     """Find and follow the robot of a log in a map. Lengths must be metres.
 
-    `start` is the sensor's x, y and, if known, yaw in radians at the first scan. Further options, such as
-    `topic`, go to `read_log`.
+    `start` is the sensor's x, y and, if known, its yaw in degrees at the first scan. Without it the robot may
+    be anywhere. `map` is a grid, or the file of a ROS map or a posterior. Further options, such as `topic`,
+    go to `read_log`.
     """
+    whole_number("particles", particles, 10, 100_000)
     if start is not None:
         start = [number("each part of the start", part) for part in start]
         if len(start) not in (2, 3):
             raise InputError("the start must be x, y or x, y, yaw")
+        start[2:] = np.radians(start[2:])
     grid = map if isinstance(map, OccupancyGrid) else OccupancyGrid.load(map)
     reference = Reference(grid)
     if not ((reference.cells.states == WALL).any() and (reference.cells.states == FREE).any()):
@@ -204,42 +204,44 @@ def locate(
     scans, notes = _opened(log, reading)
     found = outline(scans)
     odometry, leading, lost = _odometry(scans, found, progress)
-    belief = _Filter(
-        reference, start, whole_number("particles", particles, 10, 100_000), np.random.default_rng(seed)
-    )
-    poses, deviations, snapshots = np.zeros_like(odometry.poses), np.zeros_like(odometry.poses), []
-    fits = []
+    belief = _Filter(reference, start, particles, np.random.default_rng(seed))
+    poses, deviations, snapshots, fits = np.zeros_like(odometry.poses), np.zeros_like(odometry.poses), [], []
     for update in _updates(odometry.place(scans), leading, lost):
         belief.update(update)
         poses[update.scan], deviations[update.scan] = belief.pose, belief.deviation
         shown = belief.particles.resample(np.random.default_rng(0), SHOWN).samples[:, :2].astype(np.float32)
-        snapshots.append(
-            Snapshot(
-                update.scan, shown, merged([update.cloud], belief.pose[None])[::2, :2].astype(np.float32)
-            )
-        )
-        fits.append(
-            reference.compare(merged([update.cloud], belief.pose[None]))[0] / max(len(update.cloud), 1)
-        )
+        returns = placed(update.cloud, belief.pose)
+        snapshots.append(Snapshot(update.scan, shown, returns[::2, :2].astype(np.float32)))
+        fits.append(reference.on_walls(returns).sum() / max(len(returns), 1))
     updated = np.array([each.scan for each in snapshots])
     last = updated[np.maximum(updated.searchsorted(np.arange(len(poses)), side="right") - 1, 0)]
     poses = compose(poses[last], relative(odometry.poses[last], odometry.poses))
     path = Trajectory(odometry.times, poses, deviations[last], odometry.sensors, odometry.velocities, True)
+    if start:
+        later = updated[min(SETTLED, len(updated) - 1)]
+        notes += _check_start(
+            start, compose(poses[later], relative(odometry.poses[later], odometry.poses[0]))
+        )
     return Localization(
-        path, belief.particles, reference.cells, snapshots, np.array(fits), [*grid.notes, *notes]
+        path, belief.particles, reference.cells, snapshots, np.array(fits), grid.notes + notes
     )
+
+
+def _check_start(start: Sequence[float], implied: np.ndarray) -> list[str]:
+    """A start that is the robot's and not its sensor's, or is in radians, is an easy mistake."""
+    x, y, yaw = implied
+    miss = np.abs(relative(implied, np.array([*start, yaw][:3])))
+    if (miss < 4 * START_DEVIATION).all():
+        return []
+    return [f"The scans put the sensor's start at {x:.2f},{y:.2f},{math.degrees(yaw):.0f}, and not as given."]
 
 
 def _opened(log: Any, reading: dict[str, Any]) -> tuple[Iterable[Scan], list[str]]:
     if is_file(log) or hasattr(log, "columns"):
-        try:
-            log = read_log(log, **reading)
-        except NoPoses:
-            reading["stationary"] = True
-            log = read_log(log, **reading)
+        log, _ = read_even_without_poses(log, reading)
         if log.doubt:
             raise InputError(f"{log.path}: {log.doubt}")
-    return (list(log) if isinstance(log, Iterator) else log), getattr(log, "notes", [])
+    return (list(log) if isinstance(log, Iterator) else log), list(getattr(log, "notes", []))
 
 
 def _odometry(
@@ -250,7 +252,7 @@ def _odometry(
         raise InputError(
             "the log has several robots; pick one with --topic" if found.robots else "there are no scans"
         )
-    odometry, sensor = found.given.copy(), max(found.leaders[0], 0)
+    odometry, sensor = deepcopy(found.given), max(found.leaders[0], 0)
     leading, lost = odometry.sensors == sensor, np.zeros(len(odometry), bool)
     if found.leaders[0] >= 0:
         tracked, odometry.velocities[leading] = follow(scans, found, sensor, progress)

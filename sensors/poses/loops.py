@@ -17,7 +17,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
 from sensors.poses.clouds import Surface
-from sensors.poses.geometry import compose, length, merged, placed, relative, wrapped
+from sensors.poses.geometry import ORIGIN, compose, inverse, length, merged, placed, relative, wrapped
 from sensors.poses.graph import Edges, optimise
 from sensors.poses.matching import match
 from sensors.poses.search import Window, search
@@ -112,11 +112,8 @@ class _Closer:
         windows = np.minimum(LEAST_WINDOW + travel[:, None] * WINDOW_A_METRE, MOST_WINDOW)
         apart = length(self.poses[old] - self.poses[new])
         near = old[apart < NEAR + windows[:, 0]]
-        runs = [
-            run
-            for run in np.split(near, np.flatnonzero(np.diff(near + self._stretch[keys[near]]) > 1) + 1)
-            if len(run)
-        ]
+        gaps = np.flatnonzero(np.diff(near + self._stretch[keys[near]]) > 1)
+        runs = np.split(near, gaps + 1) if len(near) else []
         # The pass that is least tied to this one has the most to tell, and the nearest is the surest.
         by_nearness = sorted(runs, key=lambda run: apart[run].min())
         by_news = sorted(runs, key=lambda run: -(travel[run] / (apart[run] + NEAR)).max())
@@ -128,7 +125,7 @@ class _Closer:
         shown = np.unique(np.append(np.arange(0, len(olds), 2), len(olds) - 1))
         target = merged([self._place(old).cloud for old in olds[shown]], around[shown])
         found: list[tuple[Closure, np.ndarray]] = []
-        peaks = search(target, self._place(new).cloud, Window(np.zeros(3), *window), peaks=4)
+        peaks = search(target, self._place(new).cloud, Window(ORIGIN, *window), peaks=4)
         for pose, score in peaks:
             nearest = length(around - pose).argmin()
             if score >= RIVAL * peaks[0].score and (
@@ -145,7 +142,7 @@ class _Closer:
         if found.fitting < LEAST_FIT * min(len(now.cloud), len(before.cloud)):
             return None
         conflicts = before.views.see_through(placed(now.cloud, found.pose))
-        conflicts += now.views.see_through(placed(before.cloud, relative(found.pose, np.zeros(3))))
+        conflicts += now.views.see_through(placed(before.cloud, inverse(found.pose)))
         if conflicts / 2 > MOST_CONFLICT * found.fitting:
             return None
         information = np.linalg.inv(np.linalg.inv(found.information / 10 + 1e-3 * np.eye(3)) + CLOSURE)
@@ -198,13 +195,8 @@ def close_loops(track: Track) -> Closed:
         closer.visit(place)
     poses, edges, keys = optimise(closer.poses, closer.edges), closer.edges, closer.keys
     held = edges.doubtful & (edges.weights(poses) > 0.1)
-    closures = zip(
-        keys[edges.first[held]],
-        keys[edges.second[held]],
-        edges.step[held],
-        edges.information[held],
-        strict=True,
-    )
+    olds, news = keys[edges.first[held]], keys[edges.second[held]]
+    closures = zip(olds, news, edges.step[held], edges.information[held], strict=True)
     return Closed(bent(track.poses[track.keys], keys, poses), [Closure(*each) for each in closures])
 
 

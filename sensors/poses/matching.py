@@ -69,19 +69,15 @@ def _descend(
         cos, sin = math.cos(pose[2]), math.sin(pose[2])
         xx = xy = xt = yy = yt = tt = pull_x = pull_y = pull_t = fitting = 0.0
         for point in range(len(cloud)):
-            arm_x, arm_y = (
-                cos * cloud[point, 0] - sin * cloud[point, 1],
-                sin * cloud[point, 0] + cos * cloud[point, 1],
-            )
+            arm_x = cos * cloud[point, 0] - sin * cloud[point, 1]
+            arm_y = sin * cloud[point, 0] + cos * cloud[point, 1]
             x, y = pose[0] + arm_x, pose[1] + arm_y
             other = nearest[math.floor(y / CELL) & mask, math.floor(x / CELL) & mask]
             if other < 0:
                 continue
             off_x, off_y = x - target[other, 0], y - target[other, 1]
-            own_x, own_y = (
-                cos * cloud[point, 2] - sin * cloud[point, 3],
-                sin * cloud[point, 2] + cos * cloud[point, 3],
-            )
+            own_x = cos * cloud[point, 2] - sin * cloud[point, 3]
+            own_y = sin * cloud[point, 2] + cos * cloud[point, 3]
             normal_x, normal_y, apart = target[other, 2], target[other, 3], off_x**2 + off_y**2
             cosine = own_x * normal_x + own_y * normal_y
             on_line = normal_x != 0 or normal_y != 0
@@ -98,12 +94,9 @@ def _descend(
                 closeness = 1 / (1 + (apart / 2 if lone else error**2) / scale**2)
                 weight = (LONE_WEIGHT if lone else 1.0) * (2 * closeness / scale) ** 2
                 fitting += closeness / (1 + lone)
-                xx, xy, xt = (
-                    xx + weight * along_x**2,
-                    xy + weight * along_x * along_y,
-                    xt + weight * along_x * lever,
-                )
-                yy, yt, tt = yy + weight * along_y**2, yt + weight * along_y * lever, tt + weight * lever**2
+                xx, yy, tt = xx + weight * along_x**2, yy + weight * along_y**2, tt + weight * lever**2
+                xy += weight * along_x * along_y
+                xt, yt = xt + weight * along_x * lever, yt + weight * along_y * lever
                 pull_x, pull_y = pull_x - weight * error * along_x, pull_y - weight * error * along_y
                 pull_t -= weight * error * lever
         curvature[0, 0], curvature[1, 1], curvature[2, 2] = xx, yy, tt

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
+from functools import cached_property
 
 import numpy as np
 from scipy import ndimage
+from scipy.spatial import KDTree
 
 from sensors.mapping.cells import FREE, WALL, Box, cell_of
 from sensors.mapping.grid import OccupancyGrid
@@ -15,9 +17,16 @@ from sensors.poses.search import Window
 
 ON_WALL, CLEAR = 0.15, 0.3
 """In metres. A point is on a wall within the first, and in mid-air on floor that is the second from any."""
+SAME = 0.2
+"""In metres. Two `oriented` points are the same within this."""
 WALL_DEPTH = 3
 """In cells. A mapped wall is no thicker; a drawn one may be, and then its surface is its edge."""
 _PATCH, _RIM = 256, 10
+
+
+def oriented(cloud: np.ndarray) -> np.ndarray:
+    """As points in four dimensions, where a radian between two normals counts as 15 cm."""
+    return cloud * (1, 1, 0.15, 0.15)
 
 
 class Reference:
@@ -26,7 +35,7 @@ class Reference:
     def __init__(self, grid: OccupancyGrid, unit: float = 1.0) -> None:
         self.cells = grid.cell_map()
         self.cell = grid.resolution / unit
-        states, box = self.cells.states, self.cells.box
+        box = self.cells.box
         self._distances = np.full(box.shape, 255, np.uint8)
         """In centimetres from a wall, up to a little over CLEAR."""
         rim, parts = max(_RIM, math.ceil(CLEAR / self.cell) + 1), [np.zeros((0, 4))]
@@ -39,7 +48,6 @@ class Reference:
                     distances = ndimage.distance_transform_edt(around != WALL)[inner.within(outer)]
                     self._distances[inner.within(box)] = np.minimum(100 * self.cell * distances, 255)
                     parts.append(_faces(around, grid.tally.window(outer)[NEAR], inner, outer))
-        self._states = states
         cloud = np.concatenate(parts) * (self.cell, self.cell, 1, 1)
         extent = max(*box.shape, 1) * self.cell
         self.surface = Surface.of(cloud, side=2 ** int(np.clip(math.log2(extent / CELL) + 1, 8, 12)))
@@ -48,23 +56,30 @@ class Reference:
 
     def look_up(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """At each point, the centimetres to a wall and whether it is floor."""
-        (height, width), box = self._states.shape, self.cells.box
+        states, box, _ = self.cells
+        height, width = box.shape
         cols, rows = cell_of(x, self.cell) - box.left, cell_of(y, self.cell) - box.bottom
         near_cols, near_rows = cols.clip(0, width - 1), rows.clip(0, height - 1)
         outside, cells = np.abs(cols - near_cols) + np.abs(rows - near_rows), near_rows * width + near_cols
         distances = np.minimum(self._distances.ravel()[cells] + outside * math.ceil(100 * self.cell), 255)
-        return distances, (self._states.ravel()[cells] == FREE) & (outside == 0)
+        return distances, (states.ravel()[cells] == FREE) & (outside == 0)
 
-    def compare(self, cloud: np.ndarray) -> tuple[int, int]:
-        """How many points lie on its walls, and how many in mid-air."""
+    def on_walls(self, cloud: np.ndarray) -> np.ndarray:
+        """Which points lie on its walls."""
+        return self.look_up(cloud[:, 0], cloud[:, 1])[0] <= 100 * ON_WALL
+
+    def in_mid_air(self, cloud: np.ndarray) -> np.ndarray:
+        """Which points lie on its open floor."""
         distances, floor = self.look_up(cloud[:, 0], cloud[:, 1])
-        return int((distances <= 100 * ON_WALL).sum()), int((floor & (distances > 100 * CLEAR)).sum())
+        return floor & (distances > 100 * CLEAR)
 
-    def facing(self, cloud: np.ndarray) -> float:
-        """Of the points on its walls, the share that have its floor in front of them."""
-        on_walls = cloud[self.look_up(cloud[:, 0], cloud[:, 1])[0] <= 100 * ON_WALL]
-        floor = self.look_up(*(on_walls[:, :2] + CLEAR * on_walls[:, 2:]).T)[1]
-        return float(floor.sum() / max(len(floor), 1))
+    def shared(self, cloud: np.ndarray) -> np.ndarray:
+        """The points that it has too, seen from the same side."""
+        return cloud[np.isfinite(self._tree.query(oriented(cloud), distance_upper_bound=SAME)[0])]
+
+    @cached_property
+    def _tree(self) -> KDTree:
+        return KDTree(oriented(self.surface.cloud))
 
 
 def _faces(states: np.ndarray, returns: np.ndarray, inner: Box, outer: Box) -> np.ndarray:
@@ -72,20 +87,14 @@ def _faces(states: np.ndarray, returns: np.ndarray, inner: Box, outer: Box) -> n
     walls, chosen = states == WALL, np.zeros(states.shape, bool)
     chosen[inner.within(outer)] = (ndimage.binary_dilation(walls) & (states == FREE))[inner.within(outer)]
     places = np.array(chosen.nonzero())
-    normals = np.array(
-        [
-            -ndimage.gaussian_filter(walls.astype(np.float32), 1.5, order)[chosen]
-            for order in ((1, 0), (0, 1))
-        ],
-        float,
-    )
+    slopes = (ndimage.gaussian_filter(walls.astype(np.float32), 1.5, order) for order in ((1, 0), (0, 1)))
+    normals = -np.array([slope[chosen] for slope in slopes], float)
     norms = np.hypot(*normals)
     places, normals = places[:, norms > 0.02], normals[:, norms > 0.02] / norms[norms > 0.02]
     depths = np.arange(0, WALL_DEPTH + 1.1, 0.5)
     samples = places[..., None] - normals[..., None] * depths
     solid = ndimage.map_coordinates(walls, samples, order=0)[:, 2:].all(axis=1)
-    weights = ndimage.map_coordinates(returns, samples, order=1) * (depths <= WALL_DEPTH) + 1e-9 * (
-        depths == 1
-    )
+    weights = ndimage.map_coordinates(returns, samples, order=1) * (depths <= WALL_DEPTH)
+    weights = weights + 1e-9 * (depths == 1)  # With no returns, the surface is in the wall's first cell.
     y, x = places - normals * np.where(solid, 0.5, weights @ depths / weights.sum(axis=1))
     return np.column_stack([x + outer.left + 0.5, y + outer.bottom + 0.5, normals[1], normals[0]])

@@ -96,9 +96,7 @@ def _correlate(field: np.ndarray, starts: np.ndarray, scores: np.ndarray) -> Non
         for row in range(scores.shape[1]):
             total = scores[turn, row]
             for point in range(starts.shape[1]):
-                line, first = (
-                    field[starts[turn, point, 0], starts[turn, point, 1] + row],
-                    starts[turn, point, 2],
-                )
+                line = field[starts[turn, point, 0], starts[turn, point, 1] + row]
+                first = starts[turn, point, 2]
                 for col in range(np.uint64(len(total))):
                     total[col] += line[np.uint64(first) + col]

@@ -15,7 +15,7 @@ import numpy as np
 
 from battlebayes.belief import Belief, Counts
 from sensors.poses.clouds import Surface, cloud_of
-from sensors.poses.geometry import ORIGIN, compose, length, merged, placed, relative, wrapped
+from sensors.poses.geometry import ORIGIN, compose, inverse, length, merged, placed, relative, wrapped
 from sensors.poses.matching import LOOSE, Match, match
 from sensors.poses.search import Window, search
 from sensors.poses.visibility import Views
@@ -205,12 +205,11 @@ class _Tracker:
             before, now = Views.of(self.clouds[-len(last) :], last), Views.of([cloud], ORIGIN[None])
             for number, (pose, _, _) in enumerate(found):
                 conflicts[number] = before.see_through(placed(cloud, pose))
-                conflicts[number] += now.see_through(placed(self.clouds[-1], relative(pose, ORIGIN)))
+                conflicts[number] += now.see_through(placed(self.clouds[-1], inverse(pose)))
         steps = relative(self._local, np.array([each.pose for each in found]))
         # Of all the poses searched, some lookalike will fit by chance. So a surprise must fit far better.
-        support = (fitting - conflicts) / np.array(
-            [1 + min(self._motion.surprise(step), 1) for step in steps]
-        )
+        surprises = np.array([min(self._motion.surprise(step), 1) for step in steps])
+        support = (fitting - conflicts) / (1 + surprises)
         best = Belief(self._motion.log_prior(steps)).condition(NATS_A_POINT * support).log_weights.argmax()
         stands = (
             fitting[best] >= LEAST_FIT * len(cloud) and conflicts[best] / 2 <= MOST_CONFLICT * fitting[best]
@@ -246,10 +245,7 @@ def track(scans: Iterable[Scan]) -> Track:
         tracker.add(np.zeros((0, 4)) if copy else cloud_of(scan), odometry, seconds > max(PAUSE * usual, 1))
         usual += (seconds - usual) / MEMORY
         last = scan
-    return Track(
-        np.array(tracker.poses),
-        np.array(tracker.keys),
-        tracker.clouds,
-        np.array(tracker.lost),
-        np.array(tracker.deviations),
+    poses, keys, lost, deviations = map(
+        np.array, (tracker.poses, tracker.keys, tracker.lost, tracker.deviations)
     )
+    return Track(poses, keys, tracker.clouds, lost, deviations)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -24,8 +23,9 @@ class Trajectory:
     """The sensor's pose at each scan, in the order of the log."""
 
     times: np.ndarray
+    """In the log's own seconds."""
     poses: np.ndarray
-    """Rows of x, y and yaw."""
+    """Rows of x, y and yaw, in metres and radians."""
     deviations: np.ndarray
     """The standard deviation of each, or NaN where the poses are the log's own."""
     sensors: np.ndarray
@@ -33,6 +33,7 @@ class Trajectory:
     velocities: np.ndarray
     """In the sensor's frame, for undoing its motion during a sweep. Zero where that is not done."""
     corrected: bool = False
+    """Whether these are other poses than the log's own."""
     notes: list[str] = field(default_factory=list)
     """What was found, in words."""
 
@@ -68,11 +69,12 @@ class Trajectory:
         for scan, (x, y, yaw), velocity in zip(scans, self.poses.tolist(), self.velocities, strict=True):
             yield replace(deskewed(scan, velocity), x=x, y=y, yaw=yaw)
 
-    def copy(self) -> Trajectory:
-        return deepcopy(self)
-
     def to_frame(self) -> pd.DataFrame:
-        """Columns `t, x, y, yaw`, and the standard deviations of position and yaw, `spread, yaw_spread`."""
+        """Columns `t, x, y, yaw`, and the standard deviations of position and yaw, `spread, yaw_spread`.
+
+        They are in the log's own seconds, metres and radians. The spreads of corrected poses are relative
+        to the first pose, and those of poses kept as given are empty.
+        """
         import pandas as pd
 
         x, y, yaw = self.poses.T
@@ -88,14 +90,8 @@ class Trajectory:
             path = self.poses[self.sensors == sensor, :2]
             steps = length(np.diff(path, axis=0))
             leaps = np.flatnonzero(steps > max(2, 5 * np.quantile(np.append(steps, 0), 0.95))) + 1
-            ax.plot(
-                *np.insert(path, leaps, np.nan, axis=0).T,
-                "-o",
-                color=PATH_COLOUR,
-                linewidth=0.8,
-                markersize=4,
-                markevery=[0],
-            )
+            broken = np.insert(path, leaps, np.nan, axis=0)
+            ax.plot(*broken.T, "-o", color=PATH_COLOUR, linewidth=0.8, markersize=4, markevery=[0])
         ax.set(aspect="equal", xlabel="x", ylabel="y")
         return ax
 

@@ -19,7 +19,7 @@ POLL = 0.3
 
 
 class QuagentClient:
-    """Has the methods that explorers need, and `send` for any other command."""
+    """An agent on any Quagent server. It has the methods that explorers need, and `send` for the rest."""
 
     def __init__(
         self,

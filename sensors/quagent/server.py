@@ -46,9 +46,8 @@ class QuagentServer(socketserver.ThreadingTCPServer):
         self._scene, self._rng = Scene(list(self.world.items)), np.random.default_rng(seed)
         first = Pose(*start) if start else self.world.default_start()
         self._settings: dict[str, Any] = {"rangefinder": rangefinder, "start": first, "energy": energy}
-        Body(self.world, **self._settings).world.distances(
-            first.x, first.y, np.zeros(1)
-        )  # Check, and compile.
+        Body(self.world, **self._settings)  # A bad start or energy is refused now.
+        self.world.distances(first.x, first.y, np.zeros(1))  # So that no client waits for the compiler.
         if not host.strip():
             raise InputError("the host is empty; 0.0.0.0 serves every network")
         try:
@@ -60,13 +59,10 @@ class QuagentServer(socketserver.ThreadingTCPServer):
     @contextlib.contextmanager
     def session(self) -> Iterator[Session | None]:
         """A new agent for as long as the block lasts, or None if the world is full."""
+        body = None
         with self.lock:
-            full = len(self._scene.bodies) >= MAX_AGENTS
-            body = (
-                None
-                if full
-                else Body(self.world, seed=self._rng.spawn(1)[0], scene=self._scene, **self._settings)
-            )
+            if len(self._scene.bodies) < MAX_AGENTS:
+                body = Body(self.world, seed=self._rng.spawn(1)[0], scene=self._scene, **self._settings)
         try:
             yield Session(body) if body else None
         finally:

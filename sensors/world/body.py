@@ -29,7 +29,8 @@ class Scene:
 
 
 class Body:
-    """
+    """A simulated agent, which casts rays, walks, and carries items.
+
     >>> body = Body(World.load("arena"), Rangefinder(noise=0, dropout=0, spurious=0))
     >>> [round(ray.dx) for ray in body.rays(4)], round(body.walk(1000))
     ([247, 0, -743, 0], 244)
@@ -75,12 +76,10 @@ class Body:
         self.pose = self.pose.turned(degrees)
 
     def walk(self, distance: float) -> float:
-        """A negative distance walks backward."""
+        """Up to a fifth of a cell before a wall, and return how far. A negative distance walks backward."""
         distance, cell = number("the distance", distance), self.world.resolution
         heading = math.radians(self.pose.yaw) + math.pi * (distance < 0)
-        room = (
-            float(self.world.distances(self.pose.x, self.pose.y, np.array([heading]))[0]) - CLEARANCE * cell
-        )
+        room = float(self.world.distances(*self.pose[:2], np.array([heading]))[0]) - CLEARANCE * cell
         walked = max(min(abs(distance), room), 0.0)
         cost, before = PER_ACTION + PER_CELL_WALKED * walked / cell, self.energy
         self.spend(cost)

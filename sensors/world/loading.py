@@ -65,15 +65,8 @@ def arena() -> Fields:
         Item("tofu", 300, -380),
         Item("box", 280, 260),
     )
-    return _fields(
-        "arena",
-        CellMap(states, box, 1.0),
-        16.0,
-        reach=1500.0,
-        start=Pose(248, 248, 0),
-        items=items,
-        energy=10_000,
-    )
+    plan, start = CellMap(states, box, 1.0), Pose(248, 248, 0)
+    return _fields("arena", plan, 16.0, reach=1500.0, start=start, items=items, energy=10_000)
 
 
 def _moving_ai(path: Path, lines: list[tuple[int, str]]) -> Fields:

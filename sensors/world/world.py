@@ -47,6 +47,8 @@ class Truth(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class World:
+    """A level to explore, from `World.load`."""
+
     name: str
     plan: CellMap
     """Whatever is not FREE in it, or lies outside it, is solid."""
@@ -149,6 +151,7 @@ class World:
         return centres, ndimage.distance_transform_edt(floor)[floor]
 
     def plot(self, ax: Axes | None = None) -> Axes:
+        """The plan, with its items."""
         from sensors.mapping.drawing import draw_cells
 
         ax = draw_cells(self.plan, ax)

@@ -105,7 +105,7 @@ def test_routes_are_the_shortest(seed):
             steps[8 * row + col, 8 * (row + up) + col + across] = (
                 math.hypot(up, across) * toll[row + up, col + across]
             )
-    routes = Routes.over(toll, np.array([9, 45]))
-    assert routes.distance == pytest.approx(dijkstra(steps, indices=[9, 45], min_only=True))
+    routes = Routes.over(toll, 9)
+    assert routes.distance == pytest.approx(dijkstra(steps, indices=9))
     far = int(np.nan_to_num(routes.distance, posinf=-1).argmax())
     assert sum(steps[step] for step in pairwise(routes.to(far))) == pytest.approx(routes.distance[far])

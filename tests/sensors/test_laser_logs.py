@@ -78,7 +78,7 @@ def test_a_heading_is_used_and_other_parts_of_a_pose_are_named(write, tmp_path):
         log = read_log(source)
         (scan,) = log
         assert scan.points() == pytest.approx(np.array([[0, 1], [-2, 0]])) and scan.time == 12.5
-        assert "'yaw_deg'" in log.notes[0] and "'qw'" in log.notes[1]
+        assert len(log.notes) == 1 and "'qw'" in log.notes[0]
 
 
 def test_robotlaser_lines_have_their_own_angles_limit_and_pose(write):
@@ -140,6 +140,16 @@ FOUR, CORRIDOR = np.radians([0, 90, 180, 270]), (-10, 10, -1, 1)
 def test_real_ranges_that_repeat_along_a_corridor_are_kept(write, places, angles):
     log = drive(write, places, angles, CORRIDOR)
     assert not log.notes and all(scan.returned.all() for scan in log)
+
+
+@pytest.mark.parametrize("digits", [1, 2])
+@pytest.mark.parametrize("turning", ["wavering", "spinning"])
+def test_a_few_beams_that_repeat_the_range_of_the_farthest_wall_keep_it(digits, turning):
+    yaws = np.random.default_rng(0).normal(0, 0.06, 60) if turning == "wavering" else 0.11 * np.arange(60)
+    angles = (yaws[:, None] + FOUR).ravel()
+    ranges = room_ranges(0, 0, angles, (-3, 9, -1, 1)).round(digits)
+    table = pd.DataFrame({"x": 0, "y": 0, "angle": angles, "range": ranges, "scan": np.arange(240) // 4})
+    assert all(scan.returned.all() for scan in read_log(table))
 
 
 def test_the_short_code_of_a_sonar_is_found(write):
@@ -214,14 +224,18 @@ def test_memory_follows_the_map_and_not_the_log(write, monkeypatch):
         ("x" * 1_000_001, "a.log", "longer than the limit"),
         ("x,y,angle,range\n", "a.csv", "has no scans"),
         ("x,y,angle,range\n0,0,0,1\n".encode("utf-16"), "a.txt", "not UTF-8"),
-        ("x,y,theta,heading,angle,range\n0,0,1,1,0,1\n", "a.csv", "both 'theta' and 'heading'"),
+        ("x,y,theta,heading,angle,range\n0,0,1,1,0,1\n", "a.csv", "both 'heading' and 'theta'"),
         ("x,y,angle,range\n0,0,90,1\n", "a.csv", "line 2: .*degrees"),
         ("x;y;angle;range\n0;0.5;0;1,200\n", "a.csv", "line 2: .*points and commas"),
+        ("x,y,angle,range\nm,m,rad,ft\n0,0,0,1\n", "a.csv", "line 2: .*'range' is in 'ft'; use one of m"),
+        ("x,y,degrees,range\nm,m,rad,m\n0,0,0,1\n", "a.csv", "both deg and rad"),
+        ("x,y,angle,range_mm\n0,0,0,1\n", "a.csv", "but x does not"),
+        ("x,y,angle,range\nm,m,rad,m\n", "a.csv", "has no scans"),
         ("x,y,angle,range\n0,,0,1\n", "a.csv", "line 2: y must be"),
         ("OK (ask rays 1) 1 worldspawn 5 0 0\n", "a.txt", "no poses"),
         ("OK (ask rays 1) 1 worldspawn 5 0\n", "a.txt", "line 1: each ray"),
     ],
-    ids=range(16),
+    ids=range(20),
 )
 def test_bad_logs_get_a_message_with_the_cause(write, text, name, message):
     with pytest.raises(InputError, match=message):
@@ -236,6 +250,10 @@ def test_bad_logs_get_a_message_with_the_cause(write, text, name, message):
         "x,y,yaw,degrees,range\n0.5,0.5,90,-90,2\n0.5,0.5,90,0,1\n",
         "x,y,Heading (rad),degrees,range\n0.5,0.5,1.5707963,-90,2\n0.5,0.5,1.5707963,0,1\n",
         "x,y,yaw,theta,degrees,range\n0.5,0.5,90,7,-90,2\n0.5,0.5,90,7,0,1\n",
+        "x,y,angle,range\nm,m,rad,m\n0.5,0.5,0,2\n0.5,0.5,1.5707963,1\n",
+        "x;y;angle;range;note\n[cm];[cm];[°];[mm];-\n50;50;0;2000\n50;50;90;1000\n",
+        "x,y,angle,range\n,,Degrees,\n0.5,0.5,0,2\nx,y,angle,range\n,,Degrees,\n0.5,0.5,90,1\n",
+        "X (m),Y [m],angle_deg,Range/mm,yaw,Time (UTC)\n0.5,0.5,-90,2000,90,noon\n0.5,0.5,0,1000,90,noon\n",
         "x\ty\tend_x\tend_y\n0.5\t0.5\t2.5\t0.5\n0.5\t0.5\t0.5\t1.5\n",
     ],
 )
@@ -245,6 +263,13 @@ def test_tables_of_rays_as_people_save_them(write, text):
         OccupancyGrid(0.2).add(read_log(path)).to_frame() for path in (clean, write(text, "b.txt"))
     )
     pd.testing.assert_frame_equal(found, expected, atol=1e-5)
+
+
+def test_stated_units_settle_long_ranges_and_times_and_are_not_overruled(write):
+    path = write("t,x,y,angle,range\nms,m,m,rad,m\n1500,0,0,0,70\n")
+    assert not read_log(path).notes and [(scan.time, *scan.ranges) for scan in read_log(path)] == [(1.5, 70)]
+    with pytest.raises(InputError, match="leave out --unit"):
+        read_log(path, unit="cm")
 
 
 def test_rows_make_a_new_scan_when_the_place_or_a_direction_comes_again(write):

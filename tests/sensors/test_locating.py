@@ -10,6 +10,8 @@ from PIL import Image
 from battlebayes import Particles
 from sensors import OccupancyGrid, locate, read_log
 
+START = (*true_poses()[0, :2], np.degrees(true_poses()[0, 2]))
+
 
 @cache
 def office():
@@ -20,7 +22,7 @@ def test_it_follows_a_robot_from_a_known_start_in_a_posterior_or_a_ros_map(tmp_p
     office().save(tmp_path / "a.yaml")
     scans = true_scans()[:100]
     for saved in (office(), tmp_path / "a.yaml"):
-        found = locate(with_odometry(scans), saved, true_poses()[0])
+        found = locate(with_odometry(scans), saved, START)
         errors = misses(found.trajectory.poses, scans)
         assert errors.mean() < 0.025 and (errors < found.to_frame().spread).mean() > 0.9
     assert isinstance(found.belief, Particles) and list(found.belief.to_frame()) == [
@@ -41,10 +43,18 @@ def test_it_finds_a_robot_from_nowhere_and_again_after_it_is_carried_away():
     assert errors[30:50].max() < 0.1 and errors[-20:].max() < 0.1
 
 
+def test_the_yaw_of_a_start_is_in_degrees_and_a_wrong_one_is_noted_and_overcome():
+    scans = true_scans()[170:230]
+    x, y, yaw = scans[0].pose
+    right, wrong = (locate(scans, office(), (x, y, np.degrees(yaw) + off)) for off in (0, 120))
+    assert abs(yaw) > 1 and not right.notes and misses(right.trajectory.poses, scans).max() < 0.1
+    assert "not as given" in wrong.notes[0] and misses(wrong.trajectory.poses, scans)[-1] < 0.1
+
+
 def test_a_few_beams_are_enough_to_follow():
     scans = [replace(scan, angles=scan.angles[::15], ranges=scan.ranges[::15]) for scan in true_scans()[:150]]
     raw = with_odometry(scans)
-    assert misses(locate(raw, office(), true_poses()[0]).trajectory.poses, scans).max() < 0.3
+    assert misses(locate(raw, office(), START).trajectory.poses, scans).max() < 0.3
     assert misses(np.array([scan.pose for scan in raw]), scans).max() > 1
 
 
@@ -66,7 +76,7 @@ def test_the_command_writes_its_table_picture_and_animation(command):
     [
         ("--map none.npz", "No such file"),
         ("--map a.npz --start 1", "X,Y"),
-        ("--map a.npz --start 1,2,90", "90deg"),
+        ("--map a.npz --start 1,2,north", "finite number"),
         ("--map a.npz", "walls and floor"),
     ],
 )

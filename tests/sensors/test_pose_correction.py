@@ -9,12 +9,9 @@ from PIL import Image
 from rooms import HALF_CIRCLE, off_the_walls, room_ranges, room_scans, walls
 from scipy.optimize import least_squares
 
-from battlebayes import InputError
-from sensors import OccupancyGrid, Scan, align, correct_poses, make_map, read_log
+from sensors import OccupancyGrid, Scan, correct_poses, make_map, read_log
 from sensors.poses import graph
-from sensors.poses.aligning import LEAST_FACING
 from sensors.poses.geometry import compose, length, relative
-from sensors.poses.reference import Reference
 
 
 def as_table(scans):
@@ -49,6 +46,14 @@ def test_poses_that_are_right_stay_as_they_are():
     assert not found.corrected and (found.poses == true_poses()).all()
     assert correct_poses(true_scans()[:30], "correct").corrected
     assert not correct_poses(with_odometry(true_scans()), "given").corrected
+
+
+def test_correcting_a_real_bag_removes_doubled_walls_and_loses_none(shared_data):
+    bag = shared_data / "mapping/bags/turtlebot4"
+    given, auto = (make_map(bag, poses=poses, holdout=True) for poses in ("given", "auto"))
+    assert len(walls(auto.grid)) < 0.9 * len(walls(given.grid))
+    assert auto.holdout.scores.walls_found > 0.8 > given.holdout.scores.walls_found
+    assert auto.holdout.scores.false_walls < given.holdout.scores.false_walls
 
 
 def test_a_frozen_sensor_and_a_few_beams_leave_the_odometry_alone():
@@ -132,58 +137,6 @@ def test_a_false_closure_does_not_wreck_the_graph():
         length(graph.optimise(start, edges.joined([(2, 8, np.zeros(3), 400 * np.eye(3))])) - truth).max()
         < 0.1
     )
-
-
-ELSEWHERE = np.array([7.0, -3.0, 2.2])
-
-
-def elsewhere(scans, frame=ELSEWHERE):
-    return at(scans, compose(frame, np.array([scan.pose for scan in scans])))
-
-
-@pytest.mark.parametrize(
-    "frame", [ELSEWHERE, np.array([300.0, 0, -1]), np.array([0.3, 0.2, 0.03]), np.zeros(3)]
-)
-def test_a_map_in_another_frame_is_aligned(frame):
-    first, second = (
-        OccupancyGrid().add(true_scans()[:200]),
-        OccupancyGrid().add(elsewhere(true_scans()[120:], frame)),
-    )
-    pose, note = align(first, second)
-    assert bool(note) == frame.any()
-    assert misses(compose(pose, compose(frame, true_poses())), true_scans()).max() < 0.05
-    moved = second.moved(pose)
-    assert moved.scans == second.scans and len(walls(moved)) > 0.9 * len(walls(second))
-    assert align(first, moved).note == ""
-
-
-def test_maps_of_different_places_are_refused_unless_they_lie_apart():
-    office, room = OccupancyGrid().add(true_scans()), room_scans()
-    with pytest.raises(InputError, match="does not share a frame"):
-        align(office, OccupancyGrid().add(elsewhere(room, np.array([5, 3, 0.5]))))
-    pose, note = align(office, OccupancyGrid().add(elsewhere(room, np.array([50, 3, 0.5]))))
-    assert not pose.any() and "does not overlap" in note
-
-
-def test_maps_of_coarse_cells_are_aligned():
-    half = len(true_scans()) // 2
-    first, second = (OccupancyGrid(0.2).add(part) for part in (true_scans()[:half], true_scans()[half:]))
-    frame = np.array([7, -3, 1.1])
-    pose = align(first, second.moved(frame)).pose
-    assert misses(compose(pose, compose(frame, true_poses())), true_scans()).max() < 0.4
-
-
-def test_a_map_is_not_moved_into_a_small_corner_or_behind_a_wall():
-    def corner(width, height, at=3.0):
-        along = np.linspace(0, 1, 1000)[1:]
-        rays = np.concatenate([width * along, height * 1j * along]) - complex(at, at)
-        return OccupancyGrid().add([Scan(at, at, 0.0, np.angle(rays), np.abs(rays))])
-
-    far = np.array([50, 3, 0.5])
-    assert "Aligned" in align(corner(7, 5), corner(7, 5).moved(far)).note
-    assert "does not overlap" in align(corner(7, 5), corner(3, 2, 1.5).moved(far)).note
-    inside, outside = Reference(corner(7, 5)), Reference(corner(7, 5, -4.0))
-    assert inside.facing(outside.surface.cloud) < LEAST_FACING < inside.facing(inside.surface.cloud)
 
 
 def test_logs_are_corrected_and_then_aligned_and_one_without_poses_is_mapped():

@@ -1,74 +1,26 @@
-"""Whether a stated rule is true, by experiments in the engine that reads the game's own description.
+"""Whether a stated rule is true, by experiments and by the game's own description.
 
-An experiment holds every sprite still, sets the avatar beside the other sprite, and takes one step. It is
-repeated from each side and over amounts of health and of each resource. A rule is true if it states the
-result of every experiment that it covers. It is not faulted for the bounds of what it changes itself: a
-full pocket, an empty one, or the last point of health. Where the description gives a pair only rules
-without conditions, a statement of just those is true as well, since not every avatar can be set to walk.
+An experiment is repeated from each side and over amounts of health and of each resource. A rule is true if it
+states the result of every experiment that it covers. It is not faulted for the bounds of what it changes
+itself: a full pocket, an empty one, or the last point of health. Where the description gives a pair only
+rules without conditions, a statement of just those is true as well, since not every avatar can be set to
+walk. A rule that neither confirms is false.
 """
 
+import math
 import re
 from collections import Counter
-from copy import copy
-from functools import cache
 
-from learning.yolo.observation import STEP_X, STEP_Y, holding
+from knowledge_experiments import EDGE, Experiments
 
-WAYS = ("LEFT", "RIGHT", "UP", "DOWN")
 SIDES = ("to the left", "to the right", "above", "below")
-EDGE = "the edge"
 PLAIN = ("killSprite", "killBoth", "transformTo", "stepBack", "undoAll")
-STILL = ("Immovable", "Resource", "Portal", "Door", "Passive")
 
 
 class Judge:
     def __init__(self, level, layout):
-        self.game, self.names, self.start = level.game, level.legend.names, level.start().observation
-        self.size, self._level = level.block, cache(self._build)
-        named = {
-            part.given.get(key)
-            for part in (*self.game.rules, *self.game.sprites.values())
-            for key in ("resource", "ammo")
-        }
-        self.limits = {
-            name: sprite.given.get("limit") or 2
-            for name, sprite in self.game.sprites.items()
-            if self.game.is_leaf(name) and (sprite.sprite_class == "Resource" or name in named - {"wall"})
-        }
-        limit = self.game.sprites[self.names[self.start.avatar_type]].given["limitHealthPoints"]
-        self.most_health = max(self.start.health, limit * (limit < 1000))
+        self.game, self.names, self.lab = level.game, level.legend.names, Experiments(level)
         self.census = Counter(name for symbol in layout for name in self.game.mapping.get(symbol, ()))
-
-    def _build(self, cells, alive=(), timed=False):
-        """A 7x7 level from (x, y, name), in which only the `alive` types act by themselves."""
-        game = copy(self.game)
-        game.square_size, game.endings, game.faults, game.mapping = self.size, [], {}, {".": []}
-        game.rules = [rule for rule in game.rules if timed or rule.second != "TIME"]
-        game.sprites = {}
-        for (name, sprite), category in zip(self.game.sprites.items(), game.legend.categories, strict=True):
-            sprite = sprite._replace(given=sprite.given | {"hidden": False})
-            if category not in ("avatar", None) and name not in alive:
-                still = sprite.sprite_class if sprite.sprite_class in STILL else "Passive"
-                sprite = sprite._replace(
-                    sprite_class=still, given=sprite.given | {"speed": 0, "timeToLive": -1, "cooldown": 1}
-                )
-            game.sprites[name] = sprite
-        rows = [["."] * 7 for _ in range(7)]
-        for x, y, name in cells:
-            rows[y][x] = chr(0x100 + 7 * y + x)
-            game.mapping.setdefault(rows[y][x], []).append(name)
-        return game.level("\n".join(map("".join, rows)))
-
-    def holdings(self):
-        """No resources, all at their limits, and a range of each one and of health."""
-        health = self.start.health
-        yield health, {}
-        yield health, dict(self.limits)
-        for name, limit in self.limits.items():
-            for amount in {*range(1, min(limit, 20) + 1), limit}:
-                yield health, {name: amount}
-        for amount in {*range(1, min(self.most_health, 25)), health // 2} - {0}:
-            yield amount, {}
 
     def _holds(self, condition, held, side, company):
         amounts = {"health": held[0], **held[1]}
@@ -89,29 +41,17 @@ class Judge:
         return True
 
     def _within_bounds(self, result, held):
-        amounts = {"health": held[0], **held[1]}
+        amounts, tops = (
+            {"health": held[0], **held[1]},
+            {"health": self.lab.health_limit - 1, **self.lab.limits},
+        )
         for name, change in re.findall(r"(\S+) ([+-]\d+)", result):
             total = amounts.get(name, 0) + int(change)
-            if name != "score" and not (name == "health") <= total <= self.limits.get(name, self.most_health):
+            if name != "score" and (
+                total > tops.get(name, total) if int(change) > 0 else total < (name == "health")
+            ):
                 return False
         return True
-
-    def _words(self, before, after, other=None):
-        """What happened to the avatar, in the parts of a stated result."""
-        parts = {f"score {after.score - before.score:+g}"} - {"score +0"}
-        if not after.alive:
-            parts.add("dies")
-        else:
-            was, now = ({"health": one.health, **one.inventory} for one in (before, after))
-            parts |= {
-                f"{name} {now.get(name, 0) - was.get(name, 0):+}"
-                for name in {*was, *now}
-                if now.get(name, 0) != was.get(name, 0)
-            }
-            if after.avatar_type != before.avatar_type:
-                parts.add(f"turns into {self.names[after.avatar_type]}")
-        ids = {id_ for id_, kind in before.sprites[["id", "kind"]][1:].tolist() if self.names[kind] == other}
-        return parts | ({f"{other} vanishes"} if ids - set(after.sprites["id"].tolist()) else set())
 
     def _same(self, result, happened, after):
         stated, present = set(), {self.names[kind] for kind in after.kinds}
@@ -127,75 +67,43 @@ class Judge:
             stated = {part for part in stated if not re.fullmatch(r"(?!score)\S+ [+-]\d+", part)}
         return stated - {"nothing happens", "is carried along"} == happened
 
-    def _press(self, row, held, way, company, avatar):
-        """The states before and after a step onto the object, whether it was blocked, and what it moved."""
-        dx, dy = int(STEP_X[way]), int(STEP_Y[way])
-        pushes, behind = row.subject != avatar, re.search(r"with (.*?)( or .*)? behind it", row.condition)
-        chain = [[avatar], *[[row.subject]] * pushes, [row.object, *company], [behind[1]] if behind else []]
-        edge = next((at for at, names in enumerate(chain) if EDGE in names), None)
-        first = -1 if edge is None else 4 - edge
-        cells = [
-            (3 + (first + at) * dx, 3 + (first + at) * dy, name)
-            for at, names in enumerate(chain[:edge])
-            for name in names
-        ]
-        exits = {
-            self.game.sprites[name].given.get("stype")
-            for _, _, name in cells
-            if self.game.sprites[name].sprite_class == "Portal"
-        }
-        state = self._level((*cells, *((0, 0, name) for name in exits if name))).start(held=holding(*held))
-        start = state.observation
-        for _ in range(max(self.game.sprites[avatar].given["cooldown"], 1) + 1):
-            before, after = state.observation, state.advance(WAYS[way])
-            if not after.alive or after.position != start.position or self._words(before, after, row.object):
-                break
-        return before, after, after.position == start.position
+    def _mover(self, row):
+        """The type of avatar that a rule is about, or that pushes its subject."""
+        is_avatar = self.game.legend.categories[self.names.index(row.subject)] == "avatar"
+        return row.subject if is_avatar else self.lab.avatar
 
     def _collision(self, row, held, way, company):
         """None if the experiment does not bear on the rule."""
-        categories = dict(zip(self.names, self.game.legend.categories, strict=True))
-        avatar = row.subject if categories[row.subject] == "avatar" else self.names[self.start.avatar_type]
-        before, after, blocked = self._press(row, held, way, company, avatar)
+        avatar, behind = self._mover(row), re.findall(r"with (.*?)(?: or .*)? behind it", row.condition)
+        chain = [[avatar], *[[row.subject]] * (row.subject != avatar), [row.object, *company], behind]
+        before, after, blocked = self.lab.press(chain, way, held)
         if row.topic == "block":
             return blocked == (row.result == "blocked") if after.alive or row.result == "blocked" else None
-        happened = self._words(before, after, row.object)
+        happened = self.lab.changes(before, after, row.object)
         if after.position == (0, 0) and not blocked:
             happened |= {
-                f"is sent to {self.names[kind]}"
-                for _, kind, x, y, *_ in after.sprites[1:].tolist()
-                if x == y == 0
+                f"is sent to {name}"
+                for name in self.names
+                if (0, 0) in self.lab.sprites(after, name).values()
             }
-        if (
-            row.object == EDGE
-            and max(abs(a - b) for a, b in zip(before.position, after.position, strict=True)) > 3
-        ):
+        if row.object == EDGE and math.dist(before.position, after.position) > 3:
             happened.add("wraps round")
-        places = [
-            {tuple(sprite[2:4]) for sprite in one.sprites[1:].tolist() if self.names[sprite[1]] == row.object}
-            for one in (before, after)
-        ]
-        if places[1] and places[0] != places[1] and f"{row.object} vanishes" not in happened:
+        was, now = (self.lab.sprites(one, row.object) for one in (before, after))
+        if any(now.get(id_, place) != place for id_, place in was.items()):
             happened.add("pushes it")
-        if (
-            blocked
-            and after.alive
-            and not happened
-            and row.topic == "touch"
-            and row.result != "nothing happens"
-        ):
-            return False
-        return self._same(row.result, happened, after)
+        same = self._same(row.result, happened, after)
+        if not same and company and company[0] not in row.condition:
+            # What another line's companion does by itself is no fault of this line.
+            return None if self.lab.changes(*self.lab.press([[avatar], company], way, held)[:2]) else same
+        return same
 
     def _alone(self, row, held, company):
         period = re.match(r"every (\d+) ticks", row.condition)
-        state = self._level(
-            ((3, 3, row.subject), *((0, 0, name) for name in company)), (), row.topic == "time"
-        ).start(held=holding(*held))
+        state = self.lab.alone(row.subject, held, company, timed=row.topic == "time")
         for _ in range(2 * int(period[1]) if period else 1):
             before, after = state.observation, state.advance("USE" if row.topic == "use" else "NIL")
             made = {f"makes {self.names[kind]}" for kind in after.kinds[1:][after.sprites["age"][1:] == 0]}
-            if happened := self._words(before, after) | (made if row.topic == "use" else set()):
+            if happened := self.lab.changes(before, after) | (made if row.topic == "use" else set()):
                 break
         timers = {rule.given.get("timer") for rule in self.game.rules if rule.second == "TIME"}
         return self._same(row.result, happened, after) and (not period or int(period[1]) in timers)
@@ -248,9 +156,9 @@ class Judge:
         named = re.findall(r"(\S+) (?:there|about)", " ".join([*earlier, row.condition]))
         if row.topic == "use":
             named = re.findall(r"makes ([^,]+)", row.result) or named
-        ways = [way for way in range(4) if WAYS[way] in self.game.legend.actions] if row.object else [0]
+        ways = self.lab.ways(self._mover(row)) if row.object else [0]
         verdicts = []
-        for at, held in enumerate(self.holdings()):
+        for at, held in enumerate(self.lab.holdings()):
             sided = not at or any(side in " ".join([*earlier, row.condition]) for side in SIDES)
             for way in ways if sided else ways[:1]:
                 for company in [(), *((name,) for name in dict.fromkeys(named) if name in self.names)]:
@@ -266,24 +174,25 @@ class Judge:
         return True in verdicts and False not in verdicts
 
     def strike(self, row):
-        avatar = (0, 6, self.names[self.start.avatar_type])
         if row.object == EDGE:
             rules = [rule for rule in self._has(("kill", "transform"), row.subject) if rule.second == "EOS"]
             stated = re.search(r"score (\S+)", row.result)
             return any(rule.given["scoreChange"] == (float(stated[1]) if stated else 0) for rule in rules)
-        state = self._level((avatar, (3, 3, row.subject), (3, 3, row.object))).start()
+        state = self.lab.together(row.subject, row.object)
         before, after = state.observation, state.advance("NIL")
-        happened = self._words(before, after, row.subject)
-        if "score" not in row.result and f"{row.object} vanishes" in self._words(before, after, row.object):
+        happened = self.lab.changes(before, after, row.subject)
+        if "score" not in row.result and f"{row.object} vanishes" in self.lab.changes(
+            before, after, row.object
+        ):
             happened = {part for part in happened if "score" not in part}  # The other's rule states it.
         return self._same(row.result, happened, after)
 
     def lifetime(self, row):
-        state = self._level(
-            ((0, 6, self.names[self.start.avatar_type]), (3, 3, row.subject)), (row.subject,)
-        ).start()
-        ticks, kind = int(re.search(r"\d+", row.result)[0]), self.names.index(row.subject)
-        first = state.observation.sprites["id"][state.observation.kinds == kind][0]
+        state, ticks = (
+            self.lab.together(row.subject, alive=(row.subject,)),
+            int(re.search(r"\d+", row.result)[0]),
+        )
+        (first,) = self.lab.sprites(state.observation, row.subject)
         lasts = [first in state.advance("NIL").sprites["id"] for _ in range(ticks + 1)]
         timers = [rule.given.get("timer") or 0 for rule in self._has("", row.subject)]
         return (not lasts[-1] and all(lasts[: max(ticks - 2, 0)])) or any(
@@ -294,7 +203,10 @@ class Judge:
         sprite = self.game.sprites[row.subject] if row.subject in self.names else None
         if sprite is None:
             return False
-        lists = [rule.given.get("stype") for rule in self._has(("spawn", "transform"), row.subject)]
+        # What a meeting makes, or what a sprite turns into, is no spawn. Its own ground is always met.
+        ground = {name for names in self.game.mapping.values() if row.subject in names for name in names}
+        rules = self._has("spawn", row.subject)
+        lists = [rule.given["stype"] for rule in rules if rule.second in {"TIME", *ground} - {row.subject}]
         if any(word in sprite.sprite_class for word in ("Spawn", "Bomber", "Spread")):
             lists += [value for key, value in sprite.given.items() if key.startswith("stype")]
             lists += [row.subject] * (sprite.sprite_class == "Spreader" and not sprite.given["stype"])
@@ -320,7 +232,7 @@ class Judge:
                 else int(re.search(r"\d+", amount)[0])
             )
         if "dead" in row.condition:
-            counts[self.names[self.start.avatar_type]] = 0
+            counts[self.lab.avatar] = 0
         for name, given in self.game.endings:
             groups = [value for key, value in given.items() if key.startswith("stype") and value]
             now, before = (

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-KIND, VERSION = "knowledge base", 2
+KIND, VERSION = "knowledge base", 3
 STALE = 1.1
 """Rules are worked out afresh when anything new has happened, or the steps have grown by this factor."""
 FORECAST = ["episode", "tick", "x", "y", "score_change", "outcome", "death_probability"]

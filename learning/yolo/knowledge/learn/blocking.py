@@ -7,9 +7,10 @@ import numpy as np
 
 from learning.yolo.knowledge.learn.cases import Case
 from learning.yolo.knowledge.learn.credit import Suspects
+from learning.yolo.knowledge.learn.doubts import Doubt
 from learning.yolo.knowledge.learn.effects import BLOCKS, NOTHING, Effect, Source, Stage
 from learning.yolo.knowledge.learn.ledger import Ledger
-from learning.yolo.knowledge.learn.priors import STOPS_A_BOX, Priors
+from learning.yolo.knowledge.learn.priors import Priors
 from learning.yolo.knowledge.observe.records import Move
 
 JAMMED_AGAIN = 0.8
@@ -42,9 +43,9 @@ def find_portals(cases: list[Case], seen: np.ndarray, priors: Priors, ledger: Le
         if 10 * sum(case.count for case in own) >= spared[entry] and (usual or entry == edge):
             # The floor is at every landing too, but it is not the rarest thing there.
             exits[entry] = out = entry if entry == edge else min(usual, key=seen.item)
-            for case in own:
-                ledger.doubts[Stage.TOUCH, case.record.avatar, entry].against[Effect(exit=out)] = (
-                    rivals.against
+            for avatar in {case.record.avatar for case in own}:
+                ledger.doubts[Stage.TOUCH, avatar, entry].against.append(
+                    Doubt(Effect(exit=out), rivals.times, rivals.against)
                 )
     for case in (case for case in cases if exits and case.move == Move.BLOCKED):
         if any(exits.get(kind) in case.record.landing for kind in case.at_target):
@@ -74,7 +75,8 @@ def learn_blocking(cases: list[Case], priors: Priors, ledger: Ledger) -> dict[in
             blocked.append((case, group))
             groups[group] += case.count
     suspects = Suspects[Source](
-        spared.__getitem__, lambda one: STOPS_A_BOX if one.subject in pushed else priors.blocks(one.other)
+        spared.__getitem__,
+        lambda one: priors.traits[one.other].stops if one.subject in pushed else priors.blocks(one.other),
     )
     blamed = suspects.blame(groups)
     for obstacle, rivals in suspects.rivals.items():
@@ -86,7 +88,9 @@ def learn_blocking(cases: list[Case], priors: Priors, ledger: Ledger) -> dict[in
         ledger.add(key, case, BLOCKS, case.held, set())
         if subject not in pushed and kind not in ground:
             behinds[kind].add(frozenset(other for one, other in case.record.behind if one == kind))
-    return {kind: _jam(priors.pushable(kind), sets, ground) for kind, sets in behinds.items() if all(sets)}
+    return {
+        kind: _jam(priors.traits[kind].pushable, sets, ground) for kind, sets in behinds.items() if all(sets)
+    }
 
 
 def _obstacles(case: Case, pushed: set[int]) -> list[Source]:

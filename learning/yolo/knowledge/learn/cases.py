@@ -23,6 +23,8 @@ class Case:
     touches: list[Touch]
     move: int
     sources: list[Source] = field(default_factory=list)
+    company: frozenset[int] = frozenset()
+    """The kinds that the avatar touched together."""
     effects: dict[Source, Effect] = field(default_factory=dict)
 
     @property

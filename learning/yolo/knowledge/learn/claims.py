@@ -6,10 +6,9 @@ from battlebayes.belief import Belief
 from learning.yolo.knowledge.learn.doubts import untried_share
 from learning.yolo.knowledge.learn.effects import HEALTH, OLD_AGE, Key, Stage
 from learning.yolo.knowledge.learn.pair_rule import Line, PairRule
+from learning.yolo.knowledge.learn.priors import ONE_AT_A_TIME
 from learning.yolo.knowledge.learn.rulebook import Rulebook
 
-ONE_AT_A_TIME = 0.4
-"""The prior probability that USE makes no shot while another is about."""
 BEYOND = 3
 """Unless its limit has shown, a resource may matter at up to this many times the most that was held."""
 ANOTHER = 0.25

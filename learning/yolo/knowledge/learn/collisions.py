@@ -12,7 +12,7 @@ from functools import partial
 
 from learning.yolo.knowledge.learn.blocking import find_portals, learn_blocking
 from learning.yolo.knowledge.learn.cases import Case, add_timers, cases_of
-from learning.yolo.knowledge.learn.credit import Suspects, presence, share_points
+from learning.yolo.knowledge.learn.credit import Companies, Suspects, find_shelter, presence, share_points
 from learning.yolo.knowledge.learn.doubts import MOVING_SLIPS
 from learning.yolo.knowledge.learn.effects import (
     MOVING,
@@ -53,10 +53,14 @@ class Collisions:
         for case in cases:
             case.sources += self._sources(case)
             case.effects = {source: source.seen for source in case.sources}
-        suspected = [self._suspected(case) for case in cases]
-        self._blame_results(cases, suspected)
+        self._companies: dict[Source, Companies] = defaultdict(Counter)
+        for case in cases:
+            case.company = self._company(case)
+            for source in (source for source in case.effects if source.stage == Stage.TOUCH):
+                self._companies[source][case.company] += case.count
+        self._blame_results(cases)
         self._share_amounts(cases)
-        self._blame_results(cases, suspected)
+        self._blame_results(cases)
         for case in cases:
             self._learn_effects(case)
         for (stage, _, other), doubts in self._ledger.doubts.items():
@@ -95,7 +99,7 @@ class Collisions:
             yield Source(Stage.USE, record.avatar, -1 if fires or not unseen else shot, Effect(fires=fires))
         yield Source(Stage.TIME, record.avatar, -1)
 
-    def _company(self, case: Case) -> set[int]:
+    def _company(self, case: Case) -> frozenset[int]:
         """The kinds touched together. Those at the target count even if the avatar is then put back."""
         avatar = case.record.avatar
         stopped = case.move == Move.BLOCKED and any(touch.kind == self._edge for touch in case.touches)
@@ -103,37 +107,40 @@ class Collisions:
             *case.touches,
             *(gone.causes[avatar] for gone in case.record.vanished if avatar in gone.causes),
         ]
-        return {touch.kind for touch in touches if (touch.at_origin if stopped else touch.at_target)}
+        return frozenset(touch.kind for touch in touches if (touch.at_origin if stopped else touch.at_target))
 
-    def _suspected(self, case: Case) -> tuple[Source, ...]:
-        if any(self._moves[kind] for kind in self._company(case)):
-            return tuple(case.effects)
-        return *case.effects, *(
-            Source(*source[:4], True) for source in case.effects if source.stage == Stage.TOUCH
+    def _suspects(self, result: Effect, having: list[Case], spared: Counter[Source]) -> Suspects[Source]:
+        """Water is a poor suspect until the rides on logs are set aside."""
+        acted: dict[Source, Companies] = defaultdict(Counter)
+        for case in having:
+            for source in case.effects:
+                acted[source][case.company] += case.count
+        shelters = {
+            source: find_shelter(acted[source], self._companies[source] - acted[source])
+            for source in acted
+            if source.stage == Stage.TOUCH and spared[source]
+        }
+        return Suspects[Source](
+            lambda one: shelters[one].spared if one in shelters else spared[one],
+            lambda one: self._priors.causes(one, result) * (shelters[one].prior if one in shelters else 1),
         )
 
-    def _blame_results(self, cases: list[Case], suspected: list[tuple[Source, ...]]) -> None:
+    def _blame_results(self, cases: list[Case]) -> None:
         """Give each case's open results to one of its sources."""
-        exposure: Presence = Counter()
-        by_held: dict[Held, Presence] = defaultdict(Counter)
-        by_result: dict[Effect, list[tuple[Case, tuple[Source, ...]]]] = defaultdict(list)
-        for case, sources in zip(cases, suspected, strict=True):
-            exposure[sources] += case.count
-            by_held[case.held][sources] += case.count
+        by_result: dict[Effect, list[Case]] = defaultdict(list)
+        for case in cases:
             while case.results:
-                by_result[case.results.pop()].append((case, sources))
-        present = presence(exposure)
+                by_result[case.results.pop()].append(case)
+        present = presence(_groups(cases)) if by_result else Counter()
         for result, having in by_result.items():
-            groups: Presence = Counter()
-            for case, sources in having:
-                groups[sources] += case.count
-            suspects = Suspects[Source](
-                (present - presence(groups)).__getitem__, partial(self._priors.causes, result=result)
-            )
+            groups = _groups(having)
+            suspects = self._suspects(result, having, present - presence(groups))
             blamed = suspects.blame(groups)
-            for case, sources in having:
-                source = blamed[sources]._replace(alone=False)
+            helds: dict[Source, set[Held]] = defaultdict(set)
+            for case in having:
+                source = blamed[tuple(case.effects)]
                 case.effects[source] = case.effects[source].plus(result)
+                helds[source].add(case.held)
                 self.unexplained_deaths += case.count * (
                     result.dies and Stage.BUMP < source.stage < Stage.TIMER
                 )
@@ -144,9 +151,8 @@ class Collisions:
             for source, counts in own.items():
                 court = suspects
                 if suspects.spared(source):  # If it needs a threshold, its rivals may have one.
-                    helds = {case.held for case, sources in having if blamed[sources] == source}
-                    alike = sum((by_held[held] for held in helds), Counter())
-                    court = Suspects((presence(alike) - presence(groups)).__getitem__, suspects.prior)
+                    alike = presence(_groups([case for case in cases if case.held in helds[source]]))
+                    court = Suspects((alike - presence(groups)).__getitem__, suspects.prior)
                 self._ledger.note(source, result, court.weigh(source, counts, fired))
 
     def _share_amounts(self, cases: list[Case]) -> None:
@@ -195,7 +201,7 @@ class Collisions:
         return values
 
     def _learn_effects(self, case: Case) -> None:
-        touched = self._company(case) | ({MOVING} if case.move in (Move.MADE, Move.BLOCKED) else set())
+        touched = {*case.company, *[MOVING] * (case.move in (Move.MADE, Move.BLOCKED))}
         spent = next(
             (effect.gains for source, effect in case.effects.items() if source.stage == Stage.USE), ()
         )
@@ -215,6 +221,13 @@ class Collisions:
             self._ledger.add(
                 (stage, subject, other), case, effect, case.held if stage == Stage.USE else reloaded, others
             )
+
+
+def _groups(cases: list[Case]) -> Presence:
+    groups: Presence = Counter()
+    for case in cases:
+        groups[tuple(case.effects)] += case.count
+    return groups
 
 
 def _rivals_in(group: tuple[Source, ...], source: Source) -> tuple[Source, ...]:

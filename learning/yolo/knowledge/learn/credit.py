@@ -24,6 +24,10 @@ SLIPS = 0.01
 """The share of those times in which it seems not to, because the step is misread."""
 MISREAD = 0.02
 """The weight of a result's having a cause that cannot be seen, beside the priors of the suspects."""
+SHELTERS, MOST_SHELTERS = 0.1, 3
+"""The prior probability that one more kind keeps a cause from acting, and the most such kinds."""
+Companies = Counter[frozenset[int]]
+"""The times that each set of kinds was there."""
 
 
 def regular_or_by_chance(fired: float, spared: float, slips: float = SLIPS) -> tuple[float, float]:
@@ -44,7 +48,7 @@ def _fit(fired: float, spared: float) -> float:
     return log_sum(regular_or_by_chance(fired, spared))
 
 
-def presence(groups: Groups[Cause]) -> Counter[Cause]:
+def presence(groups: Groups[Cause] | Mapping[frozenset[Cause], int]) -> Counter[Cause]:
     """The times that each suspect was there."""
     present: Counter[Cause] = Counter()
     for suspects, count in groups.items():
@@ -53,7 +57,32 @@ def presence(groups: Groups[Cause]) -> Counter[Cause]:
     return present
 
 
+class Shelter(NamedTuple):
+    spared: int
+    """The times that a cause failed to act with no sheltering kind there."""
+    prior: float
+
+
+def find_shelter(acted: Companies, spared: Companies) -> Shelter:
+    """Excuse a cause's failures by the kinds that were there then, and hardly ever when it acted.
+
+    >>> water, log = 0, 1
+    >>> find_shelter(Counter({frozenset([water]): 5}), Counter({frozenset([water, log]): 80}))
+    Shelter(spared=0, prior=0.1)
+    """
+    fired, found, exposed = acted.total(), [Shelter(spared.total(), 1.0)], presence(acted)
+    for count in range(1, MOST_SHELTERS + 1):
+        candidates = [kind for kind, _ in presence(spared).most_common() if exposed[kind] <= fired / 10]
+        if not candidates:
+            break
+        spared = Counter({kinds: times for kinds, times in spared.items() if candidates[0] not in kinds})
+        found.append(Shelter(spared.total(), SHELTERS**count))
+    return max(found, key=lambda shelter: _fit(fired, shelter.spared) + math.log(shelter.prior))
+
+
 class Rivals(NamedTuple, Generic[Cause]):
+    times: int
+    """That the cause acted."""
     against: float
     """The log weight of all other explanations of a cause's cases, over its prior."""
     suspicion: dict[Cause, float]
@@ -140,7 +169,7 @@ class Suspects(Generic[Cause]):
         chances = Belief([own, shared, *alone]).probability[2:].tolist() if alone else []
         best = max([sum(map(max, apart)) if all(apart) else -math.inf, *alone])
         suspicion = dict(zip(dict.fromkeys(common), chances, strict=True))
-        return Rivals(log_sum([shared, *alone]) - prior, suspicion, best > own + 1e-9)
+        return Rivals(total, log_sum([shared, *alone]) - prior, suspicion, best > own + 1e-9)
 
 
 def share_points(

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from battlebayes.belief import Belief
 from learning.yolo.knowledge.learn.credit import SLIPS, regular_or_by_chance
@@ -9,6 +10,8 @@ from learning.yolo.knowledge.learn.effects import Effect
 
 MOVING_SLIPS = 0.03
 """Steps are misread more often where the other sprite moves."""
+ODD = 0.1
+"""A result that came with less than this share of a source's effects is an odd one."""
 
 
 def credibility(fired: float, spared: float, against: Iterable[float], slips: float = SLIPS) -> Belief:
@@ -16,29 +19,45 @@ def credibility(fired: float, spared: float, against: Iterable[float], slips: fl
     return Belief([*regular_or_by_chance(fired, spared, slips), *against])
 
 
+class Doubt(NamedTuple):
+    result: Effect
+    times: int
+    weight: float
+
+
 class Doubts:
     """What speaks against the effects that were credited to one source."""
 
     def __init__(self) -> None:
-        self.against: dict[Effect, float] = {}
+        self.against: list[Doubt] = []
         """For each result that it was given, the log weight of the other explanations."""
-        self.suspicion: dict[Effect, float] = {}
+        self.suspicions: list[Doubt] = []
         """For each result that another was given, the probability that it is this one's."""
         self.slips = SLIPS
 
     def probability(self, effect: Effect, fired: float, spared: float) -> float:
-        """That this, and no more, is what the source always does."""
-        against = (weight for result, weight in self.against.items() if effect.has(result))
+        """That this, and no more, is what the source always does.
+
+        Doubt about a few odd steps is no doubt about an effect that was seen far more often.
+        """
+        against = (
+            weight for result, times, weight in self.against if effect.has(result) and 2 * times >= fired
+        )
         innocent = math.prod(
-            1 - chance for result, chance in self.suspicion.items() if not effect.has(result)
+            1 - chance * min(times / (ODD * fired), 1)
+            for result, times, chance in self.suspicions
+            if fired and not effect.has(result)
         )
         return credibility(fired, spared, against, self.slips).probability.item(0) * innocent
 
     def deadliness(self, effect: Effect, fired: float) -> float:
-        """That a source which has always had this effect is a cause of death."""
-        if not effect.dies:
-            return max((chance for result, chance in self.suspicion.items() if result.dies), default=0.0)
-        against = [weight for result, weight in self.against.items() if result.dies]
+        """That a source which has always had this effect kills the next time."""
+        if not effect.dies:  # Even if the deaths are its doing, its record says how often.
+            shares = (
+                chance * times / (times + fired) for result, times, chance in self.suspicions if result.dies
+            )
+            return max(shares, default=0.0)
+        against = [weight for result, _, weight in self.against if result.dies]
         return float(credibility(fired, 0, against).probability[:2].sum())
 
 

@@ -85,6 +85,7 @@ class Effect(NamedTuple):
 
 
 NOTHING, BLOCKS, REMOVES = Effect(), Effect(blocks=True), Effect(removes=True)
+Chances = dict[Effect, float]
 
 
 class Source(NamedTuple):
@@ -94,8 +95,6 @@ class Source(NamedTuple):
     subject: int
     other: int
     seen: Effect = NOTHING
-    alone: bool = False
-    """With no moving thing touched as well. Water is a poor suspect until rides on logs are set aside."""
 
     @property
     def key(self) -> Key:

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from learning.yolo.knowledge.learn.cases import Case
 from learning.yolo.knowledge.learn.credit import Rivals
-from learning.yolo.knowledge.learn.doubts import Doubts
+from learning.yolo.knowledge.learn.doubts import Doubt, Doubts
 from learning.yolo.knowledge.learn.effects import SIDES, Effect, Key, Source, Stage
 from learning.yolo.knowledge.learn.pair_rule import PairRule
 from learning.yolo.observation import NIL, Held
@@ -27,7 +27,7 @@ class Ledger:
 
     def note(self, source: Source, result: Effect, rivals: Rivals[Source]) -> None:
         """A result was given to a source, and may be one of its rivals'."""
-        self.doubts[source.key].against[result] = rivals.against
+        self.doubts[source.key].against.append(Doubt(result, rivals.times, rivals.against))
         for rival, chance in rivals.suspicion.items():
             if rival.key != source.key:
-                self.doubts[rival.key].suspicion[result] = chance
+                self.doubts[rival.key].suspicions.append(Doubt(result, rivals.times, chance))

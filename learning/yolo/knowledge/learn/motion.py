@@ -18,6 +18,8 @@ from learning.yolo.observation import NIL, STEP_X, STEP_Y, Row
 MAX_CYCLE = 20
 RANDOM = 0.04
 """A type is random if more than this share of its steps would be guessed wrong."""
+HEEDS = 1.5
+"""A type heeds the avatar if one bearing pulls it this many times more than another."""
 ON_THE_BEAT = 0.9
 """The share of a wanderer's turns that come at one point of its cycle. The rest are misread."""
 # Before any are seen, a sprite is expected to keep its heading.
@@ -33,6 +35,8 @@ class Gait(NamedTuple):
     rates: np.ndarray
     """By age within the cycle, context and bearing."""
     random: bool
+    heeds: bool
+    """Whether its steps depend on where the avatar is."""
     style: str
     step: float
     """In cells."""
@@ -44,48 +48,48 @@ class Gait(NamedTuple):
 
 def learn_gait(tally: Row, choices: np.ndarray) -> Gait:
     """From one kind's tallies."""
-    firsts, step = tally["taken"][:NIL], float(tally["step"] / max(tally["step_cell_size"], 1))
-    way = int(STEP_X[firsts.argmax()]), int(STEP_Y[firsts.argmax()])
-    unaimed = 2 * firsts.sum() > tally["taken"][NIL]
-    period = max(int(tally["period"]), 1)
-    steering = _steering(choices["taken"], choices["offered"], period)
-    return Gait(*steering, step, period, int(tally["moves"]), way if unaimed else None)
-
-
-def _steering(
-    taken_by_age: np.ndarray, offered_by_age: np.ndarray, period: int
-) -> tuple[int, np.ndarray, bool, str]:
-    taken, offered = taken_by_age.sum(axis=0), offered_by_age.sum(axis=0)
+    taken, offered = choices["taken"].sum(axis=0), choices["offered"].sum(axis=0)
     by_context = rate(taken.sum(axis=1), offered.sum(axis=1), _PRIOR, 0.5)
     # The pull of a bearing is its steps over those that their contexts would have led one to expect.
     steps, expected = taken.sum(axis=0), by_context @ offered
     pull = rate(steps, expected, 1, 2)
-    rates = rate(taken, offered, np.minimum(by_context[:, None] * pull, 1), 2)
-    if np.minimum(taken, offered - taken).sum() <= RANDOM * taken.sum():
-        return 1, rates[None], False, "on a set course"
-    away, toward = (rate(taken[:, at].sum(), offered[:, at].sum(), 0.25, 4) for at in (0, slice(1, None)))
-    style = (
-        "toward the avatar"
-        if toward > 10 * away
-        else "away from the avatar"
-        if away > 10 * toward
-        else "at random"
-    )
-    cycle = _cycle(taken_by_age.sum(axis=2), offered_by_age.sum(axis=2), by_context, period)
+    pull[t.ONTO] = rate(steps[t.ONTO], expected[t.ONTO], pull[t.STRAIGHT_AT], 1)
+    heeds = bool(pull.max() > HEEDS * pull.min())
+    random = bool(np.minimum(taken, offered - taken).sum() > RANDOM * taken.sum())
+    period = max(int(tally["period"]), 1)
+    cycle = _cycle(choices, by_context, period) if random else 1
     if cycle == 1:
-        return 1, rates[None], True, style
-    phases = _PHASES[_STARTS[cycle - 1] :][:cycle]
-    taken, offered = (np.tensordot(phases, part[: t.AGES], axes=1) for part in (taken_by_age, offered_by_age))
-    by_phase = rate(taken.sum(axis=2), offered.sum(axis=2), by_context, 1)
-    return cycle, rate(taken, offered, np.minimum(by_phase[..., None] * pull, 1), 8), True, style
+        rates = rate(taken, offered, np.minimum(by_context[:, None] * pull, 1), 2)[None]
+    else:
+        phases = _PHASES[_STARTS[cycle - 1] :][:cycle]
+        took, offers = (
+            np.tensordot(phases, choices[name][: t.AGES], axes=1) for name in ("taken", "offered")
+        )
+        by_phase = rate(took.sum(axis=2), offers.sum(axis=2), by_context, 1)
+        rates = rate(took, offers, np.minimum(by_phase[..., None] * pull, 1), 8)
+    style = _style(steps, expected) if random else "on a set course"
+    firsts, step = tally["taken"][:NIL], float(tally["step"] / max(tally["step_cell_size"], 1))
+    way = int(STEP_X[firsts.argmax()]), int(STEP_Y[firsts.argmax()])
+    unaimed = 2 * firsts.sum() > tally["taken"][NIL]
+    return Gait(
+        cycle, rates, random, heeds, style, step, period, int(tally["moves"]), way if unaimed else None
+    )
 
 
-def _cycle(taken: np.ndarray, offered: np.ndarray, usual: np.ndarray, period: int) -> int:
-    """From counts by age and context, and each context's usual rate.
+def _style(steps: np.ndarray, expected: np.ndarray) -> str:
+    """From counts by bearing."""
+    away, toward = (rate(steps[at].sum(), expected[at].sum(), 1, 1) for at in (t.AWAY, slice(t.ASIDE, None)))
+    if toward > 10 * away:
+        return "toward the avatar"
+    return "away from the avatar" if away > 10 * toward else "at random"
+
+
+def _cycle(choices: np.ndarray, usual: np.ndarray, period: int) -> int:
+    """`usual` is each context's rate.
 
     A sprite that takes the same route in each episode turns at the same ages too, but at no one phase.
     """
-    taken, offered = _PHASES @ taken[: t.AGES], _PHASES @ offered[: t.AGES]
+    taken, offered = (_PHASES @ choices[name][: t.AGES].sum(axis=2) for name in ("taken", "offered"))
     base = Belief.from_weights(np.broadcast_to(np.stack([usual, 1 - usual], axis=-1), (*taken.shape, 2)))
     by_phase = Counts(base, 1, np.stack([taken, offered - taken], axis=-1)).log_evidence().sum(axis=1)
     # A new direction shows at the next step, which may be up to a period later.

@@ -131,19 +131,28 @@ class PairRule:
     def companions(self) -> list[int]:
         """The kinds whose touch changes the result, as logs do that of water. They are taken to act alike."""
         kinds = [feature for feature in self.named if isinstance(feature, int) and feature not in SIDES]
+        kinds.sort(key=self._presence.__getitem__, reverse=True)
         return [kind for kind in kinds if kind != MOVING] or kinds
+
+    @cached_property
+    def hurts(self) -> bool:
+        return any(effect.amount(HEALTH) < 0 for effect in self.effects)
 
     @cached_property
     def sided(self) -> bool:
         return any(feature in SIDES for feature in self.named)
 
     @cached_property
-    def _usual_others(self) -> frozenset[int]:
+    def _presence(self) -> Counter[int]:
         present: Counter[int] = Counter()
         for (_, others, _), count in self.examples.items():
             for other in others:
                 present[other] += count
-        usual = frozenset(kind for kind, count in present.items() if 2 * count > self.totals.total())
+        return present
+
+    @cached_property
+    def _usual_others(self) -> frozenset[int]:
+        usual = frozenset(kind for kind, count in self._presence.items() if 2 * count > self.totals.total())
         return usual.difference(self.companions, SIDES * self.sided)
 
     @cached_property

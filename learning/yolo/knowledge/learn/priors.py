@@ -1,18 +1,50 @@
 """What is expected of a grid game before it is seen.
 
-These are judgements about how such games are designed, and a few observations outweigh any of them.
-benchmarks/knowledge_truth.py checks the probabilities that come of them.
+The tables and shares here are frequencies among GVGAI's games, from benchmarks/knowledge_fit.py. The numbers
+within `Priors` are judgements that weigh one suspect against another. A few observations outweigh them all.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from learning.yolo.knowledge.learn.effects import HEALTH, NOTHING, OLD_AGE, Effect, Source, Stage
 from learning.yolo.observation import Legend
 
-STOPS_A_BOX = 0.6
-"""Most things do."""
 SCENERY = 12
 """A static kind with more sprites than this on the field is scenery, such as wall or floor."""
+
+
+class Traits(NamedTuple):
+    """The shares of the kinds of one sort that do each thing."""
+
+    harms: float
+    vanishes: float
+    """When the avatar steps on it."""
+    pushable: float
+    """Of those that the avatar cannot step on."""
+    stops: float
+    """A thing that is pushed into it."""
+
+
+TRAITS = {
+    "movable": Traits(0.053, 0.33, 0.78, 0.9),
+    "mover": Traits(0.56, 0.098, 0.19, 0.098),
+    "portal": Traits(0.0043, 0.33, 0.024, 0.63),
+    "resource": Traits(0.0083, 0.68, 0.14, 0.23),
+    "scenery": Traits(0.14, 0.044, 0.0031, 0.71),
+    "shot": Traits(0.0079, 0.054, 0.14, 0.093),
+    "static": Traits(0.024, 0.24, 0.086, 0.21),
+    "unknown": Traits(0.018, 0.33, 0.29, 0.49),
+}
+LURKS = {"acts": 0.009, "idle": 0.27, "kills": 0.13, "scenery": 0.013}
+"""By role, the share of effects that change at some amount of health or of a resource."""
+ONE_AT_A_TIME = 0.57
+"""The share of weapons that make no shot while another is about."""
+ONLY_WOUNDS = 0.89
+"""The share of harmful kinds that only cost health, where the avatar has any."""
+GUESS_STRENGTH = 2.1
+"""The traits of a sort are worth as much as this many of its kinds in the game at hand."""
 
 
 class Priors:
@@ -25,16 +57,21 @@ class Priors:
             common and not moves and category in ("static", None)
             for common, moves, category in zip(many, self._moves, self._categories, strict=True)
         ]
+        self.sorts = [self._sort(kind) for kind in range(len(many))]
+        """Each kind's category, told apart further by how it behaves."""
+        self.traits = [TRAITS[sort] for sort in self.sorts]
+
+    def _sort(self, kind: int) -> str:
+        category = self._categories[kind]
+        if kind in self._shots or category == "from_avatar":
+            return "shot"
+        if self._moves[kind] or category == "npc":
+            return "mover"
+        return "scenery" if self.scenery[kind] else category if category in TRAITS else "unknown"
 
     def blocks(self, kind: int) -> float:
         """That it blocks the avatar. Of two things in one cell, the static one is likelier the floor."""
         return 0.2 if self._categories[kind] == "static" else 0.5
-
-    def pushable(self, kind: int) -> float:
-        """That a kind which has blocked the avatar would give way, if there were room behind it."""
-        if self.scenery[kind] or self._moves[kind]:
-            return 0.01
-        return 0.5 if self._categories[kind] in ("movable", None) else 0.1
 
     def removes(self, kind: int, cause: int) -> float:
         if cause == OLD_AGE:  # A mover that ends at some age has likelier reached something by then.
@@ -59,11 +96,20 @@ class Priors:
         if stage == Stage.STRIKE:
             return 0.4 if result.score else 0.02
         if result.dies:
-            lively = self._categories[kind] == "npc" or (self._moves[kind] and kind not in self._shots)
-            return 0.6 if lively else 0.03 if seen.removes or kind in self._shots else 0.15
+            return (
+                0.6 if self.sorts[kind] == "mover" else 0.03 if seen.removes or kind in self._shots else 0.15
+            )
         if seen.dies and not seen.wins:
             return 0.4 if result.costs else 0.03
         return 0.6 if seen != NOTHING else 0.2 if self._moves[kind] else 0.08
+
+    def role(self, stage: int, kind: int, effect: Effect) -> str:
+        """What a kind seems to be there for."""
+        if effect.dies:
+            return "kills"
+        if self.sorts[kind] in ("scenery", "shot"):
+            return "scenery"
+        return "idle" if effect == NOTHING and stage != Stage.BLOCK and not self._moves[kind] else "acts"
 
     def lurks(self, stage: int, kind: int, effect: Effect) -> float:
         """That an effect changes at some amount of health or of a resource."""
@@ -71,9 +117,4 @@ class Priors:
             return 0.15 if spent == [HEALTH] else 0.5  # What is spent runs out.
         if stage > Stage.BLOCK:
             return 0.3 if effect == NOTHING else 0.1
-        if effect.dies:
-            return 0.1 if self._moves[kind] else 0.2
-        if self.scenery[kind] or kind in self._shots:
-            return 0.02
-        # A thing that does nothing is likely there for something.
-        return 0.35 if effect == NOTHING and stage != Stage.BLOCK else 0.05
+        return LURKS[self.role(stage, kind, effect)]

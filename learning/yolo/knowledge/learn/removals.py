@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from battlebayes.belief.rates import rate
 from learning.yolo.knowledge.learn.cases import Case
 from learning.yolo.knowledge.learn.credit import Suspects, presence
+from learning.yolo.knowledge.learn.doubts import Doubt
 from learning.yolo.knowledge.learn.effects import OLD_AGE, REMOVES, Pair, Source, Stage
 from learning.yolo.knowledge.learn.ledger import Ledger
 from learning.yolo.knowledge.learn.priors import Priors
@@ -36,14 +37,14 @@ class Removals:
         occasions = _occasions(cases, causes, blamed)
         self.steps = Counter({pair: own.total() for pair, own in occasions.items()})
         """Those that speak for each cause."""
-        for kind, cause in suspects.rivals:
+        for (kind, cause), (times, *_) in suspects.rivals.items():
             if own := occasions.get((kind, cause)):
                 against = suspects.weigh((kind, cause), own, self.steps).against
             else:
                 against = -math.log(priors.removes(kind, cause))
             against += math.log(AGES) * (cause == OLD_AGE)
             for key in ((Stage.STRIKE, kind, cause), (Stage.TOUCH, cause, kind), (Stage.BUMP, cause, kind)):
-                ledger.doubts[key].against[REMOVES] = against
+                ledger.doubts[key].against.append(Doubt(REMOVES, times, against))
         for case, found in zip(cases, causes, strict=True):
             for gone, pairs in zip(case.record.vanished, found, strict=True):
                 if pairs:

@@ -9,37 +9,45 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from battlebayes.belief import Belief
-from battlebayes.belief.rates import rate
 from learning.yolo.knowledge.learn.collisions import Collisions
 from learning.yolo.knowledge.learn.effects import (
     BLOCKS,
+    HEALTH,
     NOTHING,
     OLD_AGE,
+    Chances,
     Effect,
     Stage,
     amounts_of,
 )
 from learning.yolo.knowledge.learn.endings import Endings
+from learning.yolo.knowledge.learn.guesses import guess_effects
 from learning.yolo.knowledge.learn.motion import learn_gait
 from learning.yolo.knowledge.learn.pair_rule import PairRule, news
 from learning.yolo.knowledge.learn.priors import Priors
 from learning.yolo.knowledge.learn.spawning import broods_of, is_replaced, replaced_by
 from learning.yolo.knowledge.observe import tallies as t
 from learning.yolo.knowledge.observe.evidence import Evidence
+from learning.yolo.knowledge.observe.records import unpack
 from learning.yolo.observation import LOSS, NIL, WIN, Held, Legend, Row
 
-FIRST_GUESS = {"npc": Effect(dies=True), "resource": Effect(removes=True)}
-"""For a kind never touched. A category can mislead, so one real collision overrules it."""
-USUAL_ODDS, GUESS_STRENGTH, SUREST_GUESS = 8, 1.5, 0.8
-"""The odds on the first guess against any other, the known kinds that it is worth, and its upper limit."""
+EDGE_BLOCKS = 0.8
+"""The probability that the edge of the field blocks, before it is tried."""
 JAMMED = 0.12
 """A kind that is this likely to give way with room behind it is not taken for a wall."""
-Chances = dict[Effect, float]
 
 
 @lru_cache(maxsize=1024)
 def _entropy(weights: tuple[float, ...]) -> float:
     return float(Belief.from_weights(weights).entropy())
+
+
+def _fatal_at(health: int, chances: Chances) -> Chances:
+    """A hit that takes the last of the health kills, whether or not that has been seen of its cause."""
+    fatal: Chances = defaultdict(float)
+    for effect, chance in chances.items():
+        fatal[effect._replace(dies=True) if 0 < health <= -effect.amount(HEALTH) else effect] += chance
+    return dict(fatal)
 
 
 class Rulebook:
@@ -52,6 +60,7 @@ class Rulebook:
         )
         kinds, pairs, choices = evidence.tallies
         self._kinds, self._pairs = (array.view(int).copy().view(array.dtype) for array in (kinds, pairs))
+        self.seen = (kinds["seen"] > 0)[:-1]
         self.priors = Priors(legend, kinds, self.steps)
         self.collisions = Collisions(evidence, t.Tallies(self._kinds, self._pairs, choices), self.priors)
         self.rules = self.collisions.rules
@@ -65,7 +74,11 @@ class Rulebook:
         self.maxima: Counter[str] = Counter()
         for held in {held for experience in evidence.experiences for held in experience[1:3]}:
             self.maxima |= amounts_of(held)
-        # A box shoved by another box has moved, but that is too rare to call it a mover.
+        self._lives_on_health = not any(
+            before[0] > 0 >= after[0] and not unpack(record).death
+            for record, before, after, _ in evidence.experiences
+        )
+        # A box may be shoved in ways that go unnoticed, but too rarely to call it a mover.
         self.moving = (kinds["moves"] > kinds["shoved"])[:-1] & ~self.mask(self.avatars)
         self.gaits = {
             kind: learn_gait(kinds[kind], choices[kind]) for kind in np.flatnonzero(self.moving).tolist()
@@ -84,15 +97,18 @@ class Rulebook:
         }
         """The kinds with a lifetime that give place to others."""
         born = sorted({*np.flatnonzero(kinds["born"]).tolist()} - {*self.shots.values(), *corpses})
-        self.remains = dict(
-            found for kind in born for found in replaced_by(kind, evidence.tallies, self.collisions.removals)
+        found = (
+            one
+            for kind in born
+            for one in replaced_by(kind, evidence.tallies, self.collisions.removals, self.priors)
         )
+        self.remains = dict(sorted(found, key=lambda one: one[1].probability))
         """What a kind leaves behind, by it and its remover."""
         spawned = (kind for kind in born if kind not in {left.kind for left in self.remains.values()})
         self.broods = [
             brood
             for kind in spawned
-            for brood in broods_of(kind, evidence.tallies, evidence.ticks, self.avatars)
+            for brood in broods_of(kind, evidence.tallies, evidence.ticks, self.avatars, self.priors)
         ]
         self.chances = lru_cache(maxsize=65_536)(self._chances)
         self.curiosity = lru_cache(maxsize=65_536)(self._curiosity)
@@ -111,41 +127,20 @@ class Rulebook:
         return any((stage, subject, kind) in self.rules for stage in (Stage.BLOCK, Stage.TOUCH, Stage.BUMP))
 
     @cached_property
-    def _guesses(self) -> dict[tuple[int, str | None], Chances]:
-        """For kinds never touched: each known kind of the same category has one vote."""
-        votes: dict[tuple[int, str | None], dict[int, Effect]] = defaultdict(dict)
-        for (stage, subject, kind), rule in self.rules.items():
-            if stage in (Stage.BLOCK, Stage.TOUCH) and subject in self.avatars and kind < self.edge:
-                usual = rule.totals.most_common(1)[0][0]
-                votes[stage, self.legend.categories[kind]][kind] = Effect(*usual[:3], score=usual.score)
-        guesses: dict[tuple[int, str | None], Chances] = {}
-        for category in set(self.legend.categories):
-            first = FIRST_GUESS.get(category or "", NOTHING)
-            for stage, *usuals in (
-                (Stage.BLOCK, NOTHING, BLOCKS),
-                (Stage.TOUCH, first, NOTHING, Effect(dies=True)),
-            ):
-                cast = Counter(votes[stage, category].values())
-                weights = dict.fromkeys([*usuals, *cast], 1) | {usuals[0]: USUAL_ODDS}
-                guesses[stage, category] = {
-                    effect: min(
-                        rate(cast[effect], cast.total(), weight / sum(weights.values()), GUESS_STRENGTH),
-                        SUREST_GUESS,
-                    )
-                    for effect, weight in weights.items()
-                }
-        return guesses
+    def _guesses(self) -> dict[tuple[int, str], Chances]:
+        return guess_effects(self.rules, self.avatars, self.priors, self.maxima[HEALTH] > 1)
 
     def _chances(
         self, stage: int, avatar: int, kind: int, held: Held, accompanied: bool = False, side: int = NIL
     ) -> Chances:
         if rule := self.rule(stage, avatar, kind):
-            return rule.predict(held, accompanied, side)
+            chances = rule.predict(held, accompanied, side)
+            return _fatal_at(held[0], chances) if rule.hurts and self._lives_on_health else chances
         if stage == Stage.BLOCK and kind == self.edge:
-            return {BLOCKS: SUREST_GUESS}
+            return {BLOCKS: EDGE_BLOCKS}
         unknown = stage == Stage.BLOCK or (stage == Stage.TOUCH and not self.rule(Stage.BUMP, avatar, kind))
         if unknown and kind < self.edge and kind not in self.shots.values():
-            return self._guesses[stage, self.legend.categories[kind]]
+            return _fatal_at(held[0], self._guesses[stage, self.priors.sorts[kind]])
         return {NOTHING: 1.0}
 
     def likeliest(self, stage: int, avatar: int, kind: int, held: Held, accompanied: bool = False) -> Effect:
@@ -161,7 +156,7 @@ class Rulebook:
         if rules := [rule for stage in stages if (rule := self.rules.get((stage, avatar, kind)))]:
             jammed = news(self.jams[kind].pushable) if kind in self.jams else 0
             return max(jammed, *(rule.information_gain(held) for rule in rules))
-        guesses = (self._guesses[stage, self.legend.categories[kind]] for stage in (Stage.BLOCK, Stage.TOUCH))
+        guesses = (self._guesses[stage, self.priors.sorts[kind]] for stage in (Stage.BLOCK, Stage.TOUCH))
         return sum(_entropy(tuple(guess.values())) for guess in guesses)
 
     def steers(self, avatar: int) -> bool:
@@ -186,7 +181,7 @@ class Rulebook:
         met = self.mask(sum(pair) - kind for pair in pairs if kind in pair and OLD_AGE not in pair)
         stopped = self._pairs["faced"][kind, :-1] > t.UNIT
         return (
-            (self._kinds["seen"] > 0)[:-1]
+            self.seen
             & (self._pairs["met"][kind, :-1] == 0)
             & ~(met | stopped | self.mask([kind, *self.avatars]))
         )
@@ -266,7 +261,7 @@ class Rulebook:
 
     def familiarity(self, avatar: int) -> float:
         """The share of the other kinds seen that it has met."""
-        others = set(np.flatnonzero(self._kinds["seen"]).tolist()) - {*self.avatars, *self.shots.values()}
+        others = set(np.flatnonzero(self.seen).tolist()) - {*self.avatars, *self.shots.values()}
         return sum(self.has_met(avatar, kind) for kind in others) / max(len(others), 1)
 
     @cached_property

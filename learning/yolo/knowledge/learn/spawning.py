@@ -9,7 +9,8 @@ import numpy as np
 from battlebayes.belief import Belief
 from battlebayes.belief.rates import rate
 from learning.yolo.knowledge.learn.credit import regular_or_by_chance
-from learning.yolo.knowledge.learn.effects import OLD_AGE
+from learning.yolo.knowledge.learn.effects import OLD_AGE, Pair
+from learning.yolo.knowledge.learn.priors import Priors
 from learning.yolo.knowledge.learn.removals import Removals
 from learning.yolo.knowledge.observe.tallies import Tallies
 from learning.yolo.observation import Row
@@ -20,6 +21,8 @@ MISCOUNT, COINCIDENCE = 0.1, 0.3
 """The share by which removals and births may differ, and the odds that such a birth is chance."""
 BYSTANDER, BY_CHANCE = 0.3, 0.7
 """The prior odds that a kind only stands where the true cause acts, and that it does so again each time."""
+MOST_PROOFS = 4
+"""A coincidence may recur in every episode, so no more than this many repeats speak against one."""
 ONE_BROOD = 0.3
 """Of the kinds that vanish whenever another appears in their place, the share that spawn it. The rest are
 changed into it, by a timer, a switch or something hidden."""
@@ -41,20 +44,36 @@ class Remains(NamedTuple):
     probability: float
 
 
-def replaced_by(kind: int, tallies: Tallies, removals: Removals) -> Iterator[tuple[tuple[int, int], Remains]]:
+def replaced_by(
+    kind: int, tallies: Tallies, removals: Removals, priors: Priors
+) -> Iterator[tuple[Pair, Remains]]:
     """The removals, each a kind and its cause, that are about as many as the births that followed them."""
-    unexplained = born = tallies.kinds["born"].item(kind)
+    pairs, unexplained = tallies.pairs[kind], (born := tallies.kinds["born"].item(kind))
+    there = (pairs["born_at"] + pairs["born_from"])[(pairs["born_at"] > born / 2) & ~np.array(priors.scenery)]
     for gone in dict.fromkeys(gone for (gone, _), _ in removals.counts.most_common()):
-        left = tallies.pairs["born_from"].item(kind, gone)
         counts = {cause: count for (one, cause), count in removals.counts.items() if one == gone}
-        if not left or unexplained <= 0.1 * born:
+        # What is left may lie where the remover is.
+        at_remover = (
+            pairs["born_at"].item(cause)
+            for cause, count in counts.items()
+            if cause != OLD_AGE and gone != kind and abs(count - born) <= MISCOUNT * born
+        )
+        left = max([pairs["born_from"].item(gone), *at_remover])
+        # A spawner that made the others, and was there for these births too, accounts for them.
+        spawned = born > 2 * left and (there > born - left / 2).any()
+        if not left or spawned or unexplained <= MISCOUNT * born:
             continue
-        # One hypothesis for each cause, and one that all of them leave it.
+        # One hypothesis for each cause, one that all of them leave it, and one of coincidence.
         stories = [*([cause] for cause in counts), *[list(counts)] * (len(counts) > 1)]
         errors = np.array([sum(map(counts.__getitem__, story)) - left for story in stories]) / (
             0.5 + MISCOUNT * left
         )
-        chances = Belief([*-(errors**2) / 2, max(left * np.log(COINCIDENCE), -4.5)]).probability
+        elsewhere = 1 - min(max(pairs["born_from"].sum(), left) / born, 1)
+        coincidence = (
+            COINCIDENCE ** min(left, tallies.kinds["litters"].item(kind), MOST_PROOFS)
+            + COINCIDENCE * elsewhere
+        )
+        chances = Belief([*-(errors**2) / 2, np.log(coincidence)]).probability
         if (best := int(chances.argmax())) < len(stories):
             for cause in stories[best]:
                 if cause != OLD_AGE and removals.rate((gone, cause)) > 0.2:
@@ -62,9 +81,11 @@ def replaced_by(kind: int, tallies: Tallies, removals: Removals) -> Iterator[tup
                     unexplained -= counts[cause]
 
 
-def broods_of(kind: int, tallies: Tallies, ticks: Counter[int], avatars: list[int]) -> Iterator[Brood]:
+def broods_of(
+    kind: int, tallies: Tallies, ticks: Counter[int], avatars: list[int], priors: Priors
+) -> Iterator[Brood]:
     pairs, born = tallies.pairs[kind], tallies.kinds["born"].item(kind)
-    left = born
+    left, litters = born, tallies.kinds["litters"].item(kind)
     for births, least in (
         (pairs["born_at"] + pairs["born_from"], RAREST_SPAWN),
         (pairs["born_beside"], RAREST_SPREAD),
@@ -78,14 +99,11 @@ def broods_of(kind: int, tallies: Tallies, ticks: Counter[int], avatars: list[in
                 period = max(pairs["birth_period"].item(spawner), 1) if count > 4 else 1
                 due = sum(steps for tick, steps in ticks.items() if tick % period == 0)
                 duty = rate(due, ticks.total(), base=1, strength=1)
-                yield Brood(
-                    spawner,
-                    kind,
-                    min(often.item(spawner) / duty, 1),
-                    period,
-                    count,
-                    _probability(spawner, births, often, born) * _unchanged(pairs[spawner]),
-                )
+                company = (births >= 0.8 * count) & ~np.array(priors.scenery)
+                company[[kind, spawner]] = False
+                chance = _probability(spawner, births, often, litters, born, company.any())
+                each = min(often.item(spawner) / duty, 1)
+                yield Brood(spawner, kind, each, period, count, chance * _unchanged(pairs[spawner]))
                 left -= count
 
 
@@ -103,15 +121,19 @@ def _unchanged(pair: Row) -> float:
     return 1 - always * (1 - ONE_BROOD)
 
 
-def _probability(spawner: int, births: np.ndarray, often: np.ndarray, born: int) -> float:
-    """Against an unseen cause, and each kind that must have been there for some of the same births."""
+def _probability(
+    spawner: int, births: np.ndarray, often: np.ndarray, litters: int, born: int, met: bool
+) -> float:
+    """Against an unseen cause, a meeting, and each kind that was there for some of the same births.
+
+    Births in one tick count once, as one of the `litters`. `met` says that some other thing was
+    nearly always there too.
+    """
     count = births[spawner]
-    rivals = often[
-        (births >= count)
-        & (births + count > 1.5 * born - 0.5 * count)
-        & (often > 0)
-        & (np.arange(len(often)) != spawner)
-    ]
+    proofs = min(count, litters)
+    rivals = (births >= count) & (births + count > 1.5 * born - 0.5 * count) & (often > 0)
+    rivals[spawner] = False
     # A cause that is not in sight would also account for the births elsewhere.
-    unseen = np.log(BYSTANDER * born / count) + count * np.log(BY_CHANCE)
-    return Belief([0, unseen, *count * np.log(rivals / often[spawner])]).probability.item(0)
+    unseen = np.log(BYSTANDER * born / count) + proofs * np.log(BY_CHANCE)
+    meeting = -min(proofs, MOST_PROOFS) * np.log(BY_CHANCE) if met else -np.inf
+    return Belief([0, unseen, meeting, *proofs * np.log(often[rivals] / often[spawner])]).probability.item(0)

@@ -3,7 +3,7 @@
 from battlebayes.support.compiled import helper, integer
 from learning.yolo.knowledge.observe.movement import Scene
 from learning.yolo.knowledge.observe.tallies import UNIT, is_shot, usual_step
-from learning.yolo.observation import USE, Row
+from learning.yolo.observation import USE
 
 
 @helper
@@ -25,9 +25,14 @@ def _track_shot(scene: Scene, kind: int, dx: int, dy: int, in_the_clear: bool) -
 
 
 @helper
-def track_birth(scene: Scene, new: Row, action: int) -> None:
+def track_birth(scene: Scene, newborn: int, action: int) -> None:
+    """`newborn` is a row of the later observation."""
+    new, elder = scene.after[newborn], newborn - 1
     before, size, tally = scene.grid.sprites, scene.grid.facts.cell_size, scene.kinds[new.kind]
+    while elder > 0 and scene.after[elder].age == 0 and scene.after[elder].kind != new.kind:
+        elder -= 1
     tally.born += 1
+    tally.litters += elder == 0 or scene.after[elder].age > 0
     slack = usual_step(tally, size) if tally.moves else 0  # It may have taken its first step already.
     in_the_clear = True
     for row in range(len(before)):

@@ -21,6 +21,8 @@ CENSUS_PERIOD = 32
 """A census in which nothing changed is kept once in this many ticks."""
 TOTALS = ("steps", "longest", "scored_on_the_way")
 SAVED_TALLIES = ("kinds", "pairs", "turns")
+GROWN = {"kinds": (131, 132), "turns": (8, 10)}
+"""The numbers in a kind's tally, and in that of a context: up to format 2, and since."""
 
 Experience = tuple[bytes, Held, Held, float]
 """A record, what the avatar held before and after, and the change of score."""
@@ -115,13 +117,23 @@ class Evidence:
 
     @classmethod
     def from_json(cls, types: int, body: dict[str, Any]) -> Evidence:
-        """Format 1 differs only in what it lacks: timings, sides, and what lay behind an unmoved thing."""
+        """Earlier formats differ only in what they lack.
+
+        Format 2 lacks the litters and the last bearing. Format 1 also lacks timings, sides, and what lay
+        behind an unmoved thing.
+        """
         evidence = cls(types)
         for name in TOTALS:
             setattr(evidence, name, _count(body[name], 0))
         evidence.ticks.update({int(tick): _count(count) for tick, count in body["ticks"]})
         for name, array in evidence._flat_tallies().items():
-            array[body[name]["at"]] = body[name]["counts"]
+            at = np.array(body[name]["at"], dtype=int)
+            if name in GROWN and body["version"] < 3:
+                was, now = GROWN[name]
+                at = at // was * now + at % was
+            array[at] = body[name]["counts"]
+        if body["version"] < 3:
+            evidence.tallies.kinds["litters"] = evidence.tallies.kinds["born"]
         evidence.tallies.check()
         for values, before, after, score, count, *timing in body["experiences"]:
             record = np.array(values, dtype=np.int64).tobytes()

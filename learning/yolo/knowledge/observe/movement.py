@@ -18,9 +18,10 @@ PLACE = np.dtype([(name, np.int32) for name in (
     "kind", "x", "y",
     "next",  # its row in the next observation, or -1
     "active",  # whether it can start a collision
-    "pushed",
+    "pushed",  # by the avatar, or `SHUNTED` by what that pushed
     "ways", "stride",  # for one that vanished: the ways that it may have gone, as bits, and how far
 )])  # fmt: skip
+PUSHED, SHUNTED = 1, 2
 SURE, POSSIBLE, NEGLIGIBLE = 0.9, 0.02, 0.002
 """Rates of taking a way, above which: it is tried even if no move shows; a vanished sprite may have gone
 there; and it is worth looking at what lies there."""
@@ -53,9 +54,10 @@ def track_avatar(scene: Scene, later: Facts, action: int) -> None:
     grid, facts, avatar = scene.grid, scene.grid.facts, scene.grid.sprites[0]
     tally, dx, dy = scene.kinds[avatar.kind], scene.after[0].x - avatar.x, scene.after[0].y - avatar.y
     step, along = t.usual_step(tally, facts.cell_size), dx * STEP_X[action] + dy * STEP_Y[action]
+    went_on = 2 * (dx * facts.facing_x + dy * facts.facing_y) > step
     if action >= NIL:
         tally.idles += 1
-        tally.coasts += 2 * (dx * facts.facing_x + dy * facts.facing_y) > step
+        tally.coasts += went_on
         return
     obeyed = along > 0 and (2 * along > step or (along == abs(dx) + abs(dy) and tally.step_votes < 2))
     turned = later.facing_x != facts.facing_x or later.facing_y != facts.facing_y
@@ -69,7 +71,7 @@ def track_avatar(scene: Scene, later: Facts, action: int) -> None:
         pair = scene.pairs[avatar.kind, grid.found[at]]
         pair.entered += obeyed
         free = free and pair.entered > 0
-    tally.steered[action] += obeyed or free
+    tally.steered[action] += obeyed or free or (went_on and not turned)
     if obeyed:
         tally.obeyed[action] += 1
         _vote_step(tally, along, facts.cell_size)
@@ -81,6 +83,19 @@ def track_avatar(scene: Scene, later: Facts, action: int) -> None:
         for way in range(NIL):
             refused += tally.steered[way] - tally.obeyed[way]
         tally.period = shortest if tally.waits[shortest] > STEADY or refused >= REFUSED else 1
+
+
+@helper
+def _track_shunts(scene: Scene, row: int) -> None:
+    """A row of boxes may move as one. Those that the first shoved did not move by themselves."""
+    grid, places = scene.grid, scene.places
+    dx, dy = places[row].x - grid.sprites[row].x, places[row].y - grid.sprites[row].y
+    while row:
+        count, row = space.gather(grid, integer(places[row].x), integer(places[row].y)), 0
+        for at in range(count):
+            sprite, place = grid.sprites[grid.found[at]], places[grid.found[at]]
+            if not place.pushed and place.x - sprite.x == dx and place.y - sprite.y == dy:
+                place.pushed, place.active, row = SHUNTED, 1, grid.found[at]
 
 
 @helper
@@ -102,7 +117,7 @@ def track_push(scene: Scene, row: int, aim_x: int, aim_y: int) -> None:
             tally.trod += 1
             tally.shoved += reborn
         if t.is_pushable(tally):
-            place.x, place.y, place.pushed, place.active = sprite.x + dx, sprite.y + dy, 1, 1
+            place.x, place.y, place.pushed, place.active = sprite.x + dx, sprite.y + dy, PUSHED, 1
     elif avatar.x == scene.places[0].x and avatar.y == scene.places[0].y:
         if tally.moves >= tally.shoved and sprite.dx * aim_x + sprite.dy * aim_y > 0:
             return  # It was going that way already.
@@ -111,7 +126,8 @@ def track_push(scene: Scene, row: int, aim_x: int, aim_y: int) -> None:
         tally.trod += 1
         tally.shoved += gave_way
         if gave_way and t.is_pushable(tally):
-            place.pushed, place.active = 1, 1
+            place.pushed, place.active = PUSHED, 1
+            _track_shunts(scene, row)
 
 
 @helper
@@ -167,6 +183,7 @@ def _track_choice(scene: Scene, choices: np.ndarray, row: int, taken: int) -> No
         pair.reversed += sprite.dx * STEP_X[taken] + sprite.dy * STEP_Y[taken] < 0
     sense = space.sense_on(scene.pairs, sprite.kind, grid.under, beneath)
     step = t.next_step(sprite, tally, grid.facts.cell_size)
+    aim = integer(scene.places[0].x), integer(scene.places[0].y)
     for way in range(NIL):
         context = t.context_of(sprite, tally, sense, way)
         rate = t.usual_rate(tally, context)
@@ -185,7 +202,7 @@ def _track_choice(scene: Scene, choices: np.ndarray, row: int, taken: int) -> No
             pair.entered += t.UNIT * (way == taken)
             free = free and pair.entered > 0
         if free and space.barrier_among(scene.pairs, sprite.kind, grid.found, count) < 0:
-            bearing = t.bearing_of(sprite, grid.sprites[0], way)
+            bearing = t.bearing_of(sprite, aim, way, step, grid.facts.cell_size)
             choice = choices[sprite.kind, min(sprite.age, t.AGES), context, bearing]
             tally.offered[context] += 1
             tally.taken[context] += way == taken

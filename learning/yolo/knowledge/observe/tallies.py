@@ -1,6 +1,6 @@
 """The running counts that the kernels keep, and the plain facts that follow from them.
 
-The order of the fields is part of the saved format.
+The order of the fields is part of the saved format, so new ones go at the end.
 """
 
 from typing import NamedTuple
@@ -15,7 +15,9 @@ from learning.yolo.observation import JUMPED, NIL, STEP_X, STEP_Y, STEPPED, UNMO
 
 UNIT = 1000
 """Fractions are tallied in thousandths."""
-CONTEXTS, BEARINGS, AGES, LONGEST_WAIT = 16, 4, 128, 64
+CONTEXTS, BEARINGS, AGES, LONGEST_WAIT = 16, 5, 128, 64
+AWAY, ASIDE, TOWARD, STRAIGHT_AT, ONTO = range(BEARINGS)
+"""How a step bears on the avatar. The middle three are toward it along the shorter, longer or only axis."""
 AHEAD = NIL + 3 * STEPPED
 ABOUT = AHEAD + 1
 """The contexts of going on and of turning about. For an avatar, the second counts orders and those obeyed."""
@@ -38,6 +40,7 @@ KIND_TALLY = np.dtype([
     ("steered", int, NIL), ("obeyed", int, NIL),  # by way
     ("offered", int, CONTEXTS), ("taken", int, CONTEXTS),  # free ways, and steps along them
     ("waits", int, LONGEST_WAIT),  # steps, by the ticks since the one before
+    ("litters", int),  # the ticks in which some were born
 ])  # fmt: skip
 PAIR_TALLY = np.dtype([
     ("met", int),  # the first overlapped the second and lasted
@@ -121,7 +124,8 @@ def next_step(sprite: Row, tally: Row, size: int) -> int:
 @helper
 def context_of(sprite: Row, tally: Row, sense: int, way: int) -> int:
     """How a way stands to a sprite's heading, which a `sense` of -1 reverses, and to its last move."""
-    if sprite.dx == 0 and sprite.dy == 0:
+    # Only a shot takes its first heading from the avatar.
+    if (sprite.dx == 0 and sprite.dy == 0) or (sprite.last_move == UNMOVED and not is_shot(tally)):
         return way
     along = sense * (sprite.dx * STEP_X[way] + sprite.dy * STEP_Y[way])
     held_up = sprite.last_move == STEPPED and sprite.wait >= max(tally.period, 1)
@@ -131,12 +135,15 @@ def context_of(sprite: Row, tally: Row, sense: int, way: int) -> int:
 
 
 @inlined
-def bearing_of(sprite: Row, avatar: Row, way: int) -> int:
-    """0 away from the avatar; toward it along the shorter (1), longer (2) or only (3) axis."""
-    dx, dy = avatar.x - sprite.x, avatar.y - sprite.y
-    along = dx * STEP_X[way] + dy * STEP_Y[way]
-    across = abs(dx) + abs(dy) - along
-    return 0 if along <= 0 else 3 if across == 0 else 2 if along >= across else 1
+def bearing_of(sprite: Row, aim: tuple[int, int], way: int, step: int, size: int) -> int:
+    """The avatar moves first, so a chaser heads for the place at which that aims."""
+    dx, dy = aim[0] - sprite.x, aim[1] - sprite.y
+    along, across = dx * STEP_X[way] + dy * STEP_Y[way], abs(dx * STEP_Y[way] + dy * STEP_X[way])
+    if along <= 0:
+        return AWAY if along or across else ASIDE
+    if along - step < size and across < size:
+        return ONTO
+    return STRAIGHT_AT if across == 0 else TOWARD if along >= across else ASIDE
 
 
 @inlined

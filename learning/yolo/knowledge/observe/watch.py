@@ -7,7 +7,7 @@ from learning.yolo.knowledge.observe import movement, space
 from learning.yolo.knowledge.observe import tallies as t
 from learning.yolo.knowledge.observe.births import track_birth
 from learning.yolo.knowledge.observe.census import mark_changes, take_census
-from learning.yolo.knowledge.observe.movement import PLACE, Scene
+from learning.yolo.knowledge.observe.movement import PLACE, PUSHED, Scene
 from learning.yolo.knowledge.observe.records import (
     AT_ORIGIN,
     AT_TARGET,
@@ -89,7 +89,7 @@ def _watch_births(scene: Scene, draft: Row, action: int) -> None:
     for row in range(1, len(scene.after)):
         new = scene.after[row]
         if new.age == 0:
-            track_birth(scene, new, action)
+            track_birth(scene, row, action)
             # A harmless touch of a newcomer may only mean that it came too late in the tick.
             if draft.death and overlap(new.x - avatar.x, new.y - avatar.y, scene.grid.facts.cell_size):
                 if scene.kinds[new.kind].moves:
@@ -142,7 +142,7 @@ def _watch_touches(scene: Scene, draft: Row, beneath: int) -> None:
         detail = AT_TARGET * overlap(place.x - target.x, place.y - target.y, size)
         if not arrived:
             detail += AT_ORIGIN * overlap(place.x - origin.x, place.y - origin.y, size)
-        if place.pushed:
+        if place.pushed == PUSHED:
             detail = AT_TARGET + GAVE_WAY
         elif place.next < 0 or detail == 0:
             continue

@@ -10,10 +10,9 @@ import numpy as np
 from battlebayes.belief.rates import rate
 from battlebayes.support.errors import InputError
 from learning.yolo.knowledge.learn.credit import SLIPS
-from learning.yolo.knowledge.learn.effects import BLOCKS, NOTHING, OLD_AGE, Effect, Stage, gained
+from learning.yolo.knowledge.learn.effects import BLOCKS, NOTHING, OLD_AGE, Chances, Effect, Stage, gained
 from learning.yolo.knowledge.learn.motion import MAX_CYCLE, UNKNOWN_GAIT
-from learning.yolo.knowledge.learn.priors import STOPS_A_BOX
-from learning.yolo.knowledge.learn.rulebook import Chances, Rulebook
+from learning.yolo.knowledge.learn.rulebook import Rulebook
 from learning.yolo.knowledge.observe.evidence import Evidence
 from learning.yolo.knowledge.observe.tallies import BEARINGS, CONTEXTS
 from learning.yolo.knowledge.predict.next_state import MAX_EFFECTS, Foreseen, digest, foresee
@@ -36,20 +35,24 @@ class Model(Rulebook):
         self.fates = self._lay_out_fates()
         self._numbers: dict[Effect, int] = {}
         self._effects: list[Effect] = []
-        self._first_contacts: dict[int, tuple[np.ndarray, list[int]]] = {}
+        self._first_contacts: dict[tuple[int, bool], tuple[np.ndarray, list[int]]] = {}
         self._killers, self._met = np.zeros(self.edge + 1), np.zeros(MAX_EFFECTS, dtype=np.int64)
         self._counts = np.zeros((2, self.edge), dtype=np.uint8)
         self._hashed = {True: np.ones(self.edge, dtype=bool), False: ~self.npcs}
+        ticking = (rule for (stage, _, _), rule in self.rules.items() if stage == Stage.TIME)
+        self._clocked = bool(self.collisions.timers) or any(
+            line.effect != NOTHING for rule in ticking for line in rule.lines
+        )
         self.laws = lru_cache(maxsize=1024)(self._laws)
         self.weapons = {avatar: Weapon(self, self.fates, avatar) for avatar in self.shots}
 
     def _lay_out_fates(self) -> np.ndarray:
         fates = np.zeros((self.edge + 1, self.edge + 1), FATE)
-        fates["stops"], fates["leaves"] = STOPS_A_BOX, -1
+        fates["stops"], fates["leaves"] = [traits.stops for traits in self.priors.traits], -1
         for (stage, kind, other), rule in self.rules.items():
             if stage == Stage.BLOCK and kind not in self.avatars:
                 fates["stops"][kind, other] = rate(
-                    rule.totals[BLOCKS], rule.totals.total(), STOPS_A_BOX, 0.01
+                    rule.totals[BLOCKS], rule.totals.total(), self.priors.traits[other].stops, 0.01
                 )
         for kind, (_, behind) in self.jams.items():
             fates["stops"][kind, list(behind)] = 1 - SLIPS
@@ -64,19 +67,20 @@ class Model(Rulebook):
         return fates
 
     def _laws(self, avatar: int, held: Held) -> Laws:
-        """Only the contacts with several effects depend on what is held."""
+        """Only the contacts that have several effects, or that hurt, depend on what is held."""
         if not 0 <= avatar < self.edge:
             raise self._foreign()
-        if avatar not in self._first_contacts:
+        # A kind never touched may be guessed to wound, and so to kill at the last point of health.
+        if (key := (avatar, held[0] == 1)) not in self._first_contacts:
             table, kinds = np.zeros(self.edge + 1, CONTACT), range(self.edge + 1)
             for kind in kinds:
                 self._fill_contact(table[kind], avatar, kind, held)
             rules = ((kind, self.rule(stage, avatar, kind)) for kind in kinds for stage in list(Stage)[:3])
-            self._first_contacts[avatar] = (
+            self._first_contacts[key] = (
                 table,
-                sorted({kind for kind, rule in rules if rule and len(rule.effects) > 1}),
+                sorted({kind for kind, rule in rules if rule and (len(rule.effects) > 1 or rule.hurts)}),
             )
-        first, varying = self._first_contacts[avatar]
+        first, varying = self._first_contacts[key]
         table = first.copy()
         for kind in varying:
             self._fill_contact(table[kind], avatar, kind, held)
@@ -99,7 +103,8 @@ class Model(Rulebook):
     def _fill_contact(self, contact: Row, avatar: int, kind: int, held: Held) -> None:
         touch, gait = self.rule(Stage.TOUCH, avatar, kind), self.gaits.get(kind)
         companion = next(iter(touch.companions if touch else ()), -1)
-        contact["cycle"], contact["random"] = (gait.cycle, gait.random) if gait else (0, False)
+        if gait:
+            contact["cycle"], contact["random"], contact["heeds"] = gait.cycle, gait.random, gait.heeds
         contact["lifetime"], contact["brood_period"] = self.lifetimes.get(kind, 0), 1
         contact["companion"], contact["stands_for"] = companion, kind
         contact["pushable"] = kind in self.jams or self.likeliest(Stage.TOUCH, avatar, kind, held).pushes
@@ -164,16 +169,20 @@ class Model(Rulebook):
         risks, laws = np.empty(STAND, RISK), laws or self.laws(state.avatar_type, state.held)
         if not assess(state.sprites, state.facts, laws, (0, 0), actions, risks, self._killers):
             raise self._foreign()
-        for chances in self._timed(state) if self.collisions.timers else ():
+        for chances in self._timed(state) if self._clocked else ():
             fatal = sum(chance for effect, chance in chances.items() if effect.dies)
             for name in ("death", "sure_death"):
                 risks[name][slice(*actions)] += (1 - risks[name][slice(*actions)]) * fatal
         return risks
 
     def _timed(self, state: Observation) -> list[Chances]:
-        """The effects of the timers that are due."""
-        due = (at for at, timer in enumerate(self.collisions.timers) if timer.is_due(state.tick))
-        return [self.chances(Stage.TIMER, state.avatar_type, at, state.held) for at in due]
+        """The effects of each tick, and of the timers that are due."""
+        due = (
+            (Stage.TIMER, at) for at, timer in enumerate(self.collisions.timers) if timer.is_due(state.tick)
+        )
+        return [
+            self.chances(stage, state.avatar_type, at, state.held) for stage, at in ((Stage.TIME, -1), *due)
+        ]
 
     def risk(self, state: Observation, action: int, laws: Laws | None = None) -> Row:
         return self.risks(state, (action, action + 1), laws)[action]
@@ -217,10 +226,8 @@ class Model(Rulebook):
             raise self._foreign()
         points, alive, won = seen.points + use.score, seen.alive and state.alive, False
         met = (self._effects[number] for number in self._met[: seen.effects].tolist())
-        timed = (
-            [max(one, key=one.__getitem__) for one in self._timed(state)] if self.collisions.timers else ()
-        )
-        for effect in (self.likeliest(Stage.TIME, avatar, -1, held), *timed, *met):
+        timed = [max(one, key=one.__getitem__) for one in self._timed(state)] if self._clocked else ()
+        for effect in (*timed, *met):
             if effect != NOTHING:
                 points, alive, won = points + effect.score, alive and not effect.dies, won or effect.wins
                 held = gained(held, effect.gains) if effect.gains else held

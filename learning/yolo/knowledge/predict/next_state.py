@@ -39,7 +39,7 @@ class Foreseen(NamedTuple):
 
 
 @helper
-def _move_others(around: Surroundings, ends: np.ndarray) -> None:
+def _move_others(around: Surroundings, ends: np.ndarray, aim: Point) -> None:
     grid, laws = around.grid, around.laws
     for row in range(1, len(grid.sprites)):
         sprite, end, options = grid.sprites[row], ends[row], around.options[row]
@@ -52,7 +52,7 @@ def _move_others(around: Surroundings, ends: np.ndarray) -> None:
         )
         end.removed, end.remover = end.active and sprite.age + 1 == laws.contacts[sprite.kind].lifetime, -1
         if risks.may_move(sprite, laws):
-            risks.fill_options(grid, laws, row, options)
+            risks.fill_options(grid, laws, row, aim, options)
             end.way, end.active = NIL, 1
             for way in range(NIL):
                 end.way = way if options[way].chance > options[end.way].chance else end.way
@@ -219,7 +219,8 @@ def foresee(
         t.aim(avatar, tally, facts, action),
     )
     space.index(before, len(sprites))
-    _move_others(around, ends)
+    aim = around.x + dx, around.y + dy
+    _move_others(around, ends, aim)
     push_novelty = _move_avatar(around, ends, dx, dy)
     shot = ends[len(sprites)]
     shot.x, shot.y = t.muzzle(avatar, tally, facts)
@@ -227,7 +228,7 @@ def foresee(
     grid = Grid(ends, facts, before.edge, before.chains, before.found, before.under)
     _reconsider(grid, laws, around.options, count)
     points, novelty = _strike(grid, laws.fates, count)
-    listed, alive, own_novelty = _collide(around, ends, (avatar.x + dx, avatar.y + dy), effects)
+    listed, alive, own_novelty = _collide(around, ends, aim, effects)
     result = result[: _write(around, ends, count, result)]
     turns = action < NIL and tally.turns_still + tally.turns_moving > 0
     facing_x, facing_y = (STEP_X[action], STEP_Y[action]) if turns else (facts.facing_x, facts.facing_y)

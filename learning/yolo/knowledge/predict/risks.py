@@ -87,7 +87,8 @@ def _stay(sprite: Row, options: np.ndarray) -> None:
 
 
 @helper
-def fill_options(grid: Grid, laws: Laws, row: int, options: np.ndarray) -> None:
+def fill_options(grid: Grid, laws: Laws, row: int, aim: Point, options: np.ndarray) -> None:
+    """For an avatar that aims at a place."""
     sprite, facts, kind = grid.sprites[row], grid.facts, grid.sprites[row].kind
     tally, contact = laws.kinds[kind], laws.contacts[kind]
     _stay(sprite, options)
@@ -98,7 +99,7 @@ def fill_options(grid: Grid, laws: Laws, row: int, options: np.ndarray) -> None:
         if due:
             context, bearing = (
                 t.context_of(sprite, tally, sense, way),
-                t.bearing_of(sprite, grid.sprites[0], way),
+                t.bearing_of(sprite, aim, way, step, facts.cell_size),
             )
             options[way].chance = laws.rates[kind, sprite.age % max(contact.cycle, 1), context, bearing]
         else:
@@ -214,13 +215,14 @@ def _death_chance(around: Surroundings, aim: Point, end: Point, killers: np.ndar
                 bump += option.chance
         if touch + bump > 0:
             contact, side = contacts[sprite.kind], space.side_of(sprite, around.x, around.y, size)
-            chance = (
+            kills = (
                 touch * contact.kills[manner_of(around, sprite.kind, aim), side]
                 + bump * contact.kills[BUMPED, side]
             )
+            # Sprites of one kind follow one rule, so meeting several is no deadlier than meeting one.
+            killers[sprite.kind] += max(kills - (touch + bump) * killers[sprite.kind], 0)
             if contact.cycle == 0 and facts.tick % contact.brood_period == 0:
-                chance += (1 - chance) * touch * contact.brood_kills
-            killers[sprite.kind] += (1 - killers[sprite.kind]) * chance
+                killers[sprite.kind] += (1 - killers[sprite.kind]) * touch * contact.brood_kills
     safe, safe_from_sure = 1.0, 1.0
     for kind in range(edge + 1):
         safe *= 1 - killers[kind]
@@ -245,16 +247,18 @@ def assess(
     x, y = place if actions[0] == STAND else (integer(avatar.x), integer(avatar.y))
     around = look_around(sprites, facts, laws, (x, y))
     for row in around.near:
-        moves = may_move(sprites[row], laws)
-        if not indexed and (moves or laws.contacts[sprites[row].kind].pushable):
+        if not indexed and (may_move(sprites[row], laws) or laws.contacts[sprites[row].kind].pushable):
             space.index(around.grid, len(sprites))
             indexed = True
-        if moves:
-            fill_options(around.grid, laws, row, around.options[row])
     for action in range(actions[0], actions[1]):
         dx, dy = (0, 0) if action == STAND else t.aim(avatar, laws.kinds[avatar.kind], facts, action)
         risk, aim = risks[action], (x + dx, y + dy)
         risk.aim_x, risk.aim_y, risk.off_field = x + dx, y + dy, outside(x + dx, y + dy, facts)
+        for row in around.near:
+            if may_move(sprites[row], laws) and (
+                action == actions[0] or laws.contacts[sprites[row].kind].heeds
+            ):
+                fill_options(around.grid, laws, row, aim, around.options[row])
         risk.blocked = block_chance(around, dx, dy)
         risk.death, risk.sure_death = _death_chance(around, aim, aim, killers)
         if risk.blocked > 0.001:

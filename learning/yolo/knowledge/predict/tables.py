@@ -12,7 +12,7 @@ _EACH = (ACCOMPANIED + 1, NIL + 1)
 
 CONTACT = np.dtype([
     ("cycle", int),  # of its gait; 0 for a kind that stays put
-    ("random", bool),
+    ("random", bool), ("heeds", bool),  # whether its steps are random, and depend on where the avatar is
     ("lifetime", int),
     ("pushable", bool),
     ("companion", int),  # a kind, `MOVING`, or -1

@@ -1,0 +1,106 @@
+"""Fits the constants of `learning/yolo/knowledge/learn/priors.py` and `track_record.py` on GVGAI's games.
+
+The priors are frequencies, from experiments on each type of sprite that a random episode meets. The track
+record is a logistic regression of each rule's truth on the probability that the evidence gives it.
+"""
+
+import numpy as np
+import pandas as pd
+from common import show
+from knowledge_experiments import Experiments
+from knowledge_truth import DEVELOPED_ON, learners, levels
+from scipy.optimize import minimize_scalar
+
+from battlebayes.belief.rates import log_evidence, rate
+from learning.yolo.knowledge.learn.effects import BLOCKS, Effect, Stage
+from learning.yolo.knowledge.learn.priors import Traits
+
+STILL = ("static", "portal", "resource", "movable")
+"""The sorts that stand in for a type without a category."""
+
+
+def outcome(lab, name, held):
+    before, after, blocked = lab.press([[lab.avatar], [name]], lab.ways(lab.avatar)[0], held)
+    was, now = lab.sprites(before, name), lab.sprites(after, name)
+    pushed = any(now.get(id_, place) != place for id_, place in was.items())
+    return blocked and after.alive, pushed, lab.changes(before, after, name)
+
+
+def trials(level):
+    """Each trial as (constant, sort of sprite, whether it came out so)."""
+    lab, model = Experiments(level), next(learners(level))[-1].model
+    if not lab.ways(lab.avatar):
+        return
+    empty = lab.start.health, {}
+    sorts = {
+        lab.names[kind]: model.priors.sorts[kind]
+        for kind in np.flatnonzero(model.seen)
+        if level.legend.categories[kind] != "avatar"
+    }
+    for name, sort in sorts.items():
+        blocked, pushed, changes = outcome(lab, name, empty)
+        if blocked or pushed:
+            yield "pushable", sort, pushed
+        wounds = any(part.startswith("health -") for part in changes)
+        yield "harms", sort, wounds or "dies" in changes
+        if lab.start.health > 1 and (wounds or "dies" in changes):
+            yield "ONLY_WOUNDS", sort, "dies" not in changes
+        yield "vanishes", sort, f"{name} vanishes" in changes
+        for other in sorts if pushed else ():
+            yield (
+                "stops",
+                sorts[other],
+                lab.press([[lab.avatar], [name], [other]], lab.ways(lab.avatar)[0], empty)[2],
+            )
+        # A rule is not faulted for the bounds of what it changes itself.
+        changed = {part.split()[0] for part in changes}
+        others = [
+            held
+            for held in lab.holdings()
+            if held != empty and not changed & {*held[1], *["health"] * (not held[1])}
+        ]
+        results = [outcome(lab, name, held) for held in others]
+        stage, effect = (
+            (Stage.BLOCK, BLOCKS)
+            if blocked
+            else (Stage.TOUCH, Effect(dies="dies" in changes, removes=bool(changes or pushed)))
+        )
+        if results:
+            differs = any(not one[0] if blocked else one != (blocked, pushed, changes) for one in results)
+            yield "LURKS", model.priors.role(stage, lab.names.index(name), effect), differs
+    for shot in set(model.shots.values()):
+        yield "ONE_AT_A_TIME", "shot", level.game.sprites[lab.names[shot]].given["singleton"]
+
+
+def shares(frame, base=None):
+    """By sort, each shrunk a little toward `base`, or else the share among all."""
+    counts = frame.groupby("sort").so.agg(["sum", "size"])
+    return rate(counts["sum"], counts["size"], base or frame.so.mean(), 1)
+
+
+def likeness(frame):
+    """How many types of one game the first guess is worth, by maximum likelihood."""
+    usual, groups = shares(frame), frame.groupby(["game", "sort"]).so.agg(["sum", "size"])
+
+    def surprise(strength):
+        return -sum(log_evidence(*counts, usual[sort], strength) for (_, sort), counts in groups.iterrows())
+
+    return minimize_scalar(surprise, bounds=(0.1, 20)).x
+
+
+def fit_priors():
+    rows = [(level.legend.game, *trial) for level, _ in levels(DEVELOPED_ON) for trial in trials(level)]
+    frame = pd.DataFrame(rows, columns=["game", "constant", "sort", "so"])
+    parts = dict(list(frame.groupby("constant")))
+    table = pd.DataFrame({name: shares(parts[name]) for name in Traits._fields})
+    table.loc["unknown"] = [parts[name].so[parts[name]["sort"].isin(STILL)].mean() for name in table]
+    table = table.fillna({name: parts[name].so.mean() for name in table})
+    show(["sort", *table], [(sort, *(f"{share:.2g}" for share in row)) for sort, row in table.iterrows()])
+    print("LURKS =", shares(parts["LURKS"], base=0.5).round(3).to_dict())
+    for name in ("ONE_AT_A_TIME", "ONLY_WOUNDS"):
+        print(f"{name} = {rate(parts[name].so.sum(), len(parts[name]), 0.5, 1):.2f}")
+    print(f"GUESS_STRENGTH = {likeness(parts['harms']):.1f}\n")
+
+
+if __name__ == "__main__":
+    fit_priors()

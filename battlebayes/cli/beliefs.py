@@ -16,20 +16,33 @@ PRIOR_TABLES = tuple(f"{header},uniform" for header in CELL_TABLES)
 
 def fit(
     history: Annotated[
-        list[Path], Argument(help="Run folders, and CSV files of layouts, moves or cell counts.")
+        list[Path],
+        Argument(help="Run folders, tables of layouts, moves or cell counts, or folders of these."),
     ],
     out: Annotated[Path, Option(metavar="FILE", help="Where to save the prior, as JSON.")],
     rules: StatedRules = None,
     player: Annotated[
-        str | None, Option(metavar="NAME", help="Only this player, or the fleets that it hid.")
+        str | None,
+        Option(
+            metavar="NAME",
+            help="Learn only about this player, named as in the standings.",
+            show_default="the person in games of play, or else all",
+        ),
     ] = None,
-    as_seen: Annotated[bool, Option("--as-seen", help="Use only what its opponents in a run saw.")] = False,
+    as_seen: Annotated[
+        bool,
+        Option("--as-seen", help="Learn from what the opponents in a run saw, not from the true fleets."),
+    ] = False,
     plot: Plot = None,
     seed: Seed = 0,
     csv: Csv = None,
     force: Force = False,
 ) -> None:
-    """Learn how a player hides its fleet, or acts in a turn-based game, and save that as a prior."""
+    """Learn how a player hides its fleet, or acts in a turn-based game, and save that as a prior.
+
+    It prints the habits that it found, and their cross-validated gain over the uniform prior. In a folder
+    with games on several boards, --rules chooses among them.
+    """
     if turns.is_run(history[0]):
         turns.fit(history, rules, player, as_seen, seed, turns.Files(csv, force, plot, out))
         return
@@ -69,7 +82,10 @@ def fit(
 
 def belief(
     moves: Annotated[
-        Path | None, Argument(help="A CSV file of cell,result,ship. Without it, the empty board.")
+        Path | None,
+        Argument(
+            help="A table of cell,result,ship, or a board copied from a screen.", show_default="no shots"
+        ),
     ] = None,
     rules: StatedRules = None,
     prior: PriorName = None,
@@ -78,7 +94,7 @@ def belief(
     csv: Csv = None,
     force: Force = False,
 ) -> None:
-    """Show where the hidden ships may be."""
+    """Show each cell's chance of holding a ship, given the shots so far."""
     import battlebayes as bb
     from battlebayes.game.csv_files import rules_for
     from battlebayes.inference import FleetBelief

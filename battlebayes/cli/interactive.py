@@ -46,7 +46,11 @@ def advise(
     csv: Csv = None,
     force: Force = False,
 ) -> None:
-    """Type the results of a real game, and get a heat map and the best shots."""
+    """Type the results of a real game, and get a heat map and the best shots.
+
+    The game is saved after every move, with its rules. A file that holds anything else, such as notes, is
+    left unchanged, and the game goes on in a new one. Type help to see what can be typed.
+    """
     from battlebayes.arena.store import unused_path
     from battlebayes.contests.advice import Advice
     from battlebayes.contests.friends import GAMES, Friend
@@ -137,7 +141,8 @@ def _habits(
 def play(
     rules: StatedRules = None,
     games: Annotated[
-        int | None, Option(min=1, metavar="N", help="bayes learns from game to game.", show_default="1")
+        int | None,
+        Option(min=1, metavar="N", help="Games in the match. bayes learns from each.", show_default="1"),
     ] = None,
     prior: PriorName = None,
     friend: FriendName = None,
@@ -149,7 +154,11 @@ def play(
     csv: Csv = None,
     force: Force = False,
 ) -> None:
-    """Play against bayes in the terminal."""
+    """Play against bayes in the terminal.
+
+    The match is saved after every move, as a run folder in which the person is called you. Type pause to go
+    on later with --resume, or quit to resign.
+    """
     from battlebayes.arena import load_run, store
     from battlebayes.cli.person import play_match
     from battlebayes.contests.challenge import open_challenge, start_challenge

@@ -14,10 +14,13 @@ HEADER = "match,game,turn,player,cell,result,probability,best_cell,best_probabil
 
 def review(
     source: Annotated[
-        Path, Argument(metavar="RUN_OR_MOVES", help="A run folder, or a CSV file of cell,result,ship.")
+        Path,
+        Argument(
+            metavar="RUN_OR_MOVES", help="A run folder, or a table of cell,result,ship in the order shot."
+        ),
     ],
     player: Annotated[str | None, Option(metavar="NAME", help="Only this player's shots.")] = None,
-    match: Annotated[str | None, Option(metavar="N", help="Only this match.")] = None,
+    match: Annotated[str | None, Option(metavar="N", help="Only this match, as numbered in the run.")] = None,
     game: Annotated[str | None, Option(metavar="N", help="Only this game of each match.")] = None,
     rules: StatedRules = None,
     prior: PriorName = None,
@@ -26,7 +29,10 @@ def review(
     csv: Csv = None,
     force: Force = False,
 ) -> None:
-    """Go through games move by move, and say where they went wrong."""
+    """Go through games move by move, and say where they went wrong.
+
+    In Battleship the chances are those of uniform fleets, or of --prior.
+    """
     if turns.is_run(source) or turns.are_rules(rules):
         turns.review(source, rules, player, (match, game), prior, turns.Files(csv, force, plot))
         return

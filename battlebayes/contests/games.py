@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from battlebayes.arena.bots.spec import Fault
 from battlebayes.arena.game import Record
 from battlebayes.game import Duel, Fleet, Move, Rules
 from battlebayes.game.move import INVALID, SHOOT
-from battlebayes.game.rules import SALVO
+from battlebayes.game.rules import SINGLE
 from battlebayes.game.saved_games import SavedGame, game_record, run_settings, shared_record
 from battlebayes.inference.solving import compile_kernels
 from battlebayes.players import Hider, Player, battleship471, make_hider, make_player, outside
@@ -72,7 +73,7 @@ class Battleship(_Variant):
         fleets = [player.hider.hide(rng) for player, rng in zip(players, hiding, strict=True)]
         duel = Duel(fleets)
         with suppress(Fault):
-            (_exchange_salvos if self.rules.turn == SALVO else _exchange_shots)(duel, players)
+            (_alternate if self.rules.turn == SINGLE else _take_turns)(duel, players)
             self._finish(players, fleets, [target.moves for target in duel.targets])
         return {"winner": duel.winner, **game_record(duel)}
 
@@ -112,25 +113,28 @@ class Battleship(_Variant):
         return field
 
 
-def _exchange_shots(duel: Duel, players: Sequence[Player]) -> None:
-    """The methods are looked up once, since simple players spend most of their time in this loop."""
-    sides = [
-        (own.shooter.shoot, own.shooter.observe, other.hider.observe)
-        for own, other in zip(players, reversed(players), strict=True)
-    ]
-    while duel.winner is None:
-        shoot, tell_shooter, tell_hider = sides[duel.seat]
-        move = duel.shoot(shoot())
-        tell_shooter(move)
-        tell_hider(move)
-
-
-def _exchange_salvos(duel: Duel, players: Sequence[Player]) -> None:
+def _take_turns(duel: Duel, players: Sequence[Player]) -> None:
     while duel.winner is None:
         shooter, hider = players[duel.seat].shooter, players[1 - duel.seat].hider
-        for move in duel.fire(shooter.salvo(duel.shots_due)):
+        for move in duel.fire(shooter.choose(duel.shots_due)):
             shooter.observe(move)
             hider.observe(move)
+
+
+def _alternate(duel: Duel, players: Sequence[Player]) -> None:
+    """The same for single shots, where no rounds need counting. Simple players spend their time here."""
+    sides = [
+        (seat, duel.targets[seat], shooter.shoot, shooter.observe, players[1 - seat].hider.observe)
+        for seat, (shooter, _) in enumerate(players)
+    ]
+    for seat, target, shoot, tell_shooter, tell_hider in cycle(sides):
+        move = target.shoot(shoot())
+        if target.finished:
+            duel.winner = seat
+        tell_shooter(move)
+        tell_hider(move)
+        if target.finished:
+            return
 
 
 class Battleship471(_Variant):

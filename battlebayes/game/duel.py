@@ -40,20 +40,13 @@ class Duel:
             raise InputError("the game is over")
         if len(cells) != (due := self.shots_due):
             raise InputError(f"name {due} cell{'s' * (due > 1)}, not {len(cells)}")
-        self.targets[self.seat].check(cells)
-        return [self.shoot(cell, last=index == due) for index, cell in enumerate(cells, start=1)]
-
-    def shoot(self, cell: int, last: bool = True) -> Move:
-        """One shot that is known to be due: quicker than `fire`. Only a salvo's `last` ends a turn."""
-        seat = self.seat
-        move = (target := self.targets[seat]).shoot(cell)
-        self.rounds[seat].append(self.round)
-        if target.finished:
+        seat, moves = self.seat, self.targets[self.seat].salvo(cells)
+        self.rounds[seat] += [self.round] * due
+        if self.targets[seat].finished:
             self.winner = seat
-        elif last and (move.result == "miss" or self.rules.turn != UNTIL_MISS):
-            self.seat = 1 - seat
-            self.round += seat
-        return move
+        elif self.rules.turn != UNTIL_MISS or moves[0].result == "miss":
+            self.seat, self.round = 1 - seat, self.round + seat
+        return moves
 
 
 def turns_alone(rules: Rules, moves: Sequence[Move]) -> int:

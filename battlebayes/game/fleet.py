@@ -36,6 +36,13 @@ class Fleet:
             add_ship(rules, placed, ship, placement)
 
     @classmethod
+    def drawn(cls, rules: Rules, layout: np.ndarray) -> Fleet:
+        """From a layout that a solver drew, and that needs no check."""
+        fleet = object.__new__(cls)
+        vars(fleet).update(rules=rules, layout=tuple(layout.tolist()))
+        return fleet
+
+    @classmethod
     def from_dict(cls, rules: Rules, ships: Mapping[str, str]) -> Fleet:
         """From each ship's top or left cell and direction, as in `{"carrier": "A1 across"}`."""
         placed: dict[int, int] = {}

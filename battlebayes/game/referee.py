@@ -39,16 +39,12 @@ class Referee:
 
     def salvo(self, cells: Sequence[int]) -> list[Move]:
         """Answer several shots in their order, or none of them if one is not allowed."""
-        self.check(cells)
-        return [self.shoot(cell) for cell in cells]
-
-    def check(self, cells: Sequence[int]) -> None:
-        """Raise InputError unless all these cells can be shot."""
         for index, cell in enumerate(cells):
             if cell not in self._unshot:
                 raise self._refusal(cell)
             if cell in cells[:index]:
                 raise InputError(f"{self.rules.cell_names[cell]} is named twice")
+        return [self.shoot(cell) for cell in cells]
 
     def _refusal(self, cell: int) -> InputError:
         if cell in range(self.rules.cells):

@@ -330,7 +330,7 @@ class FleetBelief:
 
         It has a node for each ship, and for each pair of ships a node that says whether they keep clear.
         Each of `cells` gets a node such as `cell_E5`, with the states `empty` and `ship`. pgmpy's file
-        formats hold the network without that evidence.
+        formats hold the network without that evidence. Its tables may have up to 20 million entries.
         """
         from battlebayes.inference.network import build_network
 

@@ -31,7 +31,7 @@ class UniformHider(Hider):
         self.layouts = UniformLayouts(board_of(rules), board_of(rules).fits)
 
     def hide(self, rng: np.random.Generator) -> Fleet:
-        return Fleet(self.rules, self.layouts.draw(1, rng)[0])
+        return Fleet.drawn(self.rules, self.layouts.draw(1, rng)[0])
 
 
 class EdgesHider(UniformHider):

@@ -15,14 +15,14 @@ import numpy as np
 from battlebayes.arena import Run, store
 from battlebayes.game import Fleet, Move, Rules, csv_files
 from battlebayes.game.move import INVALID
-from battlebayes.game.saved_games import SavedGame, SavedRun
+from battlebayes.game.saved_games import MOVE_FIELDS, SavedGame, SavedRun
 from battlebayes.game.shared_board import Entry
 from battlebayes.inference import FleetBelief
 from battlebayes.inference.evidence import Evidence
 from battlebayes.priors.conduct import Conduct, ConductCounts
 from battlebayes.support.errors import InputError, located, one_of
 from battlebayes.support.files import PathLike
-from battlebayes.support.tables import Row, Table, is_file, name_of, read_table
+from battlebayes.support.tables import NoHeader, Row, Table, is_file, name_of, read_table
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 
@@ -90,7 +90,7 @@ def load_history(
 
     A table is a CSV file, a workbook or a DataFrame, such as a slice of `run.fleets` or `run.moves`.
     A folder that is not a run stands for the tables and runs in it; with `rules`, for those of them that
-    have that board and fleet.
+    have that board and fleet. Its other files are passed over.
 
     `player` keeps the fleets that one player hid, in the sources that name players; under 471,
     the games that it played, with its conduct alone. In a person's games against `bayes` it defaults to that
@@ -124,13 +124,18 @@ def load_history(
 
 
 def games_in(folder: PathLike) -> list[Path]:
-    """The tables and runs that lie directly in a folder, with `2` before `10`."""
-    found = [
-        path
-        for path in Path(folder).glob("[!.~]*")  # Not hidden files, nor the locks of spreadsheets.
-        if (_is_run(path) if path.is_dir() else path.suffix.lower() in TABLE_SUFFIXES)
-    ]
-    return sorted(found, key=lambda path: (len(path.stem), path.name))
+    """The tables and runs of Battleship that lie directly in a folder, with `2` before `10`."""
+    visible = Path(folder).glob("[!.~]*")  # Not hidden files, nor the locks of spreadsheets.
+    return sorted(filter(_is_battleship, visible), key=lambda path: (len(path.stem), path.name))
+
+
+def _is_battleship(path: Path) -> bool:
+    if path.is_dir():
+        return _is_run(path) and Run(path).settings["game"] in MOVE_FIELDS
+    try:
+        return path.suffix.lower() in TABLE_SUFFIXES and bool(read_table(path, csv_files.COLUMNS))
+    except NoHeader:
+        return False
 
 
 class _Source(NamedTuple):

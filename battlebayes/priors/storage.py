@@ -4,8 +4,6 @@ That is the rules, each habit's share, the fitted habits with their log weights 
 met, the scores of the latest games, and the counts behind each opponent of 471.
 """
 
-import hashlib
-import json
 from typing import Any
 
 import numpy as np
@@ -19,6 +17,7 @@ from battlebayes.priors.conduct import ConductCounts
 from battlebayes.priors.learning import Finding, Learned
 from battlebayes.priors.model import NAMES, HabitLearner
 from battlebayes.priors.opponent import NO_COUNTS
+from battlebayes.support.digests import digest
 from battlebayes.support.errors import InputError, one_of
 from battlebayes.support.files import PathLike, parsing, read_document, write_document
 
@@ -30,7 +29,7 @@ def save_model(path: PathLike, model: HabitLearner, credit: str) -> None:
 
 
 def fingerprint(model: HabitLearner) -> str:
-    return hashlib.sha256(json.dumps(_model_to_dict(model)).encode()).hexdigest()[:16]
+    return digest(_model_to_dict(model))[:16]
 
 
 def _model_to_dict(model: HabitLearner) -> dict[str, Any]:

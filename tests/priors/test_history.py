@@ -83,7 +83,8 @@ def test_a_friends_folder_gives_that_friends_fleets_whatever_was_left_unplayed(t
     match.place("tug", "C5", "down")
     match.begin()
     match.resign()
-    (tmp_path / "~$3.csv").write_text("a lock")
+    for stray in ("~$3.xlsx", "notes.csv"):
+        (tmp_path / stray).write_text("day,weather")
     typed, placed = load_history(tmp_path)
     assert len(typed.moves) == 1
     assert placed == Fleet.from_dict(RULES, {"ferry": "A1 across", "tug": "C5 down"})

@@ -40,8 +40,9 @@ def fit(
 ) -> None:
     """Learn how a player hides its fleet, or acts in a turn-based game, and save that as a prior.
 
-    It prints the habits that it found, and their cross-validated gain over the uniform prior. In a folder
-    with games on several boards, --rules chooses among them.
+    It prints the habits that it found, and their cross-validated gain over the uniform prior.
+
+    In a folder with games on several boards, --rules chooses among them.
     """
     if turns.is_run(history[0]):
         turns.fit(history, rules, player, as_seen, seed, turns.Files(csv, force, plot, out))
@@ -49,6 +50,7 @@ def fit(
     from battlebayes.belief.intervals import mean_interval
     from battlebayes.cli.fitting import fit_runs, runs_that_fit
     from battlebayes.priors import CellCounts, FleetPrior, load_history
+    from battlebayes.priors.history import strays_in
 
     if runs := runs_that_fit(history, rules, as_seen):
         fit_runs(runs, player, seed, force, out=out, csv=csv, plot=plot)
@@ -63,6 +65,8 @@ def fit(
     with output.progress("Fitting") as progress:
         records = load_history(*history, player=player, rules=rules, as_seen=as_seen)
         prior = FleetPrior(seed=seed).fit(records, progress=progress)
+    if strays := [str(path) for source in history for path in strays_in(source)]:
+        output.say(f"Not read as games: {', '.join(strays)}")
     counted = [record.fleets for record in records if isinstance(record, CellCounts)]
     games = len(records) - len(counted)
     sources = [f"{games:,} game{'s' * (games != 1)}"] * (games > 0)

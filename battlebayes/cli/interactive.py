@@ -48,8 +48,9 @@ def advise(
 ) -> None:
     """Type the results of a real game, and get a heat map and the best shots.
 
-    The game is saved after every move, with its rules. A file that holds anything else, such as notes, is
-    left unchanged, and the game goes on in a new one. Type help to see what can be typed.
+    The game is saved after every move, with its rules. Type help to see what can be typed.
+
+    A file that holds anything else, such as notes, is left unchanged, and the game goes on in a new one.
     """
     from battlebayes.arena.store import unused_path
     from battlebayes.contests.advice import Advice
@@ -76,7 +77,8 @@ def advise(
     if saved and not game.moves and not kept:
         saved.unlink()  # `fit` has no use for an empty game.
     elif saved := saved or kept:
-        fit = shlex.join(["battlebayes", "fit", str(saved), "--out", "NEW.json"])
+        history = folder if opponent and saved.parent == folder else saved
+        fit = shlex.join(["battlebayes", "fit", str(history), "--out", "NEW.json"])
         output.say(f"The game is in {saved}. To learn from it: {fit}")
     outputs.check_outputs(table, inputs=[saved], force=force)
     output.save_table(game.belief.to_frame(), csv)
@@ -156,8 +158,9 @@ def play(
 ) -> None:
     """Play against bayes in the terminal.
 
-    The match is saved after every move, as a run folder in which the person is called you. Type pause to go
-    on later with --resume, or quit to resign.
+    The match is saved after every move, as a run folder in which the person is called you.
+
+    Type pause to go on later with --resume, or quit to resign.
     """
     from battlebayes.arena import load_run, store
     from battlebayes.cli.person import play_match

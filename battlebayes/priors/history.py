@@ -125,13 +125,22 @@ def load_history(
 
 def games_in(folder: PathLike) -> list[Path]:
     """The tables and runs of Battleship that lie directly in a folder, with `2` before `10`."""
-    visible = Path(folder).glob("[!.~]*")  # Not hidden files, nor the locks of spreadsheets.
-    return sorted(filter(_is_battleship, visible), key=lambda path: (len(path.stem), path.name))
+    return list(filter(_is_battleship, _listing(Path(folder))))
+
+
+def strays_in(folder: Path) -> list[Path]:
+    """What `load_history` passes over there. A mistyped header makes a stray, so people should be told."""
+    return [] if is_run(folder) else [path for path in _listing(folder) if not _is_battleship(path)]
+
+
+def _listing(folder: Path) -> list[Path]:
+    visible = folder.glob("[!.~]*")  # Not hidden files, nor the locks of spreadsheets.
+    return sorted(visible, key=lambda path: (len(path.stem), path.name))
 
 
 def _is_battleship(path: Path) -> bool:
     if path.is_dir():
-        return _is_run(path) and Run(path).settings["game"] in MOVE_FIELDS
+        return is_run(path) and Run(path).settings["game"] in MOVE_FIELDS
     try:
         return path.suffix.lower() in TABLE_SUFFIXES and bool(read_table(path, csv_files.COLUMNS))
     except NoHeader:
@@ -148,16 +157,18 @@ def _opened(source: Table | Run, rules: Rules | None) -> list[_Source]:
     source = source.path if isinstance(source, Run) else source
     if not (is_file(source) and Path(source).is_dir()):
         return [_Source(source, None if rules else csv_files.stated_rules(source))]
-    if _is_run(Path(source)):
+    if is_run(Path(source)):
         return [_Source(run := SavedRun(source), run.rules)]
     found = [own for path in games_in(source) for own in _opened(path, None)]
     alike = [own for own in found if not rules or not own.rules or own.rules.hides_like(rules)]
     if not alike:
-        raise InputError(f"{source}: holds no games" + f" for these rules ({rules})" * bool(found))
+        raise InputError(
+            f"{source}: holds no games " + (f"for these rules ({rules})" if found else "directly")
+        )
     return alike
 
 
-def _is_run(folder: Path) -> bool:
+def is_run(folder: Path) -> bool:
     return (folder / store.SETTINGS).exists() or (folder / store.GAMES).exists()
 
 

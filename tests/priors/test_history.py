@@ -90,10 +90,15 @@ def test_a_friends_folder_gives_that_friends_fleets_whatever_was_left_unplayed(t
     assert placed == Fleet.from_dict(RULES, {"ferry": "A1 across", "tug": "C5 down"})
 
 
-def test_the_rules_choose_among_the_games_in_a_folder(command):
+def test_the_rules_choose_among_the_games_in_a_folder(command, write):
     for name, rules in {"10": replace(RULES, turn="salvo"), "2": RULES, "3": "sea8"}.items():
         Advice(rules, path=f"Anna/{name}.csv").record(f"A{name[0]}", "miss")
     assert [game.moves[0].cell for game in load_history("Anna", rules=RULES)] == [1, 0]
     assert len(FleetPrior(RULES).fit("Anna").model_.layouts) == 2
+    write("cell,reslt\nA1,miss\n", "Anna/4.csv")
+    write("rows = 4\ncols = 5\n[ships]\nferry = 3\ntug = 2", "own.toml")
+    said = command("fit Anna --rules own.toml --out anna.json")
+    assert "Not read as games: Anna/4.csv\nLearned from 2 games" in said
     assert "3.csv: played under other rules" in command("fit Anna --out anna.json", status=1)
     assert "Anna: holds no games for these rules" in command("fit Anna --rules sea9 --out a.json", status=1)
+    assert "such as Anna/10.csv" in command("review Anna", status=1)

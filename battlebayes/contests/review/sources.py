@@ -14,6 +14,7 @@ from battlebayes.game.rules import SALVO
 from battlebayes.game.saved_games import SavedGame, SavedRun
 from battlebayes.game.shared_board import Entry
 from battlebayes.inference import FleetBelief
+from battlebayes.priors.history import games_in, is_run
 from battlebayes.support.errors import InputError, one_of
 from battlebayes.support.files import PathLike
 from battlebayes.support.tables import Row, Table, is_file, name_of
@@ -30,6 +31,8 @@ def find_sides(
 ) -> list[Side]:
     """Each player's part in each of the chosen games. None chooses all."""
     if isinstance(source, Run) or (is_file(source) and Path(source).is_dir()):
+        if not isinstance(source, Run) and not is_run(Path(source)) and (games := games_in(source)):
+            raise InputError(f"{source}: name one of the games in this folder, such as {games[-1]}")
         run = SavedRun(source.path if isinstance(source, Run) else source)
         if rules is not None and Rules.load(rules) != run.rules:
             raise InputError(f"{run.path} was played under other rules ({run.rules}); leave the rules out")

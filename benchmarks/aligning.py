@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +13,12 @@ from common import SHARED, scaled, show
 from scipy.spatial import KDTree
 
 from battlebayes import InputError
-from sensors import OccupancyGrid, Scan, World, align, read_log
+from sensors import OccupancyGrid, Scan, World, align, correct_poses, read_log
 from sensors.poses.geometry import compose, length, relative
 
 DATA = SHARED.parent / "mapping"
-REAL, PLANS = ("csail", "aces", "freiburg-101"), ("maze-32-32-4.map", "stata_basement.yaml", "depot.yaml")
-"""`align` was developed on others: intel, freiburg-079, acapulco, room-32-32-4, den312d and willow."""
+REAL = ("csail", "aces", "freiburg-101", "mit-killian")
+PLANS = ("maze-32-32-4.map", "stata_basement.yaml", "depot.yaml")
 RESOLUTIONS = (0.05, 0.1, 0.2, 0.3, 0.5)
 FRAMES = ("shared", "slightly off", "each from its own start", "anywhere", "another building")
 OUTCOMES = ("right", "refused", "wrong")
@@ -50,7 +51,11 @@ class Trial(NamedTuple):
 def scans_of(name: str) -> list[Scan]:
     if name.endswith((".map", ".yaml")):
         return list(wander(World.load(next(DATA.glob(f"*/{name}")))))
-    scans = list(read_log(DATA / f"carmen/{name}-corrected.log.gz"))
+    if name == "mit-killian":  # Only its raw log is at hand. This part is nearly all corridors.
+        raw = list(islice(read_log(DATA / "raw/mit-killian-rebuilt.clf.gz"), 4 * SCANS))
+        scans = list(correct_poses(raw).place(raw))
+    else:
+        scans = list(read_log(DATA / f"carmen/{name}-corrected.log.gz"))
     return scans[:: max(len(scans) // SCANS, 1)]
 
 
@@ -116,7 +121,7 @@ def outcome(trial: Trial) -> str:
 
 
 def merges(title: str, names: tuple[str, ...], repeats: int) -> None:
-    rng = np.random.default_rng(2026)
+    rng = np.random.default_rng(1231)
 
     def row(resolution: float) -> list[object]:
         trials = (trial(names, frames, resolution, rng) for frames in FRAMES * repeats)

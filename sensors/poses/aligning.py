@@ -20,9 +20,9 @@ from sensors.mapping.grid import OccupancyGrid
 from sensors.poses.geometry import ORIGIN, compose, inverse, length, placed
 from sensors.poses.matching import match
 from sensors.poses.reference import ON_WALL, Reference, oriented
-from sensors.poses.search import search
+from sensors.poses.search import Window, search
 
-# These were chosen on the logs that `benchmarks/aligning.py` names as developed on.
+# These were chosen on other merges than those that `benchmarks/aligning.py` scores.
 CONFLICT = 4
 """A point on the other map's floor cancels this many shared ones."""
 LEAD, RIVAL = 50, 0.6
@@ -42,6 +42,8 @@ DISTINCT = 0.5
 COARSEST = 0.2
 """In metres. Maps of larger cells are scaled down to this, so that the tolerances follow the cells."""
 PEAKS, SEARCH_CELL, SEARCH_STEPS = 20, 0.4, 200
+AROUND = 6.0, 0.02
+"""The reach and the turn of the second search."""
 
 
 class Alignment(NamedTuple):
@@ -80,14 +82,26 @@ class _Pair:
         return _Fit(pose, len(shared) / 2, conflicting / 2, _firmness(shared) / 2)
 
     def fits(self) -> list[_Fit]:
-        """The one nearest to the frames as given, and the best anywhere."""
+        """The one nearest to the frames as given, the best anywhere, and those around the very best.
+
+        The wide search is coarse, and may pass over a better fit along a row of doors or pillars.
+        """
         middle = np.append(self._cloud[:, :2].mean(axis=0), 0)
-        cloud, surface, window = placed(self._cloud, -middle), self._larger.surface, self._larger.everywhere
-        window = window._replace(reach=window.reach + self._smaller.everywhere.reach / 2)
-        steps = min(math.ceil(window.reach / SEARCH_CELL), SEARCH_STEPS)
-        guesses = [middle, *(peak.pose for peak in search(surface.cloud, cloud, window, PEAKS, steps))]
-        rough = (match(surface, cloud, guess, scale=1.0).pose for guess in guesses)
-        return [self.fit(compose(match(surface, cloud, pose).pose, -middle)) for pose in rough]
+        cloud, surface = placed(self._cloud, -middle), self._larger.surface
+
+        def refined(guess: np.ndarray) -> _Fit:
+            rough = match(surface, cloud, guess, scale=1.0).pose
+            return self.fit(compose(match(surface, cloud, rough).pose, -middle))
+
+        def within(window: Window, steps: int) -> list[_Fit]:
+            return [refined(peak.pose) for peak in search(surface.cloud, cloud, window, PEAKS, steps)]
+
+        centre, reach, turn = self._larger.everywhere
+        reach += self._smaller.everywhere.reach / 2
+        steps = min(math.ceil(reach / SEARCH_CELL), SEARCH_STEPS)
+        fits = [refined(middle), *within(Window(centre, reach, turn), steps)]
+        best = max(fits, key=lambda fit: fit.merit)
+        return fits + within(Window(compose(best.pose, middle), *AROUND), SEARCH_STEPS)
 
     def apart(self, one: _Fit, other: _Fit) -> float:
         gaps = length(placed(self._cloud, one.pose) - placed(self._cloud, other.pose))
@@ -149,8 +163,9 @@ def _choose(pair: _Pair, given: _Fit) -> _Fit:
         return given
     if best.merit < LEAD or best.shared < LEAST_OVERLAP * pair.size:
         raise _refusal(given, "in no other place do they share enough wall")
-    if not best.holds:
-        raise _refusal(given, "the walls that they share could slide along each other")
+    # Any two corridors share their long walls, so the few cross walls must outweigh all that clashes.
+    if best.firmness < max(FIRM, best.conflicting):
+        raise _refusal(given, "at the best fit they could slide along each other")
     fits_as_given = given.holds and given.merit >= LEAD and pair.apart(given, best) > 2 * DISTINCT
     if fits_as_given or rival > min(RIVAL * best.merit, best.merit - LEAD):
         raise _refusal(given, "it fits in several places")

@@ -90,8 +90,9 @@ class Trajectory:
             path = self.poses[self.sensors == sensor, :2]
             steps = length(np.diff(path, axis=0))
             leaps = np.flatnonzero(steps > max(2, 5 * np.quantile(np.append(steps, 0), 0.95))) + 1
+            label = None if sensor else "path"
             broken = np.insert(path, leaps, np.nan, axis=0)
-            ax.plot(*broken.T, "-o", color=PATH_COLOUR, linewidth=0.8, markersize=4, markevery=[0])
+            ax.plot(*broken.T, "-o", color=PATH_COLOUR, lw=0.8, ms=4, markevery=[0], label=label)
         ax.set(aspect="equal", xlabel="x", ylabel="y")
         return ax
 

@@ -12,6 +12,7 @@ from scipy.stats import binomtest
 
 import sensors
 from battlebayes.belief.intervals import mean_interval
+from sensors.mapping.cells import WALL
 from sensors.mapping.drawing import draw_cells
 from sensors.poses.geometry import compose, length, relative, wrapped
 
@@ -72,6 +73,24 @@ def agreement() -> None:
             yield [name, *(f"{sensors.agreement(grid):.1%}" for grid in both), f"{mapped(name)[1]:.0f}"]
 
     show(["agreement", "as given", "corrected", "seconds"], rows())
+
+
+def sharpening() -> None:
+    """Correction leaves fewer wall cells. Held-out scans tell whether it lost walls or their doubles."""
+
+    def row(poses: str) -> list[object]:
+        made = sensors.make_map(UNSCORED["turtlebot4"], poses=poses, holdout=True)
+        precision, _, found, false = made.holdout.scores
+        return [
+            poses,
+            f"{(made.cells.states == WALL).sum():,}",
+            f"{precision:.2f}",
+            f"{found:.0%}",
+            f"{false:.1%}",
+        ]
+
+    header = ["turtlebot4, poses", "wall cells", "average precision", "walls found", "free cells called wall"]
+    show(header, map(row, ("given", "auto")))
 
 
 def as_start(pose: np.ndarray) -> np.ndarray:
@@ -146,7 +165,7 @@ def picture() -> None:
 if __name__ == "__main__":
     if DATA.is_dir():
         sensors.make_map(UNSCORED["turtlebot4"])  # Compiles the kernels.
-        for part in (correction, following, finding, agreement, picture):
+        for part in (correction, following, finding, agreement, sharpening, picture):
             part()
     else:
         print("Skipped: the reference data is not at ../shared/data\n")

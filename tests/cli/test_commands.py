@@ -47,7 +47,7 @@ def test_solo_on_a_layouts_file(command):
         ("belief --rules russian --prior human", "other rules"),
         ("belief --prior {moves}", "not a valid prior file"),
         ("fit {layouts} --player nobody --out prior.json", "no file has a player column"),
-        ("fit . --out prior.json", "not a run folder"),
+        ("fit . --out prior.json", "holds no games"),
     ],
 )
 def test_a_mistake_gets_one_message_and_writes_nothing(command, line, message):

@@ -391,6 +391,13 @@ def test_a_bad_level_is_refused(layout, message):
         Game(VAULT).level(layout)
 
 
+@pytest.mark.parametrize(("points", "outcome"), [("2,-1", "win"), ("0,5", "loss")])
+def test_parameters_for_two_players_count_for_the_first(points, outcome):
+    rule = f"gem avatar > killSprite scoreChange={points} counter=1 applyScore=True"
+    state = start("gem > Passive jump_strength=2", rule, "Ag", "SpriteCounter stype=gem count_score=True")
+    assert state.advance("RIGHT").outcome == outcome
+
+
 def test_files_as_people_save_them(write):
     messy = "\ufeff" + VAULT.replace("    ", "\t").replace("=", " = ").replace(
         "killSprite", "KILLSPRITE"

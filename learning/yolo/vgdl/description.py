@@ -7,13 +7,16 @@ from typing import Any, NamedTuple
 from battlebayes.support.errors import InputError, located, one_of
 from learning.yolo.observation import MAX_TYPES, Legend
 from learning.yolo.vgdl import syntax as s
-from learning.yolo.vgdl.classes import CLASSES, COMMON, chase, hunt
-from learning.yolo.vgdl.effects import EFFECTS, change_speed
+from learning.yolo.vgdl.behaviours import chase, hunt
+from learning.yolo.vgdl.classes import CLASSES, COMMON
+from learning.yolo.vgdl.collisions import change_speed
+from learning.yolo.vgdl.effects import EFFECTS
 from learning.yolo.vgdl.endings import ENDINGS
 from learning.yolo.vgdl.records import MAX_RULES
 
 EDGE, TIME = "EOS", "TIME"
 RULE_DEFAULTS = {"scoreChange": 0, "repeat": 1, "timer": -1, "nextExecution": -1, "repeating": False}
+ENDING_DEFAULTS = {"win": False, "limit": 0, "count_score": False}
 SECTIONS = ("SpriteSet", "LevelMapping", "InteractionSet", "TerminationSet")
 RESOURCES = ("ammo", "resource", "heldResource")
 MADE = ("stypes", "stypeMissile", "spawnBehind", "stypeTo", "stype_other", "estype")
@@ -31,8 +34,9 @@ READERS: dict[str, s.Reader] = {
     **_all(s.whole, "minAmmo ammoCost spend scoreChange scoreChangeIfKilled timer nextExecution"),
     **_all(s.whole, "geq leq subTypesNum"),
     **_all(s.flag, "is_oriented rotateInPlace is_static only_active stationary singleton hidden invisible"),
-    **_all(s.flag, "portal is_npc fleeing randomTarget pixelPerfect killResource killSecond win min"),
-    **_all(s.flag, "repeating forceOrientation takeOrientation orient align stepBack"),
+    **_all(s.flag, "portal is_npc is_resource is_from_avatar fleeing randomTarget pixelPerfect killResource"),
+    **_all(s.flag, "killSecond win min"),
+    **_all(s.flag, "repeating forceOrientation takeOrientation orient align stepBack count_score"),
     **_all(s.chance, "prob spreadprob epsilon maxDistance"),
     **_all(s.cells, "speed offset"),
     **_all(s.direction, "orientation spawnorientation"),
@@ -41,17 +45,22 @@ READERS: dict[str, s.Reader] = {
     "repeat": s.repeats,
     "square_size": s.pixels,
 }
-# These bear only on drawing, the keyboard or continuous physics. The last is a slip in one of GVGAI's games.
+BY_PLAYER = ("scoreChange", "scoreChangeIfKilled", "win", "hidden", "invisible")
+"""These may list a value for each player, of which the first counts."""
+# These bear only on drawing, sound, the keyboard, continuous physics or the counters of games for two.
+# The last is a slip in one of GVGAI's games.
 HARMLESS = frozenset(_all(s.word, """
     img orientedImg frameRate frame_rate autotiling randomtiling shrinkfactor draw_arrow alpha rotation
     key_handler alternate_keys is_stochastic solid mass gravity friction strength max_speed
+    jump_strength on_ground audio no_counters count counter countElse counterElse compare limits
     changeScore"""))  # fmt: skip
 ONLY = {
     "physicstype": ("GRID", "0"),
     "no_players": ("1",),
     "wMult": ("1", "1.0"),
     "hMult": ("1", "1.0"),
-    "count_score": ("FALSE",),
+    **dict.fromkeys(("use_counter", "sequential", "inBatch"), ("FALSE",)),
+    **dict.fromkeys(("enabled", "applyScore"), ("TRUE",)),
 }
 """Parameters that are supported at their default value alone."""
 
@@ -222,9 +231,7 @@ class Description:
     def _read_ending(self, line: s.Line) -> None:
         _, word, values = line.parts(arrow=False)
         ending = _supported("ending", str(word), ENDINGS)
-        given = _complete(
-            _read_values(values), {"win": False, "limit": 0, **ENDINGS[ending].defaults}, ending
-        )
+        given = _complete(_read_values(values), ENDING_DEFAULTS | ENDINGS[ending].defaults, ending)
         self._check_names(given)
         self.endings.append((ending, given))
 
@@ -245,11 +252,11 @@ class Description:
             tests = {
                 None: sprite_class is None,
                 "avatar": actions.get(name),
-                "resource": sprite_class == "Resource",
+                "resource": given["is_resource"],
                 "portal": given["portal"],
                 "npc": given["is_npc"],
                 "static": given["is_static"],
-                "from_avatar": name in fired,
+                "from_avatar": name in fired or given["is_from_avatar"],
             }
             categories.append(next((category for category, holds in tests.items() if holds), "movable"))
         # The predefined avatar counts only where the game has no other.
@@ -298,7 +305,7 @@ def _read_values(texts: dict[str, str]) -> dict[str, Any]:
         if key is None or (key in ONLY and text.upper() not in ONLY[key]):
             raise InputError(f"the parameter {written}={text} is not supported")
         if key in READERS:
-            values[key] = READERS[key](key, text)
+            values[key] = READERS[key](key, text.partition(",")[0] if key in BY_PLAYER else text)
     return values
 
 

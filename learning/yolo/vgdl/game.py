@@ -14,6 +14,7 @@ class Game(Description):
 
     @classmethod
     def load(cls, path: PathLike) -> Game:
+        """Read a description. It is only parsed, never evaluated."""
         return cls(read_text(path), Path(path).stem, str(path))
 
     def level(self, layout: str, source: str = "level") -> Level:
@@ -21,4 +22,5 @@ class Game(Description):
         return Level(self, layout, source)
 
     def load_level(self, path: PathLike) -> Level:
+        """The game on the layout in a file. `level.start(seed)` gives its first state."""
         return self.level(read_text(path), str(path))

@@ -75,7 +75,7 @@ RULE = _record(
     (np.bool_, "kills orients aligns pixel_perfect of_other frontal from_last capped repeating shielded"),
 )
 
-ENDING = _record((GROUP, "counted"), (np.int32, "result least most variety"))
+ENDING = _record((GROUP, "counted"), (np.int32, "result by_score least most variety"))
 HOLDING = _record((np.int32, "owner resource amount"))
 """`owner` is a sprite's id."""
 TIMER = _record((np.int32, "due rule"))
@@ -97,6 +97,7 @@ WORLD = _record(
     ((HOLDING, MAX_SPRITES), "holdings"),
     ((TIMER, MAX_SPRITES), "timers"),
     (_ROWS, "ones others touching found"),  # working lists
+    ((np.int32, MAX_SPRITES), "others_x others_y"),
     ((np.int8, _CELLS), "obstacles"),
     ((np.int32, _CELLS), "depths heap"),
     ((np.int32, 1024), "route_starts"),

@@ -10,9 +10,11 @@ import numpy as np
 from battlebayes.support.errors import InputError
 from learning.yolo.observation import ACTIONS, LAST_TICK, LOSS, WIN
 from learning.yolo.vgdl import records as r
-from learning.yolo.vgdl.classes import BEHAVIOURS, CLASSES, chase, drift, flicker, hunt
+from learning.yolo.vgdl.behaviours import chase, drift, flicker, hunt
+from learning.yolo.vgdl.classes import BEHAVIOURS, CLASSES
+from learning.yolo.vgdl.collisions import change_speed
 from learning.yolo.vgdl.description import EDGE, TIME, Description, Rule, listed
-from learning.yolo.vgdl.effects import EFFECTS, FUNCTIONS, change_speed
+from learning.yolo.vgdl.effects import EFFECTS, FUNCTIONS
 from learning.yolo.vgdl.endings import ENDINGS
 
 DELAYED = "DELAYED BY A TIMER"
@@ -173,6 +175,7 @@ class Tables:
         return {
             "counted": self._group(member for name in names for member in self.game.family(name)),
             "result": WIN if given["win"] else LOSS,
+            "by_score": given["count_score"],
             "least": least,
             "most": most,
             "variety": given.get("subTypesNum", r.NONE),

@@ -3,7 +3,7 @@
 import numpy as np
 
 from battlebayes.support.compiled import helper, integer, monomorphic
-from learning.yolo.observation import LAST_TICK, LOSS, NIL, RUNNING, remember
+from learning.yolo.observation import LAST_TICK, LOSS, NIL, RUNNING, WIN, remember
 from learning.yolo.observation import SPRITE as SEEN_SPRITE
 from learning.yolo.vgdl import world as w
 from learning.yolo.vgdl.classes import HUNT, behave
@@ -26,6 +26,8 @@ from learning.yolo.vgdl.records import (
 Snapshot = tuple[np.ndarray, np.ndarray, np.ndarray, int, int, int]
 """The sprites with the avatar first, the holdings, the timers, the tick, the next id and the score."""
 NO_ACTION = -1
+FEW = 3
+"""For so few first sprites of a rule, packing the places of the others does not pay."""
 
 
 @helper
@@ -94,6 +96,23 @@ def _touching(world: World, one: Sprite, others: int) -> int:
 
 
 @helper
+def _pack(world: World, others: int) -> None:
+    for at in range(others):
+        other = world.sprites[world.others[at]]
+        world.others_x[at], world.others_y[at] = other.x, other.y
+
+
+@helper
+def _is_clear(world: World, one: Sprite, others: int) -> bool:
+    """Whether it touches none of the packed others. Most do not, and this loop vectorises."""
+    touches, block = np.False_, np.int32(world.block)
+    for at in range(others):
+        dx, dy = np.int32(world.others_x[at] - one.x), np.int32(world.others_y[at] - one.y)
+        touches |= (dx < block) & (dx > -block) & (dy < block) & (dy > -block)
+    return not touches
+
+
+@helper
 def _is_inside(world: World, sprite: Sprite) -> bool:
     right, bottom = (world.width - 1) * world.block, (world.height - 1) * world.block
     return 0 <= sprite.x <= right and 0 <= sprite.y <= bottom
@@ -104,10 +123,15 @@ def _apply(world: World, rule: Rule) -> None:
     paired, delayed = rule.second >= 0, rule.second == DELAYED
     ones = 1 if delayed else w.gather(world, world.kinds[rule.first].family, world.ones)
     others = w.gather(world, world.kinds[rule.second].family, world.others) if paired and ones else 0
+    packed = False
     for first in range(ones):
         one = world.nobody if delayed else world.sprites[world.ones[first]]
         if paired:
-            count = _touching(world, one, others)
+            if not packed and ones - first > FEW:
+                _pack(world, others)
+                packed = True
+            count = 0 if packed and _is_clear(world, one, others) else _touching(world, one, others)
+            packed &= count == 0  # An effect may move them.
         else:
             count = integer(not one.disabled and not (rule.second == EDGE and _is_inside(world, one)))
         for second in range(count):
@@ -150,7 +174,7 @@ def _conclude(world: World) -> None:
             alive = world.kinds[kind].count - (avatar.disabled and avatar.kind == kind)
             count, variety = count + alive, variety + (alive > 0)
         if ending.least <= count <= ending.most and (ending.variety == NONE or ending.variety == variety):
-            world.result = ending.result
+            world.result = (WIN if world.score else LOSS) if ending.by_score else ending.result
             break
     if world.result == RUNNING and world.now >= LAST_TICK:
         world.result = LOSS

@@ -1,5 +1,4 @@
-"""Wins on the first levels of 37 GVGAI games that the agent was not developed on, with equal time for every
-agent; and on five levels of the ten that it was, at 400 advances a tick.
+"""Wins on first levels, with equal time for every agent: of 37 GVGAI games, and of those in `games/`.
 
 `python benchmarks/yolo.py 3` plays three episodes of each level in place of one.
 """
@@ -15,85 +14,75 @@ from common import ROOT, SCALE, SHARED, on_all_cores, show
 from battlebayes.belief.intervals import mean_interval, rate_interval
 from learning.yolo import Budget, Game, play
 
-DATA = SHARED.parent / "gvgai"
-SUITES = {"more": (range(1), Budget(milliseconds=5)), "games": (range(5), Budget(advances=400))}
-"""For each folder of games, the levels and the budget for a tick."""
+
+def games_in(folder):
+    return sorted(path for path in folder.glob("*.txt") if "_lvl" not in path.stem)
+
+
+GVGAI = games_in(SHARED.parent / "gvgai" / "more")
+SUITES = {
+    "GVGAI, developed on": (GVGAI[1::2], 40),
+    "GVGAI, held out": (GVGAI[::2], 40),
+    "our own, held out": (games_in(ROOT / "benchmarks" / "games"), 10),
+}
+"""The games, and the milliseconds for a tick."""
 AGENTS = {
     "yolo": {"agent": "yolo"},
     "knowledge base off": {"agent": "yolo", "learns": False},
     "plain MCTS": {"agent": "mcts"},
 }
+COLUMNS = ["agent", "game", "seed", "won", "score", "ticks", "seconds"]
+
+
+def first_level(game):
+    return Game.load(game).load_level(game.with_stem(f"{game.stem}_lvl0"))
 
 
 @cache
 def warm_up():
     """Load the kernels, which would otherwise take the time of the first ticks."""
     for name in ("vault", "quarry", "meteors"):
-        sample = ROOT / "data" / "yolo" / name
-        play(Game.load(f"{sample}.txt").load_level(f"{sample}_lvl0.txt"), budget=Budget(100), ticks=30)
+        play(first_level(ROOT / "data" / "yolo" / f"{name}.txt"), budget=Budget(100), ticks=60)
 
 
-def episode(folder, agent, game, level, seed):
+def episode(agent, game, milliseconds, seed):
     warm_up()
-    loaded = Game.load(DATA / folder / f"{game}.txt").load_level(DATA / folder / f"{game}_lvl{level}.txt")
-    start = time.process_time()
-    played = play(loaded, budget=SUITES[folder][1], seed=100 * seed + level, **AGENTS[agent])
-    end = played.episodes[0].states[-1]
-    row = (
-        agent,
-        game,
-        level,
-        seed,
-        end.outcome == "win",
-        end.score,
-        end.tick,
-        round(time.process_time() - start, 2),
-    )
+    level, start = first_level(game), time.process_time()
+    played = play(level, budget=Budget(milliseconds=milliseconds), seed=100 * seed, **AGENTS[agent])
+    end, seconds = played.episodes[0].states[-1], round(time.process_time() - start, 2)
+    row = agent, game.stem, seed, end.outcome == "win", end.score, end.tick, seconds
     print(*row, sep=",", file=sys.stderr, flush=True)
     return row
 
 
 def rate(won):
     low, high = rate_interval(won.sum(), len(won))
-    return f"{100 * won.mean():.0f}% ({100 * low:.0f}-{100 * high:.0f})"
+    return f"{won.sum()} of {len(won)}, {won.mean():.0%} ({100 * low:.0f}-{100 * high:.0f})"
 
 
-def report(rows):
-    frame = pd.DataFrame(rows, columns=["agent", "game", "level", "seed", "won", "score", "ticks", "seconds"])
-    played = {agent: frame[frame.agent == agent] for agent in AGENTS}
-    table = [
+def report(title, frame):
+    wins = 100 * frame.groupby(["agent", "game"]).won.mean()
+    rows = [
         [
-            game,
-            *(
-                f"{part.won.sum()} of {len(part)} ({part.score.mean():.0f})"
-                for part in (games[games.game == game] for games in played.values())
-            ),
+            agent,
+            rate(own.won),
+            "" if agent == "yolo" else mean_interval(wins["yolo"] - wins[agent]),
+            f"{1000 * own.seconds.sum() / own.ticks.sum():.1f}",
+            ", ".join(sorted(set(own.game[~own.won]))),
         ]
-        for game in sorted(set(frame.game))
+        for agent, own in frame.groupby("agent", sort=False)
     ]
-    table.append(["all", *(rate(games.won) for games in played.values())])
-    table.append(
-        ["ms a tick", *(f"{1000 * games.seconds.sum() / games.ticks.sum():.1f}" for games in played.values())]
-    )
-    show(["wins (mean score)", *AGENTS], table)
-    by_level = {agent: 100 * games.groupby(["game", "level"]).won.mean() for agent, games in played.items()}
-    show(
-        ["yolo's lead, paired by level", "points"],
-        [[agent, mean_interval(by_level["yolo"] - by_level[agent])] for agent in list(AGENTS)[1:]],
-    )
-
-
-def tasks(folder):
-    names = sorted(path.stem for path in (DATA / folder).glob("*.txt") if "_lvl" not in path.stem)
-    seeds = range(1, max(round(SCALE), 1) + 1)
-    return [
-        (folder, agent, game, level, seed)
-        for seed, game, level, agent in product(seeds, names, SUITES[folder][0], AGENTS)
-    ]
+    show([title, "won", "yolo's lead, points", "ms a tick", "lost"], rows)
 
 
 if __name__ == "__main__":
-    if not DATA.is_dir():
-        raise SystemExit(print("Skipped: the games are not at ../shared/data"))
-    for folder in SUITES:
-        report(on_all_cores(episode, tasks(folder)))
+    seeds, frames = range(1, max(round(SCALE), 1) + 1), {}
+    for title, (games, milliseconds) in SUITES.items():
+        if not games:
+            print(f"Skipped {title}: the games are not at ../shared/data\n")
+            continue
+        rows = on_all_cores(episode, list(product(AGENTS, games, [milliseconds], seeds)))
+        frames[title] = pd.DataFrame(rows, columns=COLUMNS)
+        report(title, frames[title])
+    if GVGAI:
+        report("GVGAI, all", pd.concat(frame for title, frame in frames.items() if "GVGAI" in title))

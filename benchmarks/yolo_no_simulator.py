@@ -5,20 +5,21 @@ Each learner has ten episodes. The baselines then go on to the most steps that t
 
 import random
 import sys
-from collections import defaultdict
+from itertools import product
 
 import numpy as np
 import pandas as pd
-from common import PICTURES, SCALE, on_all_cores, show
-from knowledge_truth import DATA, levels
+from common import PICTURES, SCALE, SHARED, on_all_cores, show
 from matplotlib import pyplot
+from yolo import GVGAI, SUITES, first_level, games_in, rate
 
-from battlebayes.belief.intervals import rate_interval
-from learning.yolo import Explorer, Game, KnowledgeBase, play
+from learning.yolo import Explorer, KnowledgeBase, play
 from learning.yolo.observation import LAST_TICK
 from learning.yolo.playing import RandomAgent
 
-SETS = {"developed on": DATA / "games", "held out": DATA / "more"}
+SETS = {"GVGAI, the first ten": games_in(SHARED.parent / "gvgai" / "games")}
+SETS |= {title: games for title, (games, _) in SUITES.items()}
+COLUMNS = ["learner", "game", "episodes", "steps"]
 EPISODES = 10
 STEPS = EPISODES * LAST_TICK
 
@@ -58,9 +59,9 @@ class QLearner:
         return self.actions[self.last[1]]
 
 
-def first_win(learner, path, seed):
+def first_win(learner, game, seed):
     """The episodes and steps that it took, or infinity."""
-    level = Game.load(str(path).replace("_lvl0", "")).load_level(path)
+    level = first_level(game)
     known, values = KnowledgeBase(level.legend), {}
     agent = {
         "yolo": lambda legend, seed: Explorer(legend, seed=seed, knowledge=known),
@@ -78,25 +79,18 @@ def first_win(learner, path, seed):
     return row
 
 
-def share(won):
-    low, high = rate_interval(won.sum(), len(won))
-    return f"{won.sum()} of {len(won)}, {won.mean():.0%} ({100 * low:.0f}-{100 * high:.0f})"
-
-
 def report(frames):
-    rows = defaultdict(list)
     figure, axes = pyplot.subplots(
-        1, len(frames), figsize=(9, 3.4), sharey=True, layout="constrained", squeeze=False
+        1, len(frames), figsize=(11, 3.2), sharey=True, layout="constrained", squeeze=False
     )
     for ax, (title, frame) in zip(axes[0], frames.items(), strict=True):
+        rows = []
         for learner, runs in frame.groupby("learner", sort=False):
-            rows[title].append([learner, share(runs.episodes <= EPISODES), share(runs.steps <= STEPS)])
+            rows.append([learner, rate(runs.episodes <= EPISODES), rate(runs.steps <= STEPS)])
             steps = np.geomspace(10, STEPS, 400)
             ax.plot(steps, 100 * (runs.steps.to_numpy() <= steps[:, None]).mean(axis=1), label=learner)
-        ax.set(
-            xscale="log", xlabel="real steps", title=f"{frame.game.nunique()} games {title}", ylim=(0, 100)
-        )
-        show([f"games {title}", "won within ten episodes", f"within {STEPS:,} steps"], rows[title])
+        ax.set(xscale="log", xlabel="real steps", title=title, ylim=(0, 100))
+        show([title, "won within ten episodes", f"within {STEPS:,} steps"], rows)
         own = frame[frame.learner == "yolo"]
         print("Never won:", ", ".join(sorted(set(own.game) - set(own.game[own.episodes <= EPISODES]))), "\n")
     axes[0, 0].set_ylabel("won at least once, %")
@@ -104,19 +98,13 @@ def report(frames):
     figure.savefig(PICTURES / "yolo_no_simulator.png", dpi=110)
 
 
-def measure(folder, seeds):
-    paths = [folder / f"{level.legend.game}_lvl0.txt" for level, _ in levels(folder)]
-    tasks = [
-        (learner, path, seed)
-        for learner in ("yolo", "Q-learning", "random")
-        for path in paths
-        for seed in seeds
-    ]
-    return pd.DataFrame(on_all_cores(first_win, tasks), columns=["learner", "game", "episodes", "steps"])
+def measure(games, seeds):
+    tasks = list(product(("yolo", "Q-learning", "random"), games, seeds))
+    return pd.DataFrame(on_all_cores(first_win, tasks), columns=COLUMNS)
 
 
 if __name__ == "__main__":
-    if not DATA.is_dir():
+    seeds = range(1, max(round(SCALE), 1) + 1)
+    if not GVGAI:
         raise SystemExit(print("Skipped: the games are not at ../shared/data"))
-    measured = {title: measure(folder, range(1, max(round(SCALE), 1) + 1)) for title, folder in SETS.items()}
-    report({title: frame for title, frame in measured.items() if len(frame)})
+    report({title: measure(games, seeds) for title, games in SETS.items()})

@@ -15,15 +15,30 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 Advances = Annotated[
-    int | None, Option(metavar="N", help="The budget for a tick; reproducible.", show_default="400")
+    int | None,
+    Option(
+        metavar="N",
+        help="The simulated steps that an agent may take in a tick. The same seed then gives the same play.",
+        show_default="400",
+    ),
 ]
 Milliseconds = Annotated[
-    float | None, Option(metavar="MS", help="A time budget instead; the competition allows 40.")
+    float | None,
+    Option(
+        metavar="MS",
+        help="Processor time for a tick, in place of --advances. The GVGAI competition allows 40.",
+    ),
 ]
 WithSimulator = Annotated[
-    bool, Option(help="Without it, the agent learns from real steps alone and keeps its knowledge.")
+    bool,
+    Option(
+        help="Without it, yolo learns from real steps alone and keeps its knowledge over the episodes. "
+        "The budget then limits its search in the learned model."
+    ),
 ]
-Ticks = Annotated[int | None, Option(metavar="N", help="Cut an episode off after this many ticks.")]
+Ticks = Annotated[
+    int | None, Option(metavar="N", help="Cut an episode off after this many ticks, as `unfinished`.")
+]
 
 
 def _levels(text: str | None, option: str) -> list[int] | None:
@@ -115,19 +130,32 @@ def knowledge(
 def yolo(
     game: Annotated[Path, Argument(help="A VGDL game description.")],
     level: Annotated[Path, Argument(help="A level file, or the N of GAME_lvlN.txt beside the game.")],
-    agent: Annotated[str, Option(metavar="NAME", help="yolo, mcts, random or file.py:Class.")] = "yolo",
-    episodes: Annotated[int, Option(metavar="N", help="Each with a fresh agent.")] = 1,
+    agent: Annotated[
+        str,
+        Option(
+            metavar="NAME",
+            help="yolo, mcts (plain Monte Carlo tree search), random, or your own as file.py:Class.",
+        ),
+    ] = "yolo",
+    episodes: Annotated[int, Option(metavar="N", help="How many to play, each with a fresh agent.")] = 1,
     advances: Advances = None,
     milliseconds: Milliseconds = None,
     ticks: Ticks = None,
-    learn: Annotated[bool, Option(help="Let the knowledge base learn.")] = True,
+    learn: Annotated[
+        bool, Option(help="With --no-learn the knowledge base stays as it is: empty, unless you --load one.")
+    ] = True,
     simulator: WithSimulator = True,
     load: Annotated[Path | None, Option(metavar="FILE", help="Start from this saved knowledge base.")] = None,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Keep one knowledge base over the episodes, and save it.")
     ] = None,
     trace: Annotated[
-        Path | None, Option(metavar="FILE", help="Record the play (.jsonl or .jsonl.gz).")
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Record the play for `knowledge` (.jsonl or .jsonl.gz). A level from GAME_lvlN.txt gets "
+            "the number N, and any other 0.",
+        ),
     ] = None,
     gif: Annotated[
         Path | None, Option(metavar="FILE", help="Draw the first episode as an animation.")
@@ -190,7 +218,11 @@ def trials(
         list[Path], Argument(metavar="GAME...", help="VGDL games, or folders of them, beside GAME_lvlN.txt.")
     ],
     agents: Annotated[
-        str, Option(metavar="A,B", help="Of yolo, yolo-no-learn, mcts, random and file.py:Class.")
+        str,
+        Option(
+            metavar="A,B",
+            help="Any of yolo, yolo-no-learn (its knowledge base off), mcts, random and file.py:Class.",
+        ),
     ] = "yolo,mcts",
     levels: Annotated[str | None, Option(metavar="0,1,2", help="Which to play.", show_default="all")] = None,
     episodes: Annotated[int, Option(metavar="N", help="For each agent on each level.")] = 1,
@@ -208,7 +240,10 @@ def trials(
     csv: Csv = None,
     force: Force = False,
 ) -> None:
-    """Play several agents over VGDL games and levels, on all cores, and compare their wins."""
+    """Play several agents over VGDL games and levels, on all cores, and compare their wins.
+
+    Every agent meets the same chance on a level.
+    """
     from battlebayes.support import outputs
     from learning.yolo.trials import ALL, COLUMNS, run_trials
 

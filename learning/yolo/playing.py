@@ -171,13 +171,7 @@ def play(
         game_seed, agent_seed, decoy = rng.integers(2**62, size=3).tolist()
         if isinstance(agent, str):
             player = _make_agent(
-                agent,
-                level.legend,
-                budget or Budget(),
-                agent_seed,
-                knowledge,
-                learns,
-                simulator,
+                agent, level.legend, budget or Budget(), agent_seed, knowledge, learns, simulator
             )
         else:
             player = agent(level.legend, agent_seed)

@@ -1,4 +1,4 @@
-"""Writing play as a trace."""
+"""Writing play as a trace. It has none of the `events` that traces from GVGAI have."""
 
 from __future__ import annotations
 

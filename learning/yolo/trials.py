@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 import os
 import re
 from collections.abc import Iterable, Sequence
@@ -18,6 +16,7 @@ import pandas as pd
 from battlebayes.arena import Run, round_robin, store, user_code
 from battlebayes.arena.field import Entry
 from battlebayes.belief.intervals import mean_interval, rate_interval
+from battlebayes.support.digests import digest
 from battlebayes.support.errors import InputError, one_of, whole_number
 from battlebayes.support.files import PathLike, read_text
 from battlebayes.support.progress import Progress
@@ -62,7 +61,7 @@ class Trials:
     batch_games = plain_batch_games = 1  # An episode takes seconds.
 
     def settings(self) -> dict[str, Any]:
-        levels = [f"{own.game} {own.level} {_digest(own)}" for own in self.courses]
+        levels = [f"{own.game} {own.level} {digest(own)[:12]}" for own in self.courses]
         return {"game": "vgdl", "levels": levels, "ticks": self.ticks, "simulator": self.simulator} | asdict(
             self.budget
         )
@@ -137,7 +136,7 @@ def run_trials(
             agent_named(name)
             # An edit to the class makes it another agent, which a resumed run refuses.
             fingerprint = user_code.fingerprint(name)
-            spec = f"{fingerprint['name']} {_digest(fingerprint)}"
+            spec = f"{fingerprint['name']} {digest(fingerprint)[:12]}"
             classes[spec], name = name, fingerprint["name"]
         else:
             name = spec = one_of("agent", name, (*AGENTS, NO_LEARN))
@@ -184,10 +183,6 @@ def _courses(paths: Iterable[PathLike], levels: Sequence[int] | None) -> list[Co
 @lru_cache(maxsize=8)
 def _level(course: Course) -> Level:
     return Game(course.description, course.game).level(course.layout)
-
-
-def _digest(content: object) -> str:
-    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:12]
 
 
 def _results(run: Run) -> pd.DataFrame:

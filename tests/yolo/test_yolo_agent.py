@@ -3,10 +3,13 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from PIL import Image
+from small_games import game
 
 from battlebayes import InputError
 from battlebayes.cli import main
 from learning.yolo import Budget, Game, KnowledgeBase, MctsAgent, Trace, YoloAgent, play
+from learning.yolo.agent.moves import unstacked
+from learning.yolo.agent.simulator import Simulator
 
 SAMPLES = Path(__file__).parents[2] / "data" / "yolo"
 QUARRY = Game.load(SAMPLES / "quarry.txt")
@@ -35,36 +38,80 @@ class Sealed:
 
 
 def run(agent, level, ticks=2001):
-    """The last observation, the modes in order, and the most advances in a tick."""
-    state, modes, most = level.start(1), {}, 0
+    """The last observation, and the most advances in a tick."""
+    state, most = level.start(1), 0
     while state.observation.outcome == "running" and state.observation.tick < ticks:
         Sealed.advances = 0
         state.advance(agent.act(Sealed(state.copy(99))))
-        modes[getattr(agent, "mode", None)], most = None, max(most, Sealed.advances)
-    return state.observation, list(modes), most
+        most = max(most, Sealed.advances)
+    return state.observation, most
 
 
 def test_a_puzzle_is_planned_and_its_points_come_before_the_win():
     level = sample("quarry")
     agent = YoloAgent(level.legend)
-    end, modes, most = run(agent, level)
-    assert (end.outcome, end.score, modes, most) == ("win", 7, ["search", "plan"], 400)
-    assert agent.knowledge.steps == agent.simulator.advances + end.tick - 1
+    end, most = run(agent, level)
+    assert (end.outcome, end.score) == ("win", 7)
+    assert most <= 400
     assert "pit" in agent.knowledge.objects.pushable()["stone"]
 
 
-def test_a_search_that_is_running_out_of_time_gives_way_to_mcts():
-    game = Game((SAMPLES / "quarry.txt").read_text().replace("limit=500", "limit=40"))
-    level = game.level("wwwwwwwwwwww\nwA.......wfw\nw.s.s.s..www\nw..s.s...www\nw........www\nwwwwwwwwwwww")
-    agent = YoloAgent(level.legend, Budget(60))
-    assert run(agent, level, ticks=29)[1] == ["search"]
-    assert run(YoloAgent(level.legend, Budget(60)), level, ticks=33)[1] == ["search", "mcts"]
+def test_a_search_that_is_running_out_of_time_settles_for_points():
+    rules = Game((SAMPLES / "quarry.txt").read_text().replace("limit=500", "limit=40"))
+    level = rules.level("wwwwwwwwwwww\nwA.......wfw\nw.s.s.s..www\nw..s.s...www\nw..c.....www\nwwwwwwwwwwww")
+    assert run(YoloAgent(level.legend, Budget(100)), level)[0].score == 1
 
 
-def test_chance_brings_mcts_which_finds_key_door_and_gems():
+def test_in_a_game_of_chance_it_finds_key_and_door():
     level = sample("vault")
-    end, modes, most = run(YoloAgent(level.legend, Budget(200), seed=1), level)
-    assert (end.outcome, modes[-1], most) == ("win", "mcts", 200)
+    end, most = run(YoloAgent(level.legend, Budget(200), seed=1), level)
+    assert (end.outcome, most) == ("win", 200)
+
+
+@pytest.mark.parametrize("learns", [True, False])
+@pytest.mark.parametrize("mover", ["Missile orientation=RIGHT", "RandomNPC"])
+def test_a_puzzle_is_not_spoiled_because_something_moves(mover, learns):
+    """The box scores in the near pit, but only in the far one does it clear the way."""
+    level = game(
+        f"box > Passive; pit > Immovable; exit > Door; fly > {mover}",
+        "avatar wall pit > stepBack; box avatar > bounceForward; box wall > undoAll; fly wall > stepBack;"
+        "fly wall > reverseDirection; box pit > killBoth scoreChange=1; exit avatar > killSprite",
+        "SpriteCounter stype=exit win=True; Timeout limit=200 win=False",
+    ).level("wwwwwwww\nw.....ww\nwAbp..ww\nw....pew\nw.....ww\nwwwwwwww\nwf..wwww\nwwwwwwww")
+    assert run(YoloAgent(level.legend, learns=learns), level)[0].outcome == "win"
+
+
+def test_an_avatar_that_cannot_stop_plans_on_the_move():
+    level = game(
+        "gem > Passive; trail > Immovable; avatar > OngoingTurningAvatar spawnBehind=trail",
+        "avatar trail EOS > killSprite; gem avatar > killSprite scoreChange=1",
+        "SpriteCounter stype=avatar win=False; SpriteCounter stype=gem win=True",
+    ).level("g.......g..\n...........\n..g...A....\n.........g.\ng....g.....")
+    end, most = run(YoloAgent(level.legend), level)
+    assert end.outcome == "win"
+    assert most <= 400
+
+
+def test_time_that_is_overrun_is_paid_back(monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr("time.thread_time", lambda: now[0])
+    simulator = Simulator(Budget(milliseconds=40), seed=0)
+    for tick in range(20):
+        simulator.start_tick()
+        now[0] += 0.3 * (tick == 0)
+        while simulator.has_budget():
+            now[0] += 0.001
+        simulator.end_tick()
+    assert 0.7 < now[0] <= 20 * 0.04
+
+
+def test_a_pile_of_copies_counts_as_one_sprite():
+    level = game("blob > Immovable", "blob TIME > cloneSprite timer=1 repeating=True", "").level("Abb")
+    state = level.start()
+    for _ in range(10):
+        state.advance("NIL")
+    assert len(state.observation.sprites) > 1000
+    assert unstacked(state.observation).to_frame().x.tolist() == [0, 1, 2]
 
 
 def test_it_crosses_on_rafts_and_goes_through_a_portal():
@@ -79,7 +126,7 @@ def test_it_crosses_on_rafts_and_goes_through_a_portal():
     [("", ".", 7), ("avatar bird > killSprite", "w", 7), ("avatar bird > killSprite", ".", 5)],
 )
 def test_a_known_win_waits_for_points_only_while_that_is_safe(danger, fence, score):
-    game = Game(f"""BasicGame
+    rules = Game(f"""BasicGame
       SpriteSet
         flag > Door
         coin > Immovable
@@ -98,15 +145,17 @@ def test_a_known_win_waits_for_points_only_while_that_is_safe(danger, fence, sco
       TerminationSet
         SpriteCounter stype=flag win=True
         SpriteCounter stype=avatar win=False""")
-    known = KnowledgeBase.from_traces(play(game.level("wwwww\nwfAcw\nwcb.w\nwwwww"), "random", 30).to_trace())
-    level = game.level(f"wwwwwwwwwwwwwww\nwfA...c.c.{fence}b..w\nwwwwwwwwwwwwwww")
+    known = KnowledgeBase.from_traces(
+        play(rules.level("wwwww\nwfAcw\nwcb.w\nwwwww"), "random", 30).to_trace()
+    )
+    level = rules.level(f"wwwwwwwwwwwwwww\nwfA...c.c.{fence}b..w\nwwwwwwwwwwwwwww")
     end = play(level, knowledge=known, budget=Budget(100)).episodes[0].states[-1]
     assert (end.outcome, end.score) == ("win", score)
 
 
 def test_plain_mcts_takes_a_near_win_within_its_budget():
     level = QUARRY.level("wwwwwww\nwoA..fw\nwwwwwww")
-    end, _, most = run(MctsAgent(level.legend), level)
+    end, most = run(MctsAgent(level.legend), level)
     assert (end.outcome, most) == ("win", 400)
 
 
@@ -114,14 +163,14 @@ def test_a_budget_of_advances_is_reproducible_and_one_of_time_is_used():
     level = sample("vault")
     first, second = (play(level, budget=Budget(40), seed=5).episodes[0].actions for _ in range(2))
     assert first == second
-    assert run(MctsAgent(level.legend, Budget(milliseconds=5)), level, ticks=2)[2] > 0
+    assert run(MctsAgent(level.legend, Budget(milliseconds=5)), level, ticks=2)[1] > 0
 
 
 def test_with_learning_off_nothing_is_learned():
     level = sample("vault")
     agent = YoloAgent(level.legend, Budget(30), learns=False)
     run(agent, level, ticks=10)
-    assert (agent.knowledge.steps, agent.simulator.advances) == (0, 300)
+    assert agent.knowledge.steps == 0 < agent.simulator.advances
 
 
 def test_mistakes_are_named():

@@ -11,15 +11,17 @@ from learning.yolo.agent.guide import SCORING, WINNING
 from learning.yolo.agent.haunts import PATIENCE, UNLURED, Haunts
 from learning.yolo.agent.imagination import Daring, Daydream, Imagined, Optimist
 from learning.yolo.agent.lookahead import Lookahead
-from learning.yolo.agent.moves import fingerprint, scenery
-from learning.yolo.agent.planner import Unpredictable, Working
-from learning.yolo.agent.simulator import Budget, Observed, Simulator
+from learning.yolo.agent.moves import fingerprint, scenery, unstacked
+from learning.yolo.agent.planner import Unpredictable
+from learning.yolo.agent.simulator import Budget, Observed, Simulator, Working
 from learning.yolo.agent.terrain import FAR, cells_of
 from learning.yolo.knowledge.base import KnowledgeBase
 from learning.yolo.observation import ACTIONS, NIL, STEP_X, STEP_Y, USE, Legend, Observation
 
 CALM, LIVELY = 2, 6
 """The ticks to look ahead, where nothing moves and where something does."""
+CROWD, SIGHT = 8, 8
+"""Of a kind with more sprites than the first, only those within so many cells are foreseen."""
 FIRING = 3.0
 """The worth of a shot that is likely to hit, in cells of walking."""
 RECORDS_PER_STEP, RETHINKS_PER_STEP = 40, 10
@@ -58,10 +60,12 @@ class Explorer:
         self._repeats: dict[Hashable, float] = defaultdict(float)
         self._failures: list[Hashable] = []
         self._surprised, self._rethinks = False, 0
+        # Episodes that all began alike could all end alike.
+        self._shift = self._thinking.rng.randrange(3) if self.knowledge.steps else 0
         self._rethink()
 
     def act(self, state: Observed) -> str:
-        seen = state.observation
+        seen = unstacked(state.observation)
         self.observe(seen)
         self._haunts = haunts = self._haunts or Haunts(seen)
         haunts.visit(seen)
@@ -74,7 +78,7 @@ class Explorer:
         if not (self._last and self._learns):
             return
         (before, action), self._last, evidence, model = self._last, None, self.knowledge.evidence, self._model
-        records = len(evidence.experiences)
+        seen, records = unstacked(seen), len(evidence.experiences)
         if seen.position == before.position and seen.facing == before.facing:
             self._repeats[seen.position, action] += 1 / model.period(seen.avatar_type)
         self.knowledge.learn(before, action, seen)
@@ -138,11 +142,20 @@ class Explorer:
             bonuses[action] = bonuses.get(action, 0) - weary
         bonuses[NIL] = -min(self._repeats[seen.position, NIL] / PATIENCE, FIRING)
         horizon = (LIVELY if lively else CALM) + model.period(seen.avatar_type) - 1
-        return Lookahead(guide, cells, seen, self._thinking.rng).choose(horizon, bonuses)
+        return Lookahead(guide, cells, self._vicinity(seen), self._thinking.rng).choose(horizon, bonuses)
+
+    def _vicinity(self, seen: Observation) -> Observation:
+        """Without the crowds that move too far away to matter, and would take most of the time to foresee."""
+        model, sprites = self._model, seen.sprites
+        gaps = sum(abs(sprites[axis] - sprites[axis][0]) for axis in "xy")
+        crowds = model.npcs & (np.bincount(seen.kinds, minlength=model.edge) > CROWD)
+        crowds &= ~model.mask(model.goals | model.precious)
+        kept = ~crowds[seen.kinds] | (gaps <= SIGHT * seen.facts.cell_size)
+        return Observation(sprites.compress(kept), seen.facts, seen.held, seen.score)
 
     def _interests(self, seen: Observation, haunts: Haunts) -> Iterator[tuple[Optimist, np.ndarray]]:
         """Guides with their terrains, in the order in which to look for a lure."""
-        if seen.tick // SHIFT % 3 == 2:
+        if (seen.tick // SHIFT + self._shift) % 3 == 2:
             outlook = self._guides[Daring.AGAIN].outlook(seen.avatar_type, seen.held)
             terrain = outlook.terrain.copy()
             terrain["lure"] *= outlook.curious | (terrain["lure"] >= WINNING)

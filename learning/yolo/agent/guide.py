@@ -6,9 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
-from learning.yolo.agent.terrain import CELL, FAR, GEAR, TERRAIN, cells_of, survey
+from learning.yolo.agent.terrain import CELL, FAR, GEAR, TERRAIN, survey
 from learning.yolo.knowledge.learn.effects import BLOCKS, MOVING, Effect, Stage
 from learning.yolo.knowledge.predict.model import Model
 from learning.yolo.knowledge.predict.tables import ACCOMPANIED, BUMPED, TOUCHED, Laws
@@ -130,13 +129,6 @@ class Guide:
             shelter, bare = companions[deadly].max(), deadly & (companions < 0)
             contacts["stands_for"][untried] = shelter = shelter if shelter >= 0 else untried.argmax()
             companions[bare], contacts["kills"][bare, ACCOMPANIED] = shelter, 0
-
-    def walled_off(self, state: Observation, kind: int) -> bool:
-        """Whether lasting walls, which stop both, part the avatar from all sprites of a moving type."""
-        cells, free = cells_of(state), np.ones((state.facts.height, state.facts.width), dtype=bool)
-        free.flat[cells[self.model.lasting_barriers(kind)[state.kinds]]] = False
-        regions = ndimage.label(free)[0].ravel()
-        return not self.model.can_jump(kind) and regions[cells[0]] not in regions[cells[state.kinds == kind]]
 
     def survey(
         self,

@@ -19,7 +19,8 @@ class Haunts:
         self._last, self.cell, self.idle = first, 0, 0
         """`idle` counts the ticks since the last gain."""
 
-    def visit(self, seen: Observation) -> None:
+    def visit(self, seen: Observation, seeking: bool = True) -> None:
+        """Only ticks spent `seeking` lures make a place stale, not those spent on a wait or a plan."""
         last, (height, width) = self._last, self._visits.shape
         gained = seen.score > last.score or seen.held[1] != last.held[1]
         self.idle = 0 if gained or seen.avatar_type != last.avatar_type else self.idle + seen.tick - last.tick
@@ -28,11 +29,10 @@ class Haunts:
             for part, side in zip(seen.position, (width, height), strict=True)
         )
         self._last, self.cell = seen, y * width + x
-        self._visits[y, x] += 1
+        self._visits[y, x] += seeking
         self._boredom *= FADING
-        if (
-            self.idle > PATIENCE // 4
-        ):  # A lure that stays out of reach fades while the agent lingers beside it.
+        # A lure that stays out of reach fades while the agent lingers beside it.
+        if seeking and self.idle > PATIENCE // 4:
             self._boredom[max(y - REACH, 0) : y + REACH + 1, max(x - REACH, 0) : x + REACH + 1] += BORING
 
     @property

@@ -12,7 +12,8 @@ from functools import cached_property
 import numpy as np
 
 from learning.yolo.agent.guide import CURIOUS, PER_BIT, RISKY, Guide, Outlook
-from learning.yolo.agent.planner import Planner, Working
+from learning.yolo.agent.planner import Planner
+from learning.yolo.agent.simulator import Working
 from learning.yolo.knowledge.learn.effects import BLOCKS, HEALTH, NOTHING, REMOVES
 from learning.yolo.knowledge.predict.model import Model
 from learning.yolo.observation import WIN, Action, Held, Observation, action_code
@@ -108,7 +109,7 @@ class Imagined:
 class Daydream(Planner):
     """The planner in an imagined world, which has no surprises to look for."""
 
-    max_nodes, afterthought, doubts_its_rules = 2000, 0, False
+    max_nodes, afterthought, doubts_its_rules = 1500, 0, False
 
     def _wait_out(self) -> Working[None]:
         yield from ()

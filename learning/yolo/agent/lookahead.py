@@ -3,6 +3,7 @@
 import heapq
 import math
 import random
+from functools import cache
 from itertools import count
 from typing import NamedTuple
 
@@ -36,7 +37,7 @@ class Lookahead:
         self._guide, self._root, self._rng = guide, root, rng
         self._distances, self._cells = cells["distance"].tolist(), cells
         self._queue: list[tuple[float, int, Branch, int, float, float]] = []
-        self._order = count()
+        self._order, self.distance = count(), cache(self._distance)
 
     def choose(self, horizon: int, bonuses: dict[int, float]) -> int:
         """The start of the first line to reach the horizon. `bonuses` are for actions at the root."""
@@ -62,7 +63,7 @@ class Lookahead:
                 best = max(best, branch, key=lambda one: (one.depth, one.value))
         return best.first
 
-    def distance(self, x: float, y: float) -> float:
+    def _distance(self, x: float, y: float) -> float:
         """By way of the best of the cells that the avatar overlaps."""
         width, height, least = self._root.facts.width, self._root.facts.height, FAR
         for column in {math.floor(x), math.ceil(x)}:

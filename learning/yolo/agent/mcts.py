@@ -25,6 +25,8 @@ class _Node:
 
 
 class MctsAgent:
+    """The baseline: UCT with a constant of √2, and random rollouts to ten ticks from the root."""
+
     def __init__(self, legend: Legend, budget: Budget | None = None, seed: int = 0) -> None:
         self.simulator = Simulator(budget or Budget(), seed)
         self._actions = [action_code(action) for action in legend.actions]

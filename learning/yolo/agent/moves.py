@@ -18,12 +18,31 @@ from learning.yolo.knowledge.predict.next_state import digest
 from learning.yolo.observation import SPRITE, STEP_X, STEP_Y, USE, Observation
 
 FEW = 6
+CROWDED = 500
+"""This many sprites that were made during play."""
 _EVERY_TYPE = np.zeros(0, dtype=bool)
 
 
 def scenery(state: Observation) -> int:
     """A hash of all but the avatar."""
     return digest(state.sprites[1:], _EVERY_TYPE)
+
+
+def pixels(state: Observation) -> tuple[int, int]:
+    """The avatar's place."""
+    return state.sprites.item(0)[2:4]
+
+
+def unstacked(state: Observation) -> Observation:
+    """In a crowded state, only one of the sprites that are alike and in one place.
+
+    Some games pile up thousands of copies, and learning from a pile takes time by the square of its height.
+    """
+    if len(state.sprites) < CROWDED or np.count_nonzero(state.sprites["age"] < state.tick) < CROWDED:
+        return state
+    kind, x, y = (state.sprites[field].astype(np.int64) for field in ("kind", "x", "y"))
+    rows = np.sort(np.unique((kind << 44) + (x << 22) + y, return_index=True)[1])
+    return Observation(state.sprites.take(rows), state.facts, state.held, state.score)
 
 
 def fingerprint(state: Observation) -> Hashable:

@@ -7,30 +7,26 @@ until all is at rest again. States that differ only in where the avatar has walk
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Generator, Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
 from learning.yolo.agent.frontier import Frontier, Node
 from learning.yolo.agent.guide import Guide
 from learning.yolo.agent.moves import Move, Reach, fingerprint, scenery
+from learning.yolo.agent.novelty import YOUNG
 from learning.yolo.agent.prospects import Prospects
-from learning.yolo.agent.simulator import ForwardModel, Simulator
+from learning.yolo.agent.simulator import ForwardModel, Simulator, Working
 from learning.yolo.agent.terrain import cells_of
 from learning.yolo.knowledge.learn.effects import amounts_of
 from learning.yolo.observation import LAST_TICK, NIL, STEP_X, STEP_Y, USE, WIN, Observation
 
-SHARE_OF_LIMIT = 0.75
+SHARE_OF_TIME = 0.75
+"""The rest of the game's ticks are left to other searches."""
 MAX_WAIT = 60
-YOUNG = 8
 CHECKS = 20
 """How often each kind of move is played twice to see whether chance has a part in it."""
-
-Result = TypeVar("Result")
-Working = Generator[None, None, Result]
-"""A job that yields when the tick's budget is spent."""
 
 
 class Unpredictable(Exception):
@@ -38,8 +34,8 @@ class Unpredictable(Exception):
 
 
 class Planner:
-    max_nodes = 30_000
-    """With the ticks of the game, this is the search limit. It bounds the memory."""
+    max_nodes = 22_500
+    """It bounds the memory."""
     afterthought = 200
     """A win can wait while the world does, so some more nodes are spent on finding one with more points."""
     doubts_its_rules = True
@@ -50,7 +46,7 @@ class Planner:
     ) -> None:
         """`guide` and `now` give the latest guide and the tick of the real game."""
         self.simulator, self._guide, self._now = simulator, guide, now
-        self._root = simulator.fork(root)
+        self.root = simulator.fork(root)
         self._prospects = Prospects(guide())
         self.deadline = LAST_TICK
         self._checked: Counter[tuple[int, bool]] = Counter()
@@ -65,52 +61,53 @@ class Planner:
         yield from self._wait_out()
         variety = -1
         # A search that ran dry may have pruned by rules that have been corrected since.
-        while variety < (variety := self._guide().model.variety) and not self._won() and not self._spent():
+        while variety < (variety := self._guide().model.variety) and not self.won and not self._spent():
             yield from self._search(prunes=True)
             yield
-        if self.doubts_its_rules and not self._won():
+        if self.doubts_its_rules and not self.won:
             yield from self._search(prunes=False)
-        plan, state = [], self.simulator.fork(self._root)
-        for action in self._best[1].plan() if self._best else b"":
+        plan, state = [], self.simulator.fork(self.root)
+        for action in self.line():
             plan.append((action, fingerprint(state.observation)))
-            if (yield from self._step(state, action)).facts.outcome:
+            if (yield from self.simulator.step(state, action)).facts.outcome:
                 break
-        if self._won() and state.observation.facts.outcome != WIN:
+        if self.won and state.observation.facts.outcome != WIN:
             raise Unpredictable
         return plan
 
-    def _won(self) -> bool:
+    @property
+    def won(self) -> bool:
         return bool(self._best and self._best[0][0])
 
-    def _spent(self) -> bool:
-        needed = -self._best[0][2] if self._best else 0
-        late = self._now() >= min(SHARE_OF_LIMIT * self.deadline, self.deadline - needed - YOUNG)
-        return late or self._nodes >= SHARE_OF_LIMIT * self.max_nodes
+    def line(self) -> bytes:
+        return self._best[1].plan() if self._best else b""
 
-    def _step(self, state: ForwardModel, action: int) -> Working[Observation]:
-        while not self.simulator.has_budget():
-            yield
-        return self.simulator.advance(state, action)
+    def has_time(self) -> bool:
+        needed = -self._best[0][2] if self._best else 0
+        return self._now() < min(SHARE_OF_TIME * self.deadline, self.deadline - needed - YOUNG)
+
+    def _spent(self) -> bool:
+        return not self.has_time() or self._nodes >= self.max_nodes
 
     def _wait_out(self) -> Working[None]:
         """Stand still to the end of the game, to see that nothing happens and when that is."""
-        state, start = self._root.copy(), self._root.observation
+        state, start = self.root.copy(), self.root.observation
         if any(part % 1 for part in start.position):
             raise Unpredictable
         while not state.observation.facts.outcome and self._now() < start.tick + MAX_WAIT:
-            if fingerprint((yield from self._step(state, NIL))) != fingerprint(start):
+            if fingerprint((yield from self.simulator.step(state, NIL))) != fingerprint(start):
                 raise Unpredictable
         if state.observation.facts.outcome:
             self.deadline = state.observation.tick - 1
 
     def _search(self, prunes: bool) -> Working[None]:
         self._frontier, self._seen = Frontier(), set()
-        self._frontier.push(Node(self._root, None, b"", 0))
+        self._frontier.push(Node(self.root, None, b"", 0))
         expanded, first_win = 0, None
         while (node := self._frontier.pop()) and not self._spent():
             yield from self._expand(node, prunes)
             expanded += 1
-            first_win = first_win or (expanded if self._won() else None)
+            first_win = first_win or (expanded if self.won else None)
             if first_win and expanded > 1.25 * first_win + self.afterthought:
                 return
 
@@ -161,9 +158,9 @@ class Planner:
     def _stride(self, state: ForwardModel, way: int) -> Working[bytes]:
         """One step, after a turn if the avatar needs one."""
         before = state.observation
-        after = yield from self._step(state, way)
+        after = yield from self.simulator.step(state, way)
         if after.position == before.position and after.facing != before.facing and not after.facts.outcome:
-            yield from self._step(state, way)
+            yield from self.simulator.step(state, way)
             return bytes([way, way])
         if 0 < np.abs(np.subtract(after.position, before.position)).sum() < 1:
             raise Unpredictable
@@ -178,7 +175,7 @@ class Planner:
             )
             for action in actions:
                 if not state.observation.facts.outcome:
-                    yield from self._step(state, action)
+                    yield from self.simulator.step(state, action)
         else:
             actions = yield from self._stride(state, move.way)
         self._checked[key] += 1
@@ -188,7 +185,7 @@ class Planner:
             again = self.simulator.fork(before)
             for action in actions:
                 if not again.observation.facts.outcome:
-                    yield from self._step(again, action)
+                    yield from self.simulator.step(again, action)
             if fingerprint(again.observation) != fingerprint(state.observation):
                 raise Unpredictable
         return actions
@@ -201,7 +198,7 @@ class Planner:
             ages = before.sprites["age"][1:]
             young = ((ages < min(YOUNG, before.tick)) & fleeting[before.kinds[1:]]).any()
             waits += bytes([NIL])
-            if fingerprint((yield from self._step(state, NIL))) != fingerprint(before):
+            if fingerprint((yield from self.simulator.step(state, NIL))) != fingerprint(before):
                 self._restless = True
             elif not young:
                 break
@@ -219,7 +216,7 @@ class Planner:
         )
         node = Node(None, parent, actions, parent.feats + feat - (seen.score < before.score))
         rank = bool(won), seen.score, -seen.tick
-        if (won or seen.score > self._root.observation.score) and (not self._best or rank > self._best[0]):
+        if (won or seen.score > self.root.observation.score) and (not self._best or rank > self._best[0]):
             self._best = rank, node
         if won or fingerprint(seen) in self._seen:
             return

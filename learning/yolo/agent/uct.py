@@ -30,6 +30,8 @@ DOUBTING = 0.05
 """The weight that a pruned action keeps in the tree when the rules are doubted."""
 FORESEEN = 0.1
 """A death that was given less probability than this counts in full."""
+NOVICE, LEARNING_PERIOD = 3000, 3
+"""Learning from a step takes longer than the step. After so many steps, only every third visit teaches."""
 
 
 class _Node:
@@ -43,11 +45,9 @@ class _Node:
 
 
 class GuidedSearch:
-    def __init__(
-        self, simulator: Simulator, guide: Guide, grid: np.ndarray, win: float = WINNING, prunes: bool = True
-    ) -> None:
-        """`grid` is the map of the root, and `win` what winning is worth for now."""
-        self.simulator, self.guide, self.grid, self.win = simulator, guide, grid, win
+    def __init__(self, simulator: Simulator, guide: Guide, grid: np.ndarray, prunes: bool = True) -> None:
+        """`grid` is the map of the root."""
+        self.simulator, self.guide, self.grid = simulator, guide, grid
         self._weights, self._least = (
             np.empty(len(ACTIONS)),
             [DOUBTING * (not prunes and name in guide.model.legend.actions) for name in ACTIONS],
@@ -84,6 +84,7 @@ class GuidedSearch:
         simulator = self.simulator
         path, rewards, state, nearest = [root], [], trial.observation, None
         in_tree, turned = True, NIL
+        learns = self.guide.model.steps < NOVICE or root.visits % LEARNING_PERIOD == 0
         for depth in range(DEPTH + 1):
             risks, action, distance = self._weigh(state)
             # Only a new least distance counts, so that leaving a target that was reached costs nothing.
@@ -100,7 +101,7 @@ class GuidedSearch:
                 path.append(path[-1].children.setdefault(action, _Node()))
             elif turned < NIL and self._weights[turned] > 0.15:
                 action = turned  # A turn on the spot is only worth the step that follows it.
-            result = simulator.advance(trial, action)
+            result = simulator.advance(trial, action, learns)
             rewards.append(self._reward(state, result, risks["death"].item(action)))
             if result.facts.outcome or not result.facts.alive:
                 break
@@ -125,7 +126,7 @@ class GuidedSearch:
     def _reward(self, state: Observation, result: Observation, risk: float) -> float:
         outcome, alive = result.facts.outcome, result.facts.alive
         if outcome == WIN:
-            return self.win
+            return WINNING
         if outcome or not alive:
             return -LOSING * (1 if alive or risk < FORESEEN else risk + (1 - risk) * FORESEEN)
         reward = -LOSING * risk

@@ -105,10 +105,10 @@ def _pack(world: World, others: int) -> None:
 @helper
 def _is_clear(world: World, one: Sprite, others: int) -> bool:
     """Whether it touches none of the packed others. Most do not, and this loop vectorises."""
-    touches, block = np.False_, np.int32(world.block)
+    touches, block = False, np.int32(world.block)
     for at in range(others):
         dx, dy = np.int32(world.others_x[at] - one.x), np.int32(world.others_y[at] - one.y)
-        touches |= (dx < block) & (dx > -block) & (dy < block) & (dy > -block)
+        touches |= bool((dx < block) & (dx > -block) & (dy < block) & (dy > -block))
     return not touches
 
 

@@ -97,7 +97,6 @@ WORLD = _record(
     ((HOLDING, MAX_SPRITES), "holdings"),
     ((TIMER, MAX_SPRITES), "timers"),
     (_ROWS, "ones others touching found"),  # working lists
-    ((np.int32, MAX_SPRITES), "others_x others_y"),
     ((np.int8, _CELLS), "obstacles"),
     ((np.int32, _CELLS), "depths heap"),
     ((np.int32, 1024), "route_starts"),

@@ -26,8 +26,6 @@ from learning.yolo.vgdl.records import (
 Snapshot = tuple[np.ndarray, np.ndarray, np.ndarray, int, int, int]
 """The sprites with the avatar first, the holdings, the timers, the tick, the next id and the score."""
 NO_ACTION = -1
-FEW = 3
-"""For so few first sprites of a rule, packing the places of the others does not pay."""
 
 
 @helper
@@ -96,23 +94,6 @@ def _touching(world: World, one: Sprite, others: int) -> int:
 
 
 @helper
-def _pack(world: World, others: int) -> None:
-    for at in range(others):
-        other = world.sprites[world.others[at]]
-        world.others_x[at], world.others_y[at] = other.x, other.y
-
-
-@helper
-def _is_clear(world: World, one: Sprite, others: int) -> bool:
-    """Whether it touches none of the packed others. Most do not, and this loop vectorises."""
-    touches, block = False, np.int32(world.block)
-    for at in range(others):
-        dx, dy = np.int32(world.others_x[at] - one.x), np.int32(world.others_y[at] - one.y)
-        touches |= bool((dx < block) & (dx > -block) & (dy < block) & (dy > -block))
-    return not touches
-
-
-@helper
 def _is_inside(world: World, sprite: Sprite) -> bool:
     right, bottom = (world.width - 1) * world.block, (world.height - 1) * world.block
     return 0 <= sprite.x <= right and 0 <= sprite.y <= bottom
@@ -123,15 +104,10 @@ def _apply(world: World, rule: Rule) -> None:
     paired, delayed = rule.second >= 0, rule.second == DELAYED
     ones = 1 if delayed else w.gather(world, world.kinds[rule.first].family, world.ones)
     others = w.gather(world, world.kinds[rule.second].family, world.others) if paired and ones else 0
-    packed = False
     for first in range(ones):
         one = world.nobody if delayed else world.sprites[world.ones[first]]
         if paired:
-            if not packed and ones - first > FEW:
-                _pack(world, others)
-                packed = True
-            count = 0 if packed and _is_clear(world, one, others) else _touching(world, one, others)
-            packed &= count == 0  # An effect may move them.
+            count = _touching(world, one, others)
         else:
             count = integer(not one.disabled and not (rule.second == EDGE and _is_inside(world, one)))
         for second in range(count):

@@ -1,3 +1,4 @@
+from itertools import islice
 from pathlib import Path
 
 import pandas as pd
@@ -8,7 +9,9 @@ from small_games import game
 from battlebayes import InputError
 from battlebayes.cli import main
 from learning.yolo import Budget, Game, KnowledgeBase, MctsAgent, Trace, YoloAgent, play
+from learning.yolo.agent.guide import Guide
 from learning.yolo.agent.moves import unstacked
+from learning.yolo.agent.planner import Planner
 from learning.yolo.agent.simulator import Simulator
 
 SAMPLES = Path(__file__).parents[2] / "data" / "yolo"
@@ -79,6 +82,20 @@ def test_a_puzzle_is_not_spoiled_because_something_moves(mover, learns):
         "SpriteCounter stype=exit win=True; Timeout limit=200 win=False",
     ).level("wwwwwwww\nw.....ww\nwAbp..ww\nw....pew\nw.....ww\nwwwwwwww\nwf..wwww\nwwwwwwww")
     assert run(YoloAgent(level.legend, learns=learns), level)[0].outcome == "win"
+
+
+def test_learning_does_not_keep_the_planner_from_shooting_across_a_gap():
+    level = game(
+        "pit > Immovable; lamp > Immovable; dart > Missile; avatar > ShootAvatar stype=dart",
+        "avatar pit EOS > stepBack; dart EOS > killSprite; lamp dart > killBoth",
+        "SpriteCounter stype=lamp win=True",
+    ).level("\n".join(f"{'A.'[bool(y)]}..pppp{'.l'[y % 3 == 2]}" for y in range(12)))
+    known = KnowledgeBase.from_traces(play(level, "random", 5, ticks=100).to_trace())
+    simulator, guide = Simulator(Budget(50_000), seed=0), Guide(known.model)
+    planner = Planner(simulator, lambda: guide, level.start(), lambda: 0)
+    simulator.start_tick()
+    list(islice(planner.run(), 5))
+    assert planner.won
 
 
 def test_an_avatar_that_cannot_stop_plans_on_the_move():

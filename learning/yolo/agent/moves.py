@@ -7,12 +7,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Container, Hashable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from learning.yolo.agent.guide import Guide
-from learning.yolo.agent.terrain import PRUNED, flood
+from learning.yolo.agent.terrain import PRUNED, cells_of, flood
 from learning.yolo.knowledge.learn.effects import BLOCKS, NOTHING
 from learning.yolo.knowledge.predict.next_state import digest
 from learning.yolo.observation import SPRITE, STEP_X, STEP_Y, USE, Observation
@@ -90,7 +91,8 @@ class Reach:
             acts = effect not in (NOTHING, BLOCKS) and (effect.wins or not effect.dies)
             choices = [(way, acts, outlook.curious[kind])]
             if outlook.allowed[USE]:
-                choices.append((USE, outlook.terrain["breaks"][kind], played[kind, True] < FEW))
+                hits = outlook.terrain["breaks"][kind] or self._has_far_target(cell, way)
+                choices.append((USE, hits, played[kind, True] < FEW))
             for action, known, doubtful in choices:
                 if known or (doubtful and ((kind, action == USE) not in offered or numbers[kind] <= FEW)):
                     offered.add((kind, action == USE))
@@ -98,12 +100,28 @@ class Reach:
                         listed.add((cell, way, action))
                         yield Move(cell, way, kind, action)
 
+    @cached_property
+    def _targets(self) -> list[tuple[int, int]]:
+        """The lines and columns of all that a flying shot might act on."""
+        model, seen = self._model, self.seen
+        if not ((weapon := model.weapons.get(seen.avatar_type)) and weapon.speed):
+            return []
+        cells = cells_of(seen)[1:][~model.mask(filter(model.is_scenery, range(model.edge)))[seen.kinds[1:]]]
+        return [divmod(cell, seen.facts.width) for cell in cells.tolist()]
+
+    def _has_far_target(self, cell: int, way: int) -> bool:
+        (line, column), dx, dy = divmod(cell, self.seen.facts.width), STEP_X.item(way), STEP_Y.item(way)
+        return any(
+            (x - column) * dx + (y - line) * dy == abs(x - column) + abs(y - line) > 0
+            for y, x in self._targets
+        )
+
     def all_moves(self) -> Iterator[Move]:
         """A step onto every sprite in reach and a USE on each, whatever is believed of them."""
         targets = {(cell, way): kind for cell, way, kind in self._found[1:].tolist()}
         for (cell, way), kind in targets.items():
             yield Move(cell, way, kind, way)
-            if self._outlook.allowed[USE] and not self._model.is_scenery(kind):
+            if self._outlook.allowed[USE]:
                 yield Move(cell, way, kind, USE)
 
     def is_gift(self, move: Move) -> bool:

@@ -1,17 +1,26 @@
 """How often the 95% intervals of the standings hold a simulated player's true rating or mean payoff."""
 
+import random
+from collections.abc import Callable
+from functools import partial
 from itertools import combinations
 
 import numpy as np
-from common import PICTURES, on_all_cores, scaled, show
+from common import PICTURES, ROOT, on_all_cores, scaled, show
 from numpy.polynomial.hermite_e import hermegauss
+from ratings_learners import CASES, Case
 from scipy import special
 from scipy.optimize import brentq
 
+from battlebayes.arena import Game, Limits
+from battlebayes.arena.batch import play_batch
+from battlebayes.arena.field import Entry
 from battlebayes.arena.payoffs import mean_scores
 from battlebayes.arena.ratings import ELO, rate
+from battlebayes.arena.schedule import Match
 from battlebayes.arena.tally import MatchTally, Outcome, Tally
 from battlebayes.belief.intervals import mean_interval
+from battlebayes.contests.loading import load_game
 
 NODES, WEIGHTS = hermegauss(21)
 WORLDS = {
@@ -36,6 +45,8 @@ PAYOFF_WORLDS = {
 TABLES = [(1, 3, 1, 40), (2, 2, 1, 200), (2, 2, 4, 50), (3, 4, 1, 60)]
 """Seats, players, matches a table, and games a match."""
 PLAYERS_A_FIGURE = 2000
+LENGTHS, RUNS_A_FIGURE, RUNS_OF_BAYES = (42, 300), 500, 200
+"""For real learners: games a match, and runs."""
 
 
 def wandering(rng: np.random.Generator, games: int) -> np.ndarray:
@@ -122,6 +133,44 @@ def payoff_coverage(world: dict, seats: int, players: int, matches: int, games: 
     return summary(covered)
 
 
+def learners_run(case: Case, games: int, seed: int) -> list[Outcome]:
+    """Every deal is played in each rotation of the seats."""
+    rng, outcomes = random.Random(seed), []
+    for match, table in enumerate(list(combinations(range(len(case.field)), case.seats)) * case.matches):
+        players = {index: case.field[index](rng) for index in table}
+        for game in range(games):
+            shift = game % case.seats
+            if not shift:
+                deal = rng.random()
+            seated = table[shift:] + table[:shift]
+            tactics = [players[index].pick() for index in seated]
+            score = case.play(tactics, random.Random(deal))
+            for index, tactic, payoff in zip(seated, tactics, score, strict=True):
+                players[index].hear(tactic, payoff)
+            outcomes.append(Outcome(match, game, seated, None, score))
+    return outcomes
+
+
+def bayes_run(game: Game, opponent: str, games: int, seed: int) -> list[Outcome]:
+    match = Match(0, (Entry("0", "bayes"), Entry("1", opponent)), seed, same_deals=True)
+    played = play_batch(game, Limits(), match, range(games), 0, None).outcomes
+    return [own._replace(players=list(map(int, own.players))) for own in played]
+
+
+def real_coverage(run: Callable[[int, int], list[Outcome]], players: int, games: int, steady: bool) -> str:
+    """The truth is the first player's mean over all the runs."""
+    ours, plain = [], []
+    for seed in range(scaled(RUNS_OF_BAYES if steady else RUNS_A_FIGURE)):
+        tally, outcomes = Tally(range(players), games, payoffs=True), run(games, seed)
+        for outcome in outcomes:
+            tally.add(outcome)
+        ours.append([end[0] for end in mean_scores(tally, np.ones(players, bool), steady).interval()])
+        plain.append(mean_interval([own.score[own.players.index(0)] for own in outcomes if 0 in own.players]))
+    (low, high), (mean, margin) = np.transpose(ours), np.transpose(plain)
+    covered = [(low < mean.mean()) & (mean.mean() < high), abs(mean - mean.mean()) < margin]
+    return summary(np.transpose(covered))
+
+
 def picture() -> None:
     """Twenty runs of 400 games, in which a learner settles on a tactic that wins 28% or 52% of its games."""
     from matplotlib import pyplot
@@ -147,25 +196,28 @@ def picture() -> None:
     figure.savefig(PICTURES / "standings.png", dpi=100)
 
 
+def simulated(title: str, worlds: dict, coverage: Callable, columns: list[tuple], heading: str) -> None:
+    rows = (
+        [name, *on_all_cores(coverage, [(world, *own) for own in columns])] for name, world in worlds.items()
+    )
+    show([title, *(heading.format(*own) for own in columns)], rows)
+
+
+def real() -> None:
+    runs = {name: (partial(learners_run, case), len(case.field), False) for name, case in CASES.items()}
+    kuhn = load_game(f"{ROOT}/examples/kuhn.py:Kuhn")
+    for opponent in ("random", "equilibrium"):
+        runs[f"Kuhn poker, bayes against {opponent}"] = partial(bayes_run, kuhn, opponent), 2, True
+    rows = (
+        [name, *on_all_cores(real_coverage, [(run, players, games, steady) for games in LENGTHS])]
+        for name, (run, players, steady) in runs.items()
+    )
+    show(["mean payoffs covered, %", *(f"1 x {games} games" for games in LENGTHS)], rows)
+
+
 if __name__ == "__main__":
     picture()
-    show(
-        [
-            "ratings covered, %",
-            *(f"{players} players, {count} x {games} games" for players, count, games in FIELDS),
-        ],
-        (
-            [name, *on_all_cores(rating_coverage, [(world, *own) for own in FIELDS])]
-            for name, world in WORLDS.items()
-        ),
-    )
-    show(
-        [
-            "mean payoffs covered, %",
-            *("table of {}, {} players, {} x {} games".format(*own) for own in TABLES),
-        ],
-        (
-            [name, *on_all_cores(payoff_coverage, [(world, *own) for own in TABLES])]
-            for name, world in PAYOFF_WORLDS.items()
-        ),
-    )
+    simulated("ratings covered, %", WORLDS, rating_coverage, FIELDS, "{} players, {} x {} games")
+    heading = "table of {}, {} players, {} x {} games"
+    simulated("mean payoffs covered, %", PAYOFF_WORLDS, payoff_coverage, TABLES, heading)
+    real()

@@ -16,6 +16,10 @@ Record = dict[str, Any]
 SEATS = ("first", "second", "third", "fourth", "fifth", "sixth")
 
 
+def key_of(record: Record) -> tuple[int, int]:
+    return record["match"], record["game"]
+
+
 class Game(Protocol):
     """A game and its players are sent to worker processes, so they must pickle."""
 
@@ -54,6 +58,11 @@ class GameOptions(NamedTuple):
     """
     ranked_by: str = "score"
     """Or `elo`, for a game of two seats whose `score` is not what the players are after."""
+    steady_learners: bool = False
+    """Whether the built-in learners come to the same play in every match, as Bayesian ones do.
+
+    If not, the intervals of their mean scores allow that they settle on another tactic in each match.
+    """
     default_games: int = 40
     batch_games: int = 10
     """The games that a built-in learner plays between one save and the next."""

@@ -4,11 +4,12 @@ A player rated `d` above another expects `1 / (1 + 10 ** (-d / 400))` points a g
 game for each player, spread over its opponents, which keeps every rating finite. The covariance is a
 sandwich, filled with each match's own variance:
 
-- a replay is no new game;
+- a replay is no new game (see `replays`);
 - the two games of a round are taken together, so an advantage in moving first is not mistaken for noise;
-- with a learner, whole stretches of a match are taken together, and a match has luck of its own, such as a
-  good habit learned early. That shows in how far the matches of a pair stray from each other, or without
-  such repeats from any one ranking. Where there are few matches to show it, a usual amount is assumed.
+- with a learner, the tenths of a match are taken whole if they scatter more than rounds do, and a match has
+  luck of its own, such as a good habit learned early. That shows in how far the matches of a pair stray from
+  each other, or without such repeats from any one ranking. Where there are few matches to show it, a usual
+  amount is assumed.
 """
 
 from collections.abc import Sequence
@@ -19,24 +20,13 @@ from scipy import sparse
 from scipy.optimize import brentq
 from scipy.special import expit, log_expit
 
-from battlebayes.arena.estimates import Estimates, student
+from battlebayes.arena.estimates import MOST_MISFIT, ONE_GAME, USUAL_LUCK, Estimates, shrunk_luck, student
 from battlebayes.arena.tally import STAGES, MatchTally, Tally
 
 ELO = 400 / np.log(10)
 PRIOR_DRAWS = 1.0
-ONE_GAME = 0.25
-"""The variance of an even game."""
 SHRINKAGE = 8 * ONE_GAME
 """The pull on a match's dispersion toward the run's, and on that toward 1."""
-USUAL_LUCK = 0.3
-"""The variance in log odds assumed from match to match: 95 Elo, as a deviation.
-
-That is about what a bot shows that settles for good on the first of two tactics to win a game.
-"""
-ASSUMED_MATCHES = 3
-"""The degrees of freedom that this assumption is worth."""
-MOST_MISFIT = 0.5
-"""About 120 Elo, as a deviation. A greater misfit is more likely one player's knack against another."""
 MOST_LUCK = 25.0
 """Between the matches of one pair there is no knack, and this only bounds the search."""
 
@@ -83,10 +73,8 @@ def rate(tally: Tally, learns: np.ndarray) -> Ratings:
     leverage = noise * (inverse[first, first] + inverse[second, second] - 2 * inverse[first, second])
     luck = _luck(matches, expected[matches.pair], matches.distinct * leverage[matches.pair])
     dispersion = matches.dispersion + matches.learning * luck * matches.distinct * noise[matches.pair]
-    filling = (
-        design.T @ sparse.diags_array((by_pair(matches.distinct * dispersion) + imagined) * noise) @ design
-    )
-    elo = Estimates(ELO * strength, ELO**2 * inverse @ filling.toarray() @ inverse)
+    filling = _gram(design, (by_pair(matches.distinct * dispersion) + imagined) * noise)
+    elo = Estimates(ELO * strength, ELO**2 * inverse @ filling @ inverse)
     met = abs(design).T
     spread = met @ by_pair(matches.games**2 * dispersion / matches.distinct)
     effective = (met @ by_pair(matches.games)) ** 2 / np.maximum(spread, 1e-9)
@@ -134,9 +122,13 @@ def _evidence(matches: Sequence[MatchTally], learns: np.ndarray) -> _Evidence:
     return _Evidence(games, distinct, share, dispersion, learning, pair)
 
 
+def _gram(design: sparse.csr_array, weights: np.ndarray) -> np.ndarray:
+    return (design.T @ sparse.diags_array(weights) @ design).toarray()
+
+
 def _information(design: sparse.csr_array, weights: np.ndarray) -> np.ndarray:
     """The added constant pins the mean rating, which results say nothing about."""
-    return (design.T @ sparse.diags_array(weights) @ design).toarray() + 1 / design.shape[1]
+    return _gram(design, weights) + 1 / design.shape[1]
 
 
 def _fit(design: sparse.csr_array, points: np.ndarray, games: np.ndarray) -> np.ndarray:
@@ -179,5 +171,4 @@ def _luck(matches: _Evidence, expected: np.ndarray, leverage: np.ndarray) -> flo
         return float((miss**2 / (noise * (sampling + luck * noise))).sum() - freedom)
 
     seen = 0.0 if excess(0) <= 0 else most if excess(most) > 0 else brentq(excess, 0, most)
-    # Too much luck is believed at once, and too little only by degrees.
-    return max(seen, (ASSUMED_MATCHES * USUAL_LUCK + freedom * seen) / (ASSUMED_MATCHES + freedom))
+    return float(shrunk_luck(seen, freedom))

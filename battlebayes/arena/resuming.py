@@ -7,6 +7,7 @@ from typing import Any
 
 from battlebayes.arena import store
 from battlebayes.arena.bots.spec import edits
+from battlebayes.arena.run import Run
 from battlebayes.arena.schedule import Schedule
 from battlebayes.support.errors import InputError
 
@@ -29,11 +30,9 @@ def continued(folder: Path, saved: Settings, asked: Settings, extend: bool) -> S
     if additions and (folder / store.WAITING).exists():
         raise InputError(f"cannot extend {folder} before it is finished; first go on with --resume")
     if asked["games"] < saved["games"]:
-        played = [match.games for match in store.read_tally(folder, saved).matches.values()]
-        if asked["games"] < max(played, default=0):
-            raise InputError(
-                f"cannot extend {folder} to {asked['games']} games: a match has {max(played)} already"
-            )
+        most = max((match.games for match in Run(folder).tally.matches.values()), default=0)
+        if asked["games"] < most:
+            raise InputError(f"cannot extend {folder} to {asked['games']} games: a match has {most} already")
     if not extend and len(before.enrolments) == 1 and list(saved["players"]) != list(asked["players"]):
         raise InputError(f"cannot resume {folder}: it was started with other players (their order changed)")
     standings = store.standings_settings(saved)

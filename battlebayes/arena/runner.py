@@ -86,6 +86,7 @@ def round_robin(
             "schedule": Schedule(options.seats, bool(options.same_deals), (enrolment,)).to_dict(),
             "standings": {
                 "ranked_by": options.ranked_by,
+                "steady_learners": bool(options.steady_learners),
                 "anchor": None if anchor is None else anchor_named(anchor, entries, options.seats),
                 "details": {name: dict(entry.details) for name, entry in entries.items() if entry.details},
             },

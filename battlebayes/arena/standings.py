@@ -31,11 +31,10 @@ class Ranking:
     def __init__(self, tally: Tally, settings: dict[str, Any], anchor: str | None) -> None:
         self.tally, self.players = tally, list(tally.index)
         self._settings = store.standings_settings(settings)
-        learns, seats = (
-            np.isin(self.players, settings.get("learners", self.players)),
-            Schedule.of(settings).seats,
-        )
-        self.scores, self.elo = mean_scores(tally, learns), None
+        learns = np.isin(self.players, settings.get("learners", self.players))
+        steady = self._settings["steady_learners"] & ~np.isin(self.players, list(settings.get("bots", ())))
+        seats = Schedule.of(settings).seats
+        self.scores, self.elo = mean_scores(tally, learns, steady), None
         if seats == 2:
             self.elo, self._effective_games = rate(tally, learns)
             if anchor is not None:
@@ -93,12 +92,12 @@ class Ranking:
         totals, games = np.zeros((2, len(self.players), len(self.players)))
         scores = scores and (self.tally.scored or self.elo is not None)
         for match in self.tally.matches.values():
-            if counted := match.scores if scores else match:
-                together = np.ix_(match.players, match.players)
-                totals[together] += np.array(
-                    match.scores.totals if scores and match.scores else match.points
-                )[:, None]
-                games[together] += counted.games
+            own, count = match.points, match.games
+            if scores:
+                own, count = (match.scores.totals, match.scores.games) if match.scores else ([0.0], 0)
+            together = np.ix_(match.players, match.players)
+            totals[together] += np.array(own)[:, None]
+            games[together] += count
         np.fill_diagonal(games, 0)
         return totals / np.where(games, games, np.nan)
 

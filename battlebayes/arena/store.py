@@ -36,16 +36,15 @@ def latest_run(parent: PathLike = "runs") -> Path:
 
 
 def _numbered(parent: PathLike) -> list[int]:
-    return [
-        int(path.stem) for path in Path(parent).glob("*") if path.stem.isascii() and path.stem.isdecimal()
-    ]
+    stems = (path.stem for path in Path(parent).glob("*"))
+    return [int(stem) for stem in stems if stem.isascii() and stem.isdecimal()]
 
 
 class RunningCount:
     """The tally of a games file, which can take in the games that are appended later."""
 
     def __init__(self, folder: Path, settings: dict[str, Any]) -> None:
-        self.folder, self.settings, self.tally = folder, settings, _empty_tally(settings)
+        self.folder, self.settings, self.tally = folder, settings, Tally(*_counted_for(settings))
         self.size, self._lines, self._checksum = 0, 0, 0
 
     def catch_up(self, in_order: bool = False) -> None:
@@ -96,11 +95,10 @@ class RunWriter(RunningCount):
         """Append any held games that are not saved yet."""
         if self.holds(match, numbers):
             path = self._waiting(match, numbers)
-            games = [
-                (line, parse_game(str(path), line)) for line in path.read_bytes().splitlines(keepends=True)
-            ]
-            new = [(line, own) for line, own in games if own["game"] >= self.tally.played(match)]
-            self.append(b"".join(line for line, _ in new), [Outcome.of(own, line) for line, own in new])
+            lines = path.read_bytes().splitlines(keepends=True)
+            outcomes = {line: Outcome.of(parse_game(str(path), line), line) for line in lines}
+            new = {line: own for line, own in outcomes.items() if own.game >= self.tally.played(match)}
+            self.append(b"".join(new), list(new.values()))
             path.unlink()
             with suppress(OSError):  # Others are still waiting.
                 path.parent.rmdir()
@@ -168,9 +166,9 @@ def read_settings(folder: Path) -> dict[str, Any]:
 
 
 def standings_settings(settings: dict[str, Any]) -> dict[str, Any]:
-    """`ranked_by` (None if the run does not say), the ratings' `anchor`, and each player's `details`."""
+    """`ranked_by` (None if the run does not say), `steady_learners`, the `anchor` and players' `details`."""
     saved = settings.get("standings", {}) if settings.get("version", VERSION) >= 3 else {}
-    return {"ranked_by": None, "anchor": None, "details": {}, **saved}
+    return {"ranked_by": None, "steady_learners": False, "anchor": None, "details": {}, **saved}
 
 
 def detail_columns(folder: Path) -> set[str]:
@@ -199,14 +197,6 @@ def sample_games(folder: Path, size: int, rng: np.random.Generator) -> Iterator[
                 yield where, parse_game(where, line)
 
 
-def read_tally(folder: Path, settings: dict[str, Any]) -> Tally:
-    if tally := saved_tally(folder, settings):
-        return tally
-    counted = RunningCount(folder, settings)
-    counted.catch_up()
-    return counted.tally
-
-
 def saved_tally(folder: Path, settings: dict[str, Any]) -> Tally | None:
     """The saved totals, if they belong to these very games and settings."""
     with suppress(InputError, FileNotFoundError), parsing(folder / TOTALS, "totals"):
@@ -217,22 +207,16 @@ def saved_tally(folder: Path, settings: dict[str, Any]) -> Tally | None:
             while chunk := saved.read(1 << 20):
                 checksum = zlib.crc32(chunk, checksum)
         if totals["crc32"] == checksum:
-            tally = _empty_tally(settings)
+            tally = Tally(*_counted_for(settings))
             tally.restore(totals)
             return tally
     return None
 
 
 def _counted_for(settings: dict[str, Any]) -> list[Any]:
-    return [
-        list(settings["players"]),
-        settings["games"],
-        standings_settings(settings)["ranked_by"] == "score",
-    ]
-
-
-def _empty_tally(settings: dict[str, Any]) -> Tally:
-    return Tally(*_counted_for(settings))
+    """The arguments of the run's Tally."""
+    payoffs = standings_settings(settings)["ranked_by"] == "score"
+    return [list(settings["players"]), settings["games"], payoffs]
 
 
 def whole_lines(folder: Path, offset: int = 0, lines_before: int = 0) -> Iterator[tuple[str, bytes]]:
@@ -255,10 +239,8 @@ def parse_game(where: str, line: bytes) -> Record:
 def _parse(line: bytes) -> Record:
     record: Record = json.loads(line)
     names = record["players"]
-    if not 0 < len(set(names)) == len(names) <= len(SEATS) or record["winner"] not in (
-        None,
-        *range(len(names)),
-    ):
+    seated = 0 < len(set(names)) == len(names) <= len(SEATS)
+    if not seated or record["winner"] not in (None, *range(len(names))):
         raise InputError("names no players and a winner")
     if not all(isinstance(record[key], int) and record[key] >= 0 for key in ("match", "game")):
         raise InputError("has no numbers for its match and game")

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from itertools import combinations
 from pathlib import Path
 
 import kuhn
@@ -183,3 +184,31 @@ def test_among_three_without_scores_a_forfeit_is_a_loss():
     for game in 1, 2, 3:
         tally.add(Outcome(0, game, names, None, faults=faults, forfeit=True))
     assert mean_scores(tally, np.ones(3, bool)).mean.tolist() == [1 / 4, 3 / 8, 3 / 8]
+
+
+def settlers(players, runs, luck):
+    """The first player's mean payoff is 0, but it has `luck` for a whole match. Games have unit noise."""
+    rng = np.random.default_rng(0)
+    for _ in range(runs):
+        tally = Tally(range(players), 60, payoffs=True)
+        for match, pair in enumerate(combinations(range(players), 2)):
+            for game, won in enumerate(rng.normal(luck * rng.choice([-1, 1]) * (0 in pair), size=60)):
+                tally.add(Outcome(match, game, pair, None, [won, -won]))
+        yield tally
+
+
+def margins(tallies, steady=False):
+    found = (mean_scores(own, np.ones(len(own.players), bool), steady) for own in tallies)
+    return np.transpose([(own.mean[0], own.interval()[1][0] - own.mean[0]) for own in found])
+
+
+def test_one_match_allows_for_luck_that_lasts_unless_the_learner_is_steady():
+    tallies = list(settlers(2, 100, luck=0.25))
+    for steady, least, most in ((False, 0.92, 1), (True, 0, 0.8)):
+        mean, margin = margins(tallies, steady)
+        assert least <= np.mean(abs(mean) < margin) <= most
+
+
+def test_a_field_that_fits_one_ranking_needs_less_allowance():
+    calm, lucky = (margins(settlers(12, 3, luck))[1].mean() for luck in (0, 0.4))
+    assert 1.96 / np.sqrt(11 * 60) < calm < 0.7 * lucky

@@ -37,6 +37,7 @@ class TurnGame:
     """For `round_robin`. `rules` is anything that `load_rules` takes, and `bayes` starts from the `prior`."""
 
     same_deals = True
+    steady_learners = True
     batch_games = 120
     interpreter = "battlebayes.turns.contests.interpreter:Interpreter"
     sparring_partner = "random"

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from copy import deepcopy
 from pathlib import Path
 
 from battlebayes.arena import store
 from battlebayes.contests.challenge import PERSON
 from battlebayes.game import Rules
-from battlebayes.game.csv_files import read_moves, rules_for
+from battlebayes.game.csv_files import read_rows, rules_for
 from battlebayes.game.saved_games import SavedRun
 from battlebayes.priors import FleetPrior, load_history
-from battlebayes.priors.history import History
+from battlebayes.priors.history import TABLE_SUFFIXES, History
 from battlebayes.support.errors import InputError
 from battlebayes.support.files import PathLike
 from battlebayes.support.progress import Progress
@@ -35,29 +36,16 @@ class Friend:
         self.name = next((own for own in friends(root) if own.casefold() == name.casefold()), name)
         self.folder = Path(root, self.name)
 
-    def games(self) -> list[Path]:
-        """The moves files and run folders, oldest first."""
-        found = [
-            path
-            for path in self.folder.glob("*")
-            if path.suffix == ".csv" or (path / store.SETTINGS).exists()
-        ]
-        return sorted(found, key=lambda path: (len(path.stem), path.stem))
-
-    def new_path(self, suffix: str = "") -> Path:
-        """Where the next game goes: a moves file with the suffix `.csv`, or else a run folder."""
-        return store.unused_path(self.folder, suffix)
-
     def history(self, rules: Rules | PathLike, without: PathLike | None = None) -> History:
         """What the games with this board and fleet show, leaving out the one at `without`."""
         rules, history = Rules.load(rules), History()
-        for path in self.games():
-            if without is not None and path.resolve() == Path(without).resolve():
+        for path, own in saved_games(self.folder).items():
+            left_out = without is not None and path.resolve() == Path(without).resolve()
+            if left_out or not own.hides_like(rules):
                 continue
-            if path.is_dir():
-                if (run := SavedRun(path)).rules.hides_like(rules) and any(run.saved_games(PERSON)):
-                    history += load_history(path, player=PERSON)
-            elif (own := rules_for(path)).hides_like(rules) and any(read_moves(path, own)):
+            if path.is_dir() and any(SavedRun(path).saved_games(PERSON)):
+                history += load_history(path, player=PERSON)
+            elif path.is_file() and read_rows(path, own)[1]:
                 history += load_history(path)
         return history
 
@@ -73,11 +61,19 @@ class Friend:
         history, learned = self.history(rules, without), None if start is None else FleetPrior.load(start)
         if not history:
             return learned
-        return (
-            deepcopy(learned).partial_fit(history)
-            if learned
-            else FleetPrior(rules).fit(history, progress=progress)
-        )
+        if learned:
+            return deepcopy(learned).partial_fit(history)
+        return FleetPrior(rules).fit(history, progress=progress)
+
+
+def saved_games(folder: Path) -> dict[Path, Rules]:
+    """The tables and runs of Battleship in a folder, oldest first, each with its rules."""
+    found = {}
+    for path in sorted(folder.glob("*"), key=lambda path: (len(path.stem), path.stem)):
+        with suppress(InputError):  # Other files may lie here too.
+            if path.is_dir() or path.suffix.lower() in TABLE_SUFFIXES:
+                found[path] = SavedRun(path).rules if path.is_dir() else rules_for(path)
+    return found
 
 
 def friends(root: PathLike = GAMES) -> list[str]:

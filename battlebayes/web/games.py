@@ -16,6 +16,7 @@ from battlebayes.game import Rules
 from battlebayes.game.rules import PRESETS
 from battlebayes.priors import FleetPrior
 from battlebayes.support.errors import InputError
+from battlebayes.web.engine import Engine
 from battlebayes.web.shelf import ADVICE, PEOPLE, PLAY, Shelf
 
 Json = dict[str, Any]
@@ -27,12 +28,12 @@ STEPS = {
 GAMES = f"/<any({ADVICE}, {PLAY}):kind>"
 
 
-def games_api(shelf: Shelf) -> Blueprint:
+def games_api(shelf: Shelf, engine: Engine) -> Blueprint:
     api = Blueprint("games", __name__)
 
     @api.get("/setup")
     def setup() -> Json:
-        people = FleetPrior.load(PEOPLE).belief().rules
+        people = FleetPrior.load(PEOPLE).model_.rules
         presets = [
             {"name": name, "rules": _settings(rules), "people": rules.hides_like(people)}
             for name, rules in zip(PRESETS, map(Rules.load, PRESETS), strict=True)
@@ -40,6 +41,7 @@ def games_api(shelf: Shelf) -> Blueprint:
         return {"presets": presets, "friends": friends(shelf.root), "games": shelf.listing()}
 
     @api.post(GAMES)
+    @engine.turn()
     def start(kind: str) -> tuple[Json, int]:
         asked = _asked(rules=str | dict, opponent=str | None, prior=str | None)
         given = asked["rules"]
@@ -48,10 +50,12 @@ def games_api(shelf: Shelf) -> Blueprint:
         return _view(shelf, shelf.path(kind, game_id)), 201
 
     @api.get(f"{GAMES}/<path:game_id>")
+    @engine.turn()
     def show(kind: str, game_id: str) -> Json:
         return _view(shelf, shelf.path(kind, game_id))
 
     @api.post(f"{GAMES}/<path:game_id>")
+    @engine.turn()
     def take_step(kind: str, game_id: str) -> Json:
         asked, path = _asked(step=str, arguments=list | None), shelf.path(kind, game_id)
         game, arguments = shelf.game(path), asked["arguments"] or []
@@ -73,7 +77,18 @@ def games_api(shelf: Shelf) -> Blueprint:
         shelf.keep(path, game)
         return _view(shelf, path)
 
+    @api.get("/review/<path:game_id>")
+    @engine.turn()
+    def review(game_id: str) -> Json:
+        """Apart from the game, so that its last move does not wait for this."""
+        game = shelf.game(path := shelf.path(PLAY, game_id))
+        if not isinstance(game, Challenge) or game.phase != OVER:
+            raise InputError("the game is not over")
+        report = Report(load_run(path))
+        return {"game": report.game(0, game.number), "setting": report.replays.setting}
+
     @api.get("/friends/<name>")
+    @engine.turn()
     def friend(name: str) -> Json:
         person = Friend(name, shelf.root)
         if not (games := shelf.listing(person.name)):
@@ -114,9 +129,6 @@ def _view(shelf: Shelf, path: Path) -> Json:
     view |= {"rules": _settings(game.rules), "rules_name": game.rules.to_line(), "grid": grid_of(game.rules)}
     if not isinstance(game, Challenge):
         return view | {"prior": shelf.choice(path)}
-    if game.phase == OVER:
-        report = Report(load_run(path))
-        view["review"] = {"game": report.game(0, game.number), "setting": report.replays.setting}
-    elif game.phase == PLAYING and isinstance(game, FleetChallenge):
+    if game.phase == PLAYING and isinstance(game, FleetChallenge):
         view["opponent_belief"] = game.opponent_belief().probabilities().round(4).tolist()
     return view

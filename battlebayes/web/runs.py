@@ -1,7 +1,9 @@
 """Tournaments: the report as a live page, and the API behind it."""
 
 import json
-from contextlib import suppress
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -13,6 +15,7 @@ from battlebayes.arena import load_run, store
 from battlebayes.arena.report.games import heading
 from battlebayes.arena.report.writing import Report
 from battlebayes.support.errors import InputError
+from battlebayes.web.engine import Engine
 
 Json = dict[str, Any]
 MOST_LISTED = 40_000
@@ -24,6 +27,7 @@ class Runs:
     def __init__(self, parent: Path, given: Path | None, rules: Any = None) -> None:
         self.parent, self.given = parent, given and given.resolve()
         self._reports: dict[str, Report] = {}
+        self._reading = threading.Lock()
         if rules is not None:
             run = load_run(self.given) if self.given else None
             if run is None or not hasattr(run, "with_rules"):
@@ -38,13 +42,16 @@ class Runs:
             folders[f"{self.parent.name}-{folder.name}" if folder.name in folders else folder.name] = folder
         return folders
 
-    def report(self, name: str) -> Report:
+    @contextmanager
+    def report(self, name: str) -> Iterator[Report]:
+        """Up to date, and for one thread at a time."""
         if (folder := self.folders().get(name)) is None:
             abort(404, f"there is no run {name}")
-        run = self._reports[name].run if name in self._reports else load_run(folder)
-        if run.refresh() or name not in self._reports:
-            self._reports[name] = Report(run)
-        return self._reports[name]
+        with self._reading:
+            run = self._reports[name].run if name in self._reports else load_run(folder)
+            if run.refresh() or name not in self._reports:
+                self._reports[name] = Report(run)
+            yield self._reports[name]
 
 
 @lru_cache(maxsize=8)
@@ -53,16 +60,19 @@ def _page(report: Report, api: str) -> str:
     return report.page(api)
 
 
-def runs_pages(runs: Runs) -> Blueprint:
+def runs_pages(runs: Runs, engine: Engine) -> Blueprint:
+    """Only reviews and posteriors wait for the engine."""
     pages = Blueprint("runs", __name__)
 
     @pages.get("/runs/<name>")
     def page(name: str) -> str:
-        return _page(runs.report(name), url_for(".standings", name=name))
+        with engine.turn(), runs.report(name) as report:
+            return _page(report, url_for(".standings", name=name))
 
     @pages.get("/runs/<name>/tables")
     def tables(name: str) -> str:
-        return runs.report(name).tables()
+        with runs.report(name) as report:
+            return report.tables()
 
     @pages.get("/api/runs")
     def listing() -> list[Json]:
@@ -75,23 +85,26 @@ def runs_pages(runs: Runs) -> Blueprint:
 
     @pages.get("/api/runs/<name>")
     def standings(name: str) -> Json:
-        report = runs.report(name)
-        rows = json.loads(report.standings.to_json(orient="records"))
-        return {"games": report.run.tally.games, "planned": report.run.games_planned, "standings": rows}
+        with runs.report(name) as report:
+            rows = json.loads(report.standings.to_json(orient="records"))
+            return {"games": report.run.tally.games, "planned": report.run.games_planned, "standings": rows}
 
     @pages.get("/api/runs/<name>/games")
     def games(name: str) -> list[Json]:
         wanted = {request.args.get(key) for key in ("player", "opponent")} - {None, ""}
         faulty = request.args.get("only") == "faults"
+        with runs.report(name) as report:
+            records = report.run.records()
         found = (
             heading(record)
-            for _, record in runs.report(name).run.records()
+            for _, record in records
             if wanted.issubset(record["players"]) and (not faulty or "faults" in record)
         )
         return list(islice(found, MOST_LISTED))
 
     @pages.get("/api/runs/<name>/games/<int:match>/<int:game>")
     def one_game(name: str, match: int, game: int) -> Json:
-        return runs.report(name).game(match, game)
+        with engine.turn(), runs.report(name) as report:
+            return report.game(match, game)
 
     return pages

@@ -6,8 +6,7 @@ import secrets
 import socket
 import threading
 import webbrowser
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -19,13 +18,11 @@ from werkzeug.exceptions import HTTPException
 
 from battlebayes.arena import load_run
 from battlebayes.arena.report.writing import PAGE as REPORT_PAGE
-from battlebayes.contests.advice import Advice
 from battlebayes.contests.friends import GAMES
 from battlebayes.contests.replays import PAGE as BOARD_PAGE
-from battlebayes.game import Rules
-from battlebayes.players import make_player
 from battlebayes.support.errors import InputError
 from battlebayes.support.files import PathLike
+from battlebayes.web.engine import Engine
 from battlebayes.web.games import games_api
 from battlebayes.web.guard import LOCAL, Guard
 from battlebayes.web.runs import Runs, runs_pages
@@ -33,37 +30,6 @@ from battlebayes.web.shelf import Shelf
 
 PAGE = Path(__file__).with_name("page")
 PORT, MOST_BYTES = 8471, 100_000
-WARMED = ("classic", "sea8")
-"""Between them they use the kernels of every preset."""
-
-
-class Engine(logging.Handler):
-    """The library does one thing at a time. This takes turns at it, and knows when it is compiling."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.compiling, self._turn = False, threading.Lock()
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self.compiling = True
-
-    @contextmanager
-    def turn(self) -> Iterator[None]:
-        with self._turn:
-            logger = logging.getLogger("battlebayes.compiling")
-            logger.setLevel(logging.INFO)
-            logger.addHandler(self)
-            try:
-                yield
-            finally:
-                logger.removeHandler(self)
-                self.compiling = False
-
-    def warm_up(self) -> None:
-        for rules in map(Rules.load, WARMED):
-            with self.turn():
-                make_player("bayes", rules).shooter.prepare()
-                Advice(rules).view()
 
 
 def make_app(
@@ -76,10 +42,8 @@ def make_app(
     app.extensions["engine"] = engine
     app.before_request(guard.admit)
     app.after_request(guard.seal)
-    app.register_blueprint(games_api(Shelf(Path(games))), url_prefix="/api")
-    app.register_blueprint(runs_pages(Runs(Path("runs"), None if run is None else Path(run), rules)))
-    for name, view in app.view_functions.items():
-        app.view_functions[name] = engine.turn()(view)
+    app.register_blueprint(games_api(Shelf(Path(games)), engine), url_prefix="/api")
+    app.register_blueprint(runs_pages(Runs(Path("runs"), None if run is None else Path(run), rules), engine))
 
     @app.get("/")
     def home() -> Response:

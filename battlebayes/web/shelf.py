@@ -1,20 +1,18 @@
 """The folder of games that the server keeps. A game's id is its place there: `3`, or `anna/3`."""
 
 import re
-from collections.abc import Iterator
-from contextlib import suppress
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 from battlebayes.arena import store
 from battlebayes.contests.advice import Advice
 from battlebayes.contests.challenge import Challenge, open_challenge, start_challenge
-from battlebayes.contests.friends import Friend, friends
+from battlebayes.contests.friends import Friend, friends, saved_games
 from battlebayes.game import Rules
 from battlebayes.game.csv_files import rules_for
-from battlebayes.game.saved_games import SavedRun
 from battlebayes.priors import FleetPrior
-from battlebayes.support.errors import InputError, one_of
+from battlebayes.support.errors import one_of
 from battlebayes.support.files import parsing, read_document, write_document
 
 ADVICE, PLAY = "advice", "play"
@@ -90,16 +88,19 @@ class Shelf:
     def listing(self, opponent: str | None = None) -> list[dict[str, Any]]:
         """The games of one opponent or of all, the latest first."""
         folders = [self.root / name for name in ([opponent] if opponent else ["", *friends(self.root)])]
-        found = [entry for folder in folders for entry in self._entries(folder)]
-        return sorted(found, key=lambda entry: -entry["changed"])
-
-    def _entries(self, folder: Path) -> Iterator[dict[str, Any]]:
-        for path in folder.glob("*"):
-            with suppress(InputError):  # Other files may lie here too.
-                if _STEM.fullmatch(path.name) and (path.is_dir() or path.suffix == SUFFIXES[ADVICE]):
-                    kind, rules = (PLAY, SavedRun(path).rules) if path.is_dir() else (ADVICE, rules_for(path))
-                    about = {"kind": kind, "id": self.id_of(path), "opponent": self.opponent(path)}
-                    yield about | {"rules": rules.to_line(), "changed": path.stat().st_mtime}
+        found = [
+            {
+                "kind": PLAY if path.is_dir() else ADVICE,
+                "id": self.id_of(path),
+                "opponent": self.opponent(path),
+                "rules": rules.to_line(),
+                "changed": path.stat().st_mtime,
+            }
+            for folder in folders
+            for path, rules in saved_games(folder).items()
+            if _STEM.fullmatch(path.name) and (path.is_dir() or path.suffix == SUFFIXES[ADVICE])
+        ]
+        return sorted(found, key=itemgetter("changed"), reverse=True)
 
     def _own_prior(self, path: Path) -> str:
         return f"{FRIEND}{name}" if (name := self.opponent(path)) else NO_PRIOR
@@ -112,7 +113,7 @@ class Shelf:
 
 
 def _choice_file(game: Path) -> Path:
-    """Hidden, so that `fit games/anna/*` does not meet it."""
+    """Hidden, so that `fit` does not meet it."""
     return game.with_name(f".{game.stem}.json")
 
 

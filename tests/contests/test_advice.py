@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from battlebayes import Contradiction, FleetBelief, InputError, Rules
+from battlebayes.arena.store import unused_path
 from battlebayes.contests.advice import Advice
 from battlebayes.contests.friends import Friend, friends
 from battlebayes.contests.typed_moves import typed_moves
@@ -158,9 +159,9 @@ def test_a_friends_games_teach_the_next_one(tmp_path):
     anna = Friend("Anna", tmp_path)
     assert anna.prior(SEA) is None
     for _ in range(4):
-        played(SEA, "A1-A3 sunk", "A5-A6 sunk", "E1-E2 sunk", path=anna.new_path(".csv"))
-    played(NAMED, "C3 hit", path=anna.new_path(".csv"))
-    Advice(SEA, path=anna.new_path(".csv")).save()
+        played(SEA, "A1-A3 sunk", "A5-A6 sunk", "E1-E2 sunk", path=unused_path(anna.folder, ".csv"))
+    played(NAMED, "C3 hit", path=unused_path(anna.folder, ".csv"))
+    Advice(SEA, path=unused_path(anna.folder, ".csv")).save()
     assert (friends(tmp_path), len(Friend("anna", tmp_path).history(SEA))) == (["Anna"], 4)
     assert np.min(Advice(SEA, anna.prior(SEA)).belief.probabilities()[:3]) > 0.6
     for name in ("../anna", "7", "", "a/b", "anna."):

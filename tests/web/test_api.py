@@ -1,13 +1,16 @@
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
+from dice import Dice
 
-from battlebayes import FleetBelief, FleetPrior, Rules
+from battlebayes import FleetBelief, FleetPrior, Rules, run_tournament
+from battlebayes.arena import round_robin
 from battlebayes.web.guard import Guard
 from battlebayes.web.server import make_app
 
@@ -36,12 +39,33 @@ def test_the_hidden_fleet_and_the_seed_stay_on_the_server(client):
     answers = [step(client, "play/1", "place_rest"), step(client, "play/1", "begin")]
     for cell in Rules(**SMALL).cell_names:
         if answers[-1].json["phase"] == "playing":
+            assert client.get("/api/review/1").status_code == 400
             answers.append(step(client, "play/1", "fire", cell))
     seed = json.loads(Path("games/1/run.json").read_text())["seed"]
     assert not any(str(seed) in answer.text for answer in answers)
     for view in (answer.json for answer in answers[:-1]):
-        assert (view["hidden_fleet"], "review" in view, "s" in view["marks"]) == (None, False, False)
+        assert (view["hidden_fleet"], "s" in view["marks"]) == (None, False)
     assert answers[-1].json["hidden_fleet"]
+    assert client.get("/api/review/1").json["game"]["replay"]["reviews"]
+
+
+def test_lists_and_standings_do_not_wait_for_the_solver(client):
+    run_tournament("random,random", 2, rules=Rules(**SMALL), jobs=1, report=False)
+    with ThreadPoolExecutor() as pool, client.application.extensions["engine"].turn():
+        for path in ("api/setup", "api/runs", "api/runs/1", "api/runs/1/games", "runs/1/tables"):
+            assert pool.submit(client.get, f"/{path}").result(timeout=60).status_code == 200
+
+
+def test_other_files_in_a_friends_folder_stop_no_game(client):
+    asked = {"rules": SMALL, "opponent": "Anna"}
+    client.post("/api/advice", json=asked)
+    step(client, "advice/Anna/1", "record", "A1", "hit")
+    Path("games/Anna/notes.csv").write_text("date,place\nMonday,pub\n")
+    Path("games/Anna/photo.csv").write_bytes(b"\xff\xd8")
+    round_robin(Dice(), ["2", "3"], 2, "games/Anna/dice", jobs=1)
+    assert client.post("/api/advice", json=asked).json["id"] == "Anna/2"
+    friend = client.get("/api/friends/Anna").json
+    assert (len(friend["games"]), len(friend["habits"])) == (2, 1)
 
 
 @pytest.mark.parametrize(

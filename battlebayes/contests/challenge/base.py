@@ -23,6 +23,7 @@ from battlebayes.support.seeds import derived_seed
 PERSON, OPPONENT = "you", "bayes"
 IN_HAND, IN_HAND_VERSION, PRIOR = "playing.json", 1, "prior.json"
 PLACING, PLAYING, OVER = "placing", "playing", "over"
+_STATES = {PLACING: "the fleet is not placed yet", PLAYING: "the game is under way", OVER: "the game is over"}
 
 
 class Challenge(ABC):
@@ -33,29 +34,18 @@ class Challenge(ABC):
     """
 
     def __init__(self, run: SavedRun, game: Any) -> None:
-        self.folder, self.rules, self.games, self.seed = (
-            run.path,
-            run.rules,
-            run.games_a_match,
-            run.settings["seed"],
-        )
+        self.folder, self.rules, self.games = run.path, run.rules, run.games_a_match
+        self.seed = run.settings["seed"]
         self.records = [record for _, record in run.records()]
         """The finished games, as they are saved."""
-        self._settings = {key: own for key, own in run.settings.items() if key not in ("format", "version")}
-        self._game = game
-        self._opponent = self._game.player(OPPONENT)
-        self._stand_in = game.player("random")
+        self.number, self.phase = len(self.records) - 1, OVER
+        self._settings, self._game = run.settings, game
+        self._opponent, self._stand_in = game.player(OPPONENT), game.player("random")
         game.prepare([self._opponent])
         self._steps: list[list[Any]] = []
-        self._restoring, self.phase = False, OVER
-        for number, record in enumerate(self.records):
-            self.number = number
-            self._learn(record)
-        saved = (
-            read_document(path, "game in hand", IN_HAND_VERSION)
-            if (path := self.folder / IN_HAND).exists()
-            else {}
-        )
+        self._restoring, self._learned = False, 0
+        path = self.folder / IN_HAND
+        saved = read_document(path, "game in hand", IN_HAND_VERSION) if path.exists() else {}
         with parsing(path, "game in hand"):
             if saved.get("game") == len(self.records) or not self.records:
                 self._restore(saved.get("steps", []))
@@ -140,21 +130,20 @@ class Challenge(ABC):
 
     def _chance(self) -> np.random.SeedSequence:
         """A prior that was learned from these games must not meet the same fleets again."""
-        return np.random.SeedSequence(
-            derived_seed(self.seed, PERSON, self._settings.get("prior"), self.number)
-        )
+        prior = self._settings.get("prior")
+        return np.random.SeedSequence(derived_seed(self.seed, PERSON, prior, self.number))
 
     def _require(self, phase: str) -> None:
         if self.phase != phase:
-            states = {
-                PLACING: "the fleet is not placed yet",
-                PLAYING: "the game is under way",
-                OVER: "the game is over",
-            }
-            raise InputError(states[self.phase])
+            raise InputError(_STATES[self.phase])
 
     def _restore(self, steps: Sequence[Sequence[Any]]) -> None:
-        self.number, self._steps, self._restoring = len(self.records), [], True
+        # Only now does `bayes` learn from the finished games, so that a last move does not wait for that.
+        for number in range(self._learned, len(self.records)):
+            self.number = number
+            self._game.recall(self._seats(), self._chance(), self.records[number])
+        self.number = self._learned = len(self.records)
+        self._steps, self._restoring = [], True
         self._begin()
         for name, *arguments in steps:
             self._replayable()[name](*arguments)
@@ -179,10 +168,6 @@ class Challenge(ABC):
         (self.folder / IN_HAND).unlink(missing_ok=True)
         self.records.append(record)
         self.phase = OVER
-        self._learn(record)
-
-    def _learn(self, record: Record) -> None:
-        self._game.recall(self._seats(), self._chance(), record)
 
 
 def hulls_of(rules: Rules, placed: dict[int, int]) -> dict[str, list[str]]:

@@ -10,13 +10,7 @@ from typing import Any
 import numpy as np
 
 from battlebayes.arena.game import Record
-from battlebayes.contests.challenge.base import (
-    OVER,
-    PLACING,
-    PLAYING,
-    Challenge,
-    hulls_of,
-)
+from battlebayes.contests.challenge.base import OVER, PLACING, PLAYING, Challenge, hulls_of
 from battlebayes.contests.marks import afloat_in_words, board_marks
 from battlebayes.game import Duel, Fleet, Move
 from battlebayes.game.board import board_of
@@ -102,7 +96,8 @@ class FleetChallenge(Challenge):
 
     def opponent_belief(self) -> FleetBelief:
         """Where `bayes` believes the person's ships to be. It rests on nothing that the person cannot see."""
-        return self._opponent.shooter.belief if self.phase != PLACING else FleetBelief(self.rules)
+        self._require(PLAYING)
+        return self._opponent.shooter.belief
 
     def view(self) -> dict[str, Any]:
         board, hidden = board_of(self.rules), self.hidden_fleet()

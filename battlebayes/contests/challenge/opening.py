@@ -5,12 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from battlebayes.arena import store
-from battlebayes.contests.challenge.base import (
-    OPPONENT,
-    PERSON,
-    PRIOR,
-    Challenge,
-)
+from battlebayes.contests.challenge.base import OPPONENT, PERSON, PRIOR, Challenge
 from battlebayes.contests.challenge.fleets import FleetChallenge
 from battlebayes.contests.challenge.points import PointsChallenge
 from battlebayes.contests.games import Battleship, Battleship471
@@ -20,6 +15,8 @@ from battlebayes.priors import FleetPrior
 from battlebayes.support.errors import InputError, whole_number
 from battlebayes.support.files import PathLike
 from battlebayes.support.seeds import given_or_fresh
+
+PLAYERS = {PERSON: "person", OPPONENT: OPPONENT}
 
 
 def start_challenge(
@@ -37,7 +34,7 @@ def start_challenge(
         learned.mixture(rules)  # A prior for other rules is refused before the folder is made.
     settings = {
         **game.settings(),
-        "players": {PERSON: "person", OPPONENT: OPPONENT},
+        "players": PLAYERS,
         "games": whole_number("games", games, 1),
         "seed": given_or_fresh(seed),
     }
@@ -50,7 +47,7 @@ def start_challenge(
 def open_challenge(folder: PathLike) -> Challenge:
     """Go on with a match where it was left. If no game is in hand, it stands at the end of the last one."""
     run = SavedRun(folder)
-    if run.settings["players"] != {PERSON: "person", OPPONENT: OPPONENT}:
+    if run.settings["players"] != PLAYERS:
         raise InputError(f"{folder} holds a tournament, not a person's games against {OPPONENT}")
     prior = FleetPrior.load(run.path / PRIOR) if run.settings.get("prior") else None
     if run.rules.points:

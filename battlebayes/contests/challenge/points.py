@@ -8,11 +8,7 @@ from typing import Any
 import numpy as np
 
 from battlebayes.arena.game import Record
-from battlebayes.contests.challenge.base import (
-    OVER,
-    PLAYING,
-    Challenge,
-)
+from battlebayes.contests.challenge.base import OVER, PLAYING, Challenge
 from battlebayes.contests.marks import board_marks
 from battlebayes.game import Move
 from battlebayes.game.move import ACTIONS, INVALID, PEEK

@@ -59,7 +59,10 @@ function advicePage(first) {
   }
 
   function answerButtons() {
-    const cancel = button("Cancel", () => tapAgain());
+    const cancel = button("Cancel", () => {
+      asking = undefined;
+      draw();
+    });
     if (asking?.ends) return [el("p", {}, `Tap ${asking.ends.length ? "the other end" : "one end"} of the sunk ship.`), chips(button("Not shown", () => send("sunk")), cancel)];
     if (asking) {
       const ships = rules.fleet.map(({ name, length }, index) => shipButton(name, length, index, () => send(asking.result, name)));
@@ -74,11 +77,6 @@ function advicePage(first) {
     return el("div", { className: "row actions" }, el("b", {}, session.name(chosen) ?? "–"), buttons, back);
   }
 
-  function tapAgain() {
-    asking = undefined;
-    draw();
-  }
-
   function salvoSize() {
     const sizes = rules.fleet.map((_, index) => el("option", { selected: index + 1 === session.view.shots }, index + 1));
     const select = el("select", { id: "salvo", onchange: () => take("enter", `salvo ${select.value}`) }, sizes);
@@ -87,7 +85,7 @@ function advicePage(first) {
 
   function draw() {
     const { marks, probabilities, afloat, moves, opponent, prior, file, rules_name } = session.view;
-    top.replaceChildren(...headline(sentence(salvo.text).slice(0, -1) || "Nothing is left to find", sentence(salvo.reason) || "Well played.").children);
+    retitle(top, sentence(salvo.text).slice(0, -1) || "Nothing is left to find", sentence(salvo.reason) || "Well played.");
     const pointed = asking?.ends?.length ? asking.ends.map((name) => session.cell(name)) : [chosen];
     board.draw({ marks: marksOf(marks), heat: probabilities, advised: salvo.open, pointed });
     refill(actions, answerButtons());
@@ -109,9 +107,4 @@ function advicePage(first) {
   advise();
   draw();
   return [top, el("div", { className: "columns" }, board.element, el("div", {}, actions, lists, typing))];
-}
-
-function shipButton(name, length, index, onclick, more = {}) {
-  const hull = el("i", { className: "hull", style: { width: `${Math.min(length, 8) * 0.45}rem` } });
-  return el("button", { id: `ship-${index}`, onclick, ...more }, name.replace(/^size(\d+)[a-z]*$/, "$1"), hull);
 }

@@ -1,7 +1,6 @@
 "use strict";
 
-const MARKS = { o: "miss", X: "hit", "#": "sunk", "?": "unseen" };
-const PATIENCE = 500;
+const PATIENT_MILLISECONDS = 500;
 
 /** A request to the API. While it is slow the page says why, and a refusal is shown and gives undefined. */
 async function ask(path, body) {
@@ -10,7 +9,7 @@ async function ask(path, body) {
   const explain = setInterval(async () => {
     const status = await fetch("/api/status").then((answer) => answer.json(), () => ({}));
     if (!answered) byId("waiting").textContent = status.compiling ? "Compiling the solver. This happens only on first use." : "Thinking…";
-  }, PATIENCE);
+  }, PATIENT_MILLISECONDS);
   byId("problem").textContent = "";
   byId("page").ariaBusy = "true";
   try {
@@ -49,17 +48,11 @@ class Session {
   name(cell) {
     return this.view.grid.cells[cell];
   }
+
+  /** A fleet as a Board draws it: the two ends of each ship. */
+  ends(fleet) {
+    return Object.values(fleet).map((cells) => [this.cell(cells[0]), this.cell(cells.at(-1))]);
+  }
 }
 
 const inAddress = (id) => id.split("/").map(encodeURIComponent).join("/");
-const sentence = (text) => text && `${text[0].toUpperCase()}${text.slice(1)}${/[.?!]$/.test(text) ? "" : "."}`;
-const marksOf = (text) => [...text].map((mark) => MARKS[mark]);
-const chips = (...children) => el("div", { className: "row chips" }, ...children);
-const button = (text, onclick, more = {}) => el("button", { type: "button", id: `do-${text.toLowerCase().replaceAll(" ", "-")}`, onclick, ...more }, text);
-
-/** Replace an element's children without losing the keyboard's place among them. */
-function refill(parent, ...children) {
-  const focused = parent.contains(document.activeElement) && document.activeElement.id;
-  parent.replaceChildren(...children.flat().filter(Boolean));
-  if (focused !== false) (parent.querySelector(`#${CSS.escape(focused || "none")}:enabled`) ?? parent.querySelector("button:enabled"))?.focus({ preventScroll: true });
-}

@@ -7,32 +7,30 @@ function playPage(first) {
   let phase;
   let draw;
 
+  /** Each phase has its own screen, which gives its elements and the function that redraws them. */
+  function open() {
+    phase = session.view.phase;
+    const [parts, redraw] = { placing, playing: battle, over: ending }[phase](session, take);
+    page.replaceChildren(...parts);
+    draw = redraw;
+    draw();
+    scrollTo(0, 0);
+  }
+
   async function take(step, ...texts) {
     const taken = await session.take(step, ...texts);
-    if (session.view.phase !== phase) {
+    if (session.view.phase === phase) {
+      draw();
+    } else {
       open();
       page.querySelector("button:enabled:not([tabindex='-1'])").focus({ preventScroll: true });
     }
     return taken;
   }
 
-  function open() {
-    phase = session.view.phase;
-    const [parts, redraw] = { placing: placing, playing: battle, over: review }[phase](session, async (...step) => {
-      const taken = await take(...step);
-      draw();
-      return taken;
-    });
-    page.replaceChildren(...parts);
-    (draw = redraw)();
-    scrollTo(0, 0);
-  }
-
   open();
   return [page];
 }
-
-const endsOf = (session, fleet) => Object.values(fleet ?? {}).map((cells) => [cells[0], cells.at(-1)].map((name) => session.cell(name)));
 
 function placing(session, take) {
   const { grid, rules } = session.view;
@@ -85,7 +83,7 @@ function placing(session, take) {
   board.element.onpointerleave = () => point(undefined);
 
   function drawBoard() {
-    board.draw({ ships: endsOf(session, session.view.fleet), ghost: inHand() && pointer !== undefined && ghost(pointer) });
+    board.draw({ ships: session.ends(session.view.fleet), ghost: inHand() && pointer !== undefined && ghost(pointer) });
   }
 
   function draw() {
@@ -106,7 +104,8 @@ function placing(session, take) {
 function battle(session, take) {
   const { grid, rules } = session.view;
   const actions = rules.points ? [["shoot"], ...rules.points.peek_costs.map((cost) => ["peek", String(cost)]), ["block"]] : [];
-  let [aimed, action, heard] = [[], actions[0], -2];
+  let [aimed, action] = [[], actions[0]];
+  let heard = -2; // The moves from this index on are news.
 
   async function send(...step) {
     const before = session.view.moves.length;
@@ -154,10 +153,10 @@ function battle(session, take) {
       : rules.turn === "salvo"
         ? `Aim your salvo: ${aimed.length} of ${view.shots_due}`
         : "Your shot";
-    top.replaceChildren(...headline(title, summary(news) || "Tap a cell of the hidden fleet.").children);
+    retitle(top, title, summary(news) || "Tap a cell of the hidden fleet.");
     target.draw({ marks: marksOf(view.marks), advised: aimed, pointed: cells(true) });
     const heat = peek.checked ? view.opponent_belief : undefined;
-    if (view.fleet) own.draw({ marks: marksOf(view.own_marks), ships: endsOf(session, view.fleet), heat, pointed: cells(false) });
+    if (view.fleet) own.draw({ marks: marksOf(view.own_marks), ships: session.ends(view.fleet), heat, pointed: cells(false) });
     afloat.replaceChildren(...(view.afloat ?? []).map((ship) => el("span", {}, ship)));
     log.replaceChildren(...view.moves.map((move) => el("li", {}, told(move))).reverse());
     refill(controls, buttons());
@@ -175,14 +174,23 @@ function battle(session, take) {
   return [[top, el("div", { className: "columns" }, el("div", {}, target.element, controls), aside)], draw];
 }
 
-function review(session, take) {
-  const { result, review, game, games, rules_name, opponent, file } = session.view;
+/** The result shows at once, and the replay takes the place of its board when the review is ready. */
+function ending(session, take) {
+  const { result, game, games, id, grid, marks, hidden_fleet, rules_name, opponent, file } = session.view;
   const again = () => (game + 1 < games ? take("next_game") : startGame("play", { rules: rules_name, opponent }));
-  const watch = el("div", {}, chips(button("Play again", again, { className: "primary" })));
-  const player = new ReplayPlayer(watch);
-  const players = review.game.players.map((name) => (name === "you" ? (opponent ?? "the challenger") : name));
-  player.load({ ...review.game, players }, review.setting);
-  player.show(player.last);
   const title = { win: "You won", loss: "bayes won", draw: "A draw" }[result];
-  return [[headline(title, `${review.game.replay.reviews[review.game.players.indexOf("you")][0] ?? ""} The game is in ${file}.`), watch], () => {}];
+  const [top, board] = [headline(title, `The game is in ${file}.`), new Board(grid, { label: "the board of bayes" })];
+  const watch = el("div", {}, el("p", { className: "note" }, "Reviewing the game…"), el("div", { className: "own" }, board.element));
+
+  ask(`review/${inAddress(id)}`).then((review) => {
+    if (!review) return;
+    const { players, replay } = review.game;
+    retitle(top, title, `${replay.reviews[players.indexOf("you")][0] ?? ""} The game is in ${file}.`);
+    watch.replaceChildren();
+    const player = new ReplayPlayer(watch);
+    player.load({ ...review.game, players: players.map((name) => (name === "you" ? (opponent ?? "the challenger") : name)) }, review.setting);
+    player.show(player.last);
+  });
+  const draw = () => board.draw({ marks: marksOf(marks), ships: session.ends(hidden_fleet) });
+  return [[top, chips(button("Play again", again, { className: "primary" })), watch], draw];
 }

@@ -1,14 +1,14 @@
 "use strict";
 
-const PRESET_NAMES = {
-  classic: "Classic",
-  sea8: "Sea Battle 8×8",
-  sea9: "Sea Battle 9×9",
-  sea10: "Sea Battle 10×10",
-  russian: "Russian",
-  salvo: "Salvo",
-  471: "Battleship 471",
-};
+const PRESET_NAMES = new Map([
+  ["classic", "Classic"],
+  ["sea8", "Sea Battle 8×8"],
+  ["sea9", "Sea Battle 9×9"],
+  ["sea10", "Sea Battle 10×10"],
+  ["russian", "Russian"],
+  ["salvo", "Salvo"],
+  ["471", "Battleship 471"],
+]);
 const CHOICES = {
   touching: { allowed: "may touch", corners: "may touch at corners", never: "never touch" },
   turn: { single: "one shot", "until-miss": "shots until a miss", salvo: "a shot for each ship afloat" },
@@ -26,7 +26,7 @@ const INTRODUCTIONS = {
   play: ["Play against bayes", "Give your name, and it learns from game to game how you hide your ships."],
 };
 
-const rulesName = (line) => (line.startsWith("{") ? "House rules" : (PRESET_NAMES[line] ?? line));
+const rulesName = (line) => (line.startsWith("{") ? "House rules" : (PRESET_NAMES.get(line) ?? line));
 
 async function startGame(kind, choices) {
   const view = await ask(kind, choices);
@@ -35,8 +35,8 @@ async function startGame(kind, choices) {
 
 /** The form that starts a game, beside the games that can be continued. */
 function setupPage(kind, { presets, friends, games }) {
-  const order = (preset) => ["classic", "sea8", "sea9", "sea10"].indexOf(preset.name) >>> 0;
-  presets.sort((first, second) => order(first) - order(second));
+  const order = [...PRESET_NAMES.keys()];
+  presets.sort((first, second) => order.indexOf(first.name) - order.indexOf(second.name));
   const options = (entries) => entries.map(([value, text]) => el("option", { value }, text));
   const field = (text, control, className = "") => el("label", { className }, text, control);
   const choice = (name, text) => field(text, el("select", { name }, options(Object.entries(CHOICES[name]))));
@@ -108,8 +108,4 @@ function setupPage(kind, { presets, friends, games }) {
   const saved = games.filter((game) => game.kind === kind);
   const earlier = saved.length > 0 && el("div", {}, el("h2", {}, "Saved games"), gameCards(saved));
   return [headline(title, text), el("div", { className: "columns" }, form, earlier)];
-}
-
-function headline(title, text) {
-  return el("header", { className: "headline", "aria-live": "polite" }, el("h1", {}, title), el("p", {}, text));
 }

@@ -60,9 +60,8 @@ class Bot(pyspiel.Bot):
         if self._seen is not None and self._observed:
             self.shooter.finish(None)
             referee = Referee(Fleet(self.rules, self._placed(self._seen)))
-            for cell in dict.fromkeys(
-                self._cell(*at) for at in re.findall(r"/oppshot_(\d+)_(\d+)", self._seen)
-            ):
+            incoming = (self._cell(*at) for at in re.findall(r"/oppshot_(\d+)_(\d+)", self._seen))
+            for cell in dict.fromkeys(incoming):
                 referee.shoot(cell)
             self.hider.finish(referee.moves)
         self._seen = None
@@ -82,9 +81,8 @@ class Bot(pyspiel.Bot):
         self._seen, legal = seen, state.legal_actions()
         if (ship := len(self._placed(seen))) < len(self.rules.ships):
             action = self.rules.cells + self._fleet.layout[ship]
-            return (
-                action if action in legal else int(self.rng.choice(legal))
-            )  # Others placed the first ships.
+            # It may not fit, if others placed the first ships.
+            return action if action in legal else int(self.rng.choice(legal))
         shots: dict[int, str] = {}
         for row, col, result in re.findall(r"/shot_(\d+)_(\d+):(\w)", seen):
             shots.setdefault(self._cell(row, col), RESULTS[result])

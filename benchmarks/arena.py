@@ -1,4 +1,7 @@
-"""The arena: its own cost, how it scales, resuming after kills, and greedy inside OpenSpiel."""
+"""The arena: its own cost, how it scales, resuming after kills, and greedy inside OpenSpiel.
+
+Names after the scale choose among the parts, as in `python benchmarks/arena.py 1 speed two_cores`.
+"""
 
 import json
 import os
@@ -77,30 +80,22 @@ def two_cores() -> None:
 
 
 def scaling() -> None:
+    """Each step has a process of its own, so that its peak memory is its own."""
     rows = []
     for games in (scaled(23), scaled(230)):
         with tempfile.TemporaryDirectory() as folder:
-            output = subprocess.check_output([sys.executable, "-c", SCALING, str(games), f"{folder}/run"])
-        rows.append([f"{435 * games:,}", *(f"{value:.1f}" for value in json.loads(output))])
-    show(["games among 30 players", "seconds", "peak MB", "seconds to load the standings"], rows)
-
-
-def reading() -> None:
-    games = scaled(230)
-    with tempfile.TemporaryDirectory() as folder:
-        run_tournament(["random"] * 30, games, out=folder, report=False)
-        output = subprocess.check_output([sys.executable, "-c", READING, folder])
-    show(
-        [
-            "games",
-            "million moves",
-            "seconds for run.moves",
-            "peak MB",
-            "ms for the last game",
-            "ms for another",
-        ],
-        [[f"{435 * games:,}", *(f"{value:.1f}" for value in json.loads(output))]],
+            playing = measured(SCALING, str(games), f"{folder}/run")
+            rows.append([f"{435 * games:,}", *playing, *measured(READING, f"{folder}/run")])
+    columns = (
+        "games among 30 players, s to play, peak MB, s for the standings, million moves, s for run.moves, "
+        "peak MB, ms for the last game, ms for another"
     )
+    show(columns.split(", "), rows)
+
+
+def measured(script: str, *arguments: str) -> list[str]:
+    output = subprocess.check_output([sys.executable, "-c", script, *arguments])
+    return [f"{value:.1f}" for value in json.loads(output)]
 
 
 def kills() -> None:
@@ -153,12 +148,11 @@ def in_openspiel() -> None:
         wins += state.returns()[seat] > 0
     low, high = rate_interval(wins, games)
     won = f"{wins / games:.1%} ({low:.1%} to {high:.1%})"
-    show(
-        ["greedy in OpenSpiel", "won", "illegal moves"],
-        [[f"{games:,} games against its random bot", won, illegal]],
-    )
+    row = f"{games:,} games against its random bot", won, illegal
+    show(["greedy in OpenSpiel", "won", "illegal moves"], [row])
 
 
 if __name__ == "__main__":
-    for part in (speed, two_cores, scaling, reading, kills, in_openspiel):
-        part()
+    for part in (speed, two_cores, scaling, kills, in_openspiel):
+        if part.__name__ in (sys.argv[2:] or [part.__name__]):
+            part()

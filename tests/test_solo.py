@@ -125,8 +125,8 @@ def test_compare_stops_when_it_can_tell(command):
     (same,) = run_compare("hunt", "hunt", rules=SMALL, seed=1, jobs=1).itertuples()
     assert (same.verdict, same.difference, same.second) == ("close", 0, "hunt#2")
     assert 100 < same.games < 1000  # Not at once: they might yet differ in a rare game.
-    (early,) = run_compare("hunt", "parity", 5, seed=1).itertuples()
-    assert (early.verdict, early.games) == ("undecided", 5)
+    early = command("compare hunt parity --games 2")
+    assert "No verdict" in early and "in 2 games, which is too few for an interval" in early
 
 
 def test_under_salvo_turns_count():

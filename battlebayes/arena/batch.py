@@ -147,9 +147,8 @@ def with_winner(result: Record, seats: int) -> Record:
             raise InputError(f"the game's score must be a list of {seats} numbers, not {score!r:.80}")
         result["score"] = values.tolist()
     if "winner" not in result:
-        return {
-            "winner": _best(range(seats), result["score"]) if score is not None and seats > 1 else None
-        } | result
+        winner = _best(range(seats), result["score"]) if score is not None and seats > 1 else None
+        return {"winner": winner} | result
     if result["winner"] not in (None, *range(seats)):
         raise InputError(f"the game's winner must be None or a seat below {seats}, not {result['winner']!r}")
     return result

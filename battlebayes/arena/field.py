@@ -71,10 +71,8 @@ def detail_columns(players: str) -> set[str]:
 
 def filling_seats(entries: Sequence[Entry], seats: int) -> list[Entry]:
     """Two or more entries fill a larger table with copies of the last."""
-    if len(entries) < min(seats, 2):
-        raise InputError(
-            f"a tournament needs from {min(seats, 2)} to {MAX_PLAYERS} players, not {len(entries)}"
-        )
+    if len(entries) < (least := min(seats, 2)):
+        raise InputError(f"a tournament needs from {least} to {MAX_PLAYERS} players, not {len(entries)}")
     return number_repeats([*entries, *[entries[-1]] * (seats - len(entries))])
 
 

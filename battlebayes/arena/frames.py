@@ -140,6 +140,5 @@ def _in_order_played(
     counted = np.arange(len(moves)) - (lengths.cumsum() - lengths).repeat(lengths) + 1
     turn = counted if turns is None else turns[moves]
     order = np.lexsort((turn, place))  # Stable, so the seats keep their order within a turn.
-    return {"match": match[order], "game": game[order], "turn": turn[order], "player": player[order]}, moves[
-        order
-    ]
+    columns = {"match": match, "game": game, "turn": turn, "player": player}
+    return {name: own[order] for name, own in columns.items()}, moves[order]

@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 
 from battlebayes.arena import store
-from battlebayes.arena.game import Record
+from battlebayes.arena.game import Record, key_of
 
 _NUMBERS = re.compile(rb'\{"match":(\d+),"game":(\d+),')
 _reading = threading.Lock()
@@ -19,8 +19,8 @@ _reading = threading.Lock()
 class GameIndex:
     """Reads only as far as it must, and no line twice. It keeps 24 bytes a game."""
 
-    def __init__(self, path: Path) -> None:
-        self._path, self._size, self._lines = path, 0, 0
+    def __init__(self, folder: Path) -> None:
+        self._path, self._size, self._lines = folder / store.GAMES, 0, 0
         self._places: dict[int, array[int]] = defaultdict(partial(array, "q"))
         """By match: the number, offset and line of one game after another."""
 
@@ -45,15 +45,17 @@ class GameIndex:
 
     def _read_on(self, match: int, game: int) -> tuple[int, int] | None:
         for where, line in store.whole_lines(self._path.parent, self._size, self._lines):
-            place = self._size, self._lines + 1
-            if found := _NUMBERS.match(line):
-                numbers = int(found[1]), int(found[2])
-            elif not line.isspace():
-                record = store.parse_game(where, line)
-                numbers = record["match"], record["game"]
+            place, numbers = (self._size, self._lines + 1), _numbers(where, line)
             self._size, self._lines = self._size + len(line), self._lines + 1
-            if not line.isspace():
+            if numbers:
                 self._places[numbers[0]].extend((numbers[1], *place))
-                if numbers == (match, game):
-                    return place
+            if numbers == (match, game):
+                return place
         return None
+
+
+def _numbers(where: str, line: bytes) -> tuple[int, int] | None:
+    """The line's match and game. Only one that was not written by the arena has to be parsed."""
+    if found := _NUMBERS.match(line):
+        return int(found[1]), int(found[2])
+    return None if line.isspace() else key_of(store.parse_game(where, line))

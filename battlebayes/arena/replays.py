@@ -1,7 +1,8 @@
 """Telling the games that chance did not affect, which are no new evidence.
 
 Equal records alone do not tell: a small game of chance has few. But players that chance does not move
-repeat their games in the same order for ever, so their match ends in a cycle.
+repeat their games in the same order for ever, so their match ends in a cycle. It counts once
+it has been seen twice, and fills the later half of the match.
 """
 
 from collections import deque

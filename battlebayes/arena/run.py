@@ -44,10 +44,7 @@ class Run:
             """The players of each match, by its number."""
             self.games_planned = self.games_a_match * len(self.tables)
             self.anchor = shown["anchor"] and anchor_named(shown["anchor"], self.players, self.seats)
-            self._index, self._count = (
-                GameIndex(self.path / store.GAMES),
-                store.RunningCount(self.path, settings),
-            )
+            self._index, self._count = GameIndex(self.path), store.RunningCount(self.path, settings)
         self._size = self._saved_bytes()
 
     def records(self) -> Iterator[tuple[str, Record]]:
@@ -90,10 +87,10 @@ class Run:
     @cached_property
     def game(self) -> Any:
         """The game, rebuilt from the settings. None if that would take a file of the user's."""
+        if "rules_file" in self.settings:
+            return None
         with parsing(self.path / store.SETTINGS, "run file"):
-            point = (
-                None if "rules_file" in self.settings else installed(GAMES).get(self.settings.get("game", ""))
-            )
+            point = installed(GAMES).get(self.settings.get("game", ""))
             return point and point.load()(self.settings.get("rules", {}))
 
     @cached_property
@@ -111,7 +108,10 @@ class Run:
 
     @property
     def ranked_by(self) -> str:
-        """The column that orders the standings: `score` where the game has payoffs, and else `elo`."""
+        """The column that orders the standings: `score` where the game has payoffs, and else `elo`.
+
+        Battleship 471 and freeze tag keep a score but go by `elo`, as does a game that the lower score wins.
+        """
         return "score" if self._ranking.by_score else "elo"
 
     @cached_property
@@ -120,7 +120,9 @@ class Run:
 
         The columns are `player, games, wins, draws`; `win_rate, low, high`; with two seats `elo, elo_low,
         elo_high`; `faults`; where games have a score, its mean as `score, score_low, score_high`; and any
-        extra columns of the players table.
+        extra columns of the players table, with `given_` before one that is named like a result.
+
+        With other than two seats and no score, `score` is the share of games won, forfeits included.
         """
         return self._ranking.table()
 

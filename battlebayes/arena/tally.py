@@ -188,6 +188,9 @@ class Tally:
         """Whether any game had a score of its own."""
         return any(match.scores for match in self.matches.values())
 
+    def faults_of(self, name: str) -> dict[str, dict[str, Any]]:
+        return self.players[self.index[name]].faults
+
     def played(self, match: int) -> int:
         return self.matches[match].games if match in self.matches else 0
 

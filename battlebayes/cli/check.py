@@ -32,7 +32,11 @@ def check(
     csv: Csv = None,
     force: Force = False,
 ) -> None:
-    """Try a bot as a tournament would, and say what is wrong with it. Without a bot, check the rules."""
+    """Try a bot as a tournament would, and say what is wrong with it.
+
+    It stops at a bot's first fault, and then exits with 1. Without a bot, it checks the turn-based game
+    that --rules names.
+    """
     if not bots:
         turns.check(rules, csv, force)
         return
@@ -73,7 +77,7 @@ def check(
 
 
 def new(
-    folder: Annotated[Path, Argument(help="Where to write it.")],
+    folder: Annotated[Path, Argument(help="The folder to write the kit in.")],
     language: Annotated[str, Option(metavar="NAME", help="python, javascript or java.")] = "python",
     force: Force = False,
 ) -> None:

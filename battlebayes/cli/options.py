@@ -12,7 +12,7 @@ RULES = (
 RulesName = Annotated[str, Option("--rules", metavar="RULES", help=RULES)]
 OwnRules = Annotated[
     str | None,
-    Option("--rules", metavar="FILE.py:Class", help="Your own turn-based game, for the beliefs in replays."),
+    Option("--rules", metavar="FILE.py:Class", help="The run's own game, to show beliefs in its replays."),
 ]
 StatedRules = Annotated[
     str | None, Option("--rules", metavar="RULES", help=RULES, show_default="the saved game's, or classic")
@@ -22,7 +22,10 @@ FreshSeed = Annotated[
     int | None,
     Option(min=0, metavar="N", help="The same seed gives the same games.", show_default="a fresh one"),
 ]
-Jobs = Annotated[int | None, Option(metavar="N", help="Worker processes.", show_default="all cores")]
+Jobs = Annotated[
+    int | None,
+    Option(metavar="N", help="Worker processes. Their number changes no result.", show_default="all cores"),
+]
 Csv = Annotated[
     Path | None, Option(metavar="FILE", help="Also write the table to this file (.csv or .xlsx).")
 ]
@@ -36,6 +39,10 @@ UNDER_471 = "Under 471: bayes, greedy, peeker, copycat, bluffer, random."
 UNDER_TAG = "Under tag: bayes, tuned, steer, timid, hero, herd, random."
 BOTS = "A bot is file.py:Class, a command such as 'node bot.js', or a players file (.csv)."
 TimeLimit = Annotated[
-    float | None, Option(metavar="SECONDS", help="Processor time for a bot's answer.", show_default="2")
+    float | None,
+    Option(metavar="SECONDS", help="The processor time that a bot may use for an answer.", show_default="2"),
 ]
-MemoryLimit = Annotated[int | None, Option(metavar="MB", help="For each outside bot.", show_default="1024")]
+MemoryLimit = Annotated[
+    int | None,
+    Option(metavar="MB", help="The memory that a bot and its children may hold.", show_default="1024"),
+]

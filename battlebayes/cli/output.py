@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich import box
 from rich.console import Console
@@ -112,6 +112,12 @@ def show_belief(belief: FleetBelief) -> None:
     best = unshot[unshot.probability > 0].nlargest(BEST_SHOWN, "probability")
     likeliest = ", ".join(f"{row.cell} {row.probability:.1%}" for row in best.itertuples())
     say(f"Likeliest cells: {likeliest}" if likeliest else "The whole fleet is sunk.")
+
+
+def show_errors(by_player: Mapping[str, Iterable[Mapping[str, Any]]]) -> None:
+    for name, errors in by_player.items():
+        for error in errors:
+            say(f"{name}: {error['kind']} in {error['count']:,} of its games: {error['summary']}")
 
 
 def prompt(question: str = "") -> str | None:

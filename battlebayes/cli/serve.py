@@ -12,13 +12,26 @@ from battlebayes.cli.options import OwnRules
 def serve(
     run: Annotated[Path | None, Argument(help="A run folder to show, beside those in runs/.")] = None,
     rules: OwnRules = None,
-    games: Annotated[Path, Option(metavar="DIR", help="Where games are saved.")] = Path("games"),
+    games: Annotated[Path, Option(metavar="DIR", help="The folder in which games are saved.")] = Path(
+        "games"
+    ),
     port: Annotated[
-        int | None, Option(min=0, max=65535, metavar="N", help="0 takes any free one.", show_default="8471")
+        int | None,
+        Option(
+            min=0,
+            max=65535,
+            metavar="N",
+            help="The port to listen on; 0 takes any free one.",
+            show_default="8471, if free",
+        ),
     ] = None,
     host: Annotated[
         str | None,
-        Option(metavar="ADDRESS", help="0.0.0.0 lets in a phone on the same network, with a secret token."),
+        Option(
+            metavar="ADDRESS",
+            help="Where to listen. 0.0.0.0 lets in a phone on the same network, with a secret token.",
+            show_default="127.0.0.1",
+        ),
     ] = None,
     browser: Annotated[bool, Option(help="Whether to open the page.")] = True,
 ) -> None:

@@ -1,5 +1,6 @@
 """`solo` and `compare`."""
 
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -29,7 +30,13 @@ HiderName = Annotated[
     str | None,
     Option("--hider", metavar="NAME", help=f"Who hides the fleets: {HIDERS}.", show_default="uniform"),
 ]
-Learn = Annotated[bool, Option(help="Whether bayes and outside bots remember earlier games.")]
+Learn = Annotated[
+    bool,
+    Option(
+        help="Whether bayes and bots remember earlier games, for which they play on one core. "
+        "With --no-learn, a bot is started afresh for each game."
+    ),
+]
 UNITS = {"shots": "shots", "turns": "turns", "score": "points"}
 
 
@@ -39,7 +46,7 @@ def solo(
     games: Annotated[int | None, Option(metavar="N", help="Fleets to sink.", show_default="100")] = None,
     hider: HiderName = None,
     layouts: Annotated[
-        Path | None, Option(metavar="FILE", help="Sink the fleets in this file instead.")
+        Path | None, Option(metavar="FILE", help="Sink the fleets in this table, in place of a hider's.")
     ] = None,
     prior: PriorName = None,
     learn: Learn = True,
@@ -50,7 +57,11 @@ def solo(
     csv: Csv = None,
     force: Force = False,
 ) -> None:
-    """Count the shots that a shooter needs to sink a fleet, or under 471 its points."""
+    """Count the shots that a shooter needs to sink a fleet.
+
+    Under salvo it counts turns, and under 471 points. Of the shooters, greedy and bayes take a --prior.
+    The exit status is 1 if there was no game without a fault.
+    """
     from battlebayes.contests.solo import run_solo
 
     own_table = outputs.table(
@@ -86,6 +97,9 @@ def _show_one(name: str, table: "pd.DataFrame") -> None:
 
     measure = table.attrs["measure"]
     values, unit = table[measure], UNITS[measure]
+    if len(values) == 1:
+        output.say(f"{name}: {values[0]} {unit} in one game")
+        return
     output.say(f"{name}: {mean_interval(values)} {unit} a game (mean and 95% interval of {len(values):,})")
     if "luck" in table:
         output.say(f"with the luck taken out: {mean_interval(values + table.luck)}")
@@ -108,15 +122,15 @@ def _show_class(table: "pd.DataFrame") -> None:
 
 def compare(
     first: Annotated[str, Argument(help=f"One of {SHOOTERS}; or a bot, as file.py:Class or a command.")],
-    second: Annotated[str, Argument(help="The other.")],
+    second: Annotated[str, Argument(help="The shooter to compare it with.")],
     rules: RulesName = "classic",
     hider: HiderName = None,
-    games: Annotated[int, Option(metavar="N", help="Stop after this many, even without a verdict.")] = 5000,
+    games: Annotated[int, Option(metavar="N", help="Stop after this many games, verdict or not.")] = 5000,
     margin: Annotated[
         float | None,
         Option(
             metavar="X",
-            help="A difference too small to matter.",
+            help="Stop once the difference is known to be smaller than this.",
             show_default="0.25 shots, 0.1 turns or 10 points",
         ),
     ] = None,
@@ -165,9 +179,10 @@ def compare(
     }
     output.say(verdicts[row.verdict])
     output.say(f"{row.first}: {row.first_mean:.2f}, {row.second}: {row.second_mean:.2f} {unit} a game")
+    interval = f"95% interval {row.low:+.2f} to {row.high:+.2f}"
     output.say(
-        f"difference {row.difference:+.2f}, 95% interval {row.low:+.2f} to {row.high:+.2f}, "
-        f"in {row.games:,} game{'s' * (row.games != 1)}"
+        f"difference {row.difference:+.2f} in {row.games:,} game{'s' * (row.games != 1)}, "
+        + (interval if math.isfinite(row.high) else "which is too few for an interval")
     )
     _finish(table, seed, csv)
     if row.games in (row.first_faults, row.second_faults):
@@ -175,9 +190,7 @@ def compare(
 
 
 def _finish(table: "pd.DataFrame", seed: int | None, csv: Path | None) -> None:
-    for name, errors in table.attrs["errors"].items():
-        for error in errors:
-            output.say(f"{name}: {error['kind']} in {error['count']:,} of its games: {error['summary']}")
+    output.show_errors(table.attrs["errors"])
     if seed is None:
         output.say(f"To play these games again, add --seed {table.seed[0]}")
     output.save_table(table, csv)

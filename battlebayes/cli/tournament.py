@@ -12,17 +12,20 @@ from battlebayes.cli import output, turns
 from battlebayes.cli.options import (
     BOTS,
     HIDERS,
+    RULES,
     SHOOTERS,
     UNDER_471,
     UNDER_TAG,
     Csv,
     Force,
+    FreshSeed,
     Jobs,
     MemoryLimit,
     OwnRules,
     PriorName,
     TimeLimit,
 )
+from battlebayes.support import outputs
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,12 +42,7 @@ Anchor = Annotated[
 def tournament(
     rules: Annotated[
         str | None,
-        Option(
-            "--rules",
-            metavar="RULES",
-            help="A preset (classic, russian, 471, tag), a TOML file, FILE.py:Class or openspiel:NAME.",
-            show_default="classic",
-        ),
+        Option("--rules", metavar="RULES", help=f"{RULES} For freeze tag, tag.", show_default="classic"),
     ] = None,
     players: Annotated[
         str | None,
@@ -52,11 +50,15 @@ def tournament(
             metavar="A,B,C",
             help=f"Each a shooter ({SHOOTERS}), optionally with +hider ({HIDERS}). "
             f"{UNDER_471} {UNDER_TAG} {BOTS}",
+            show_default="in Battleship: bayes, greedy, density+edges, parity+cold, hunt+clustered",
         ),
     ] = None,
-    games: Annotated[int | None, Option(metavar="N", help="Games in each match.", show_default="40")] = None,
+    games: Annotated[
+        int | None, Option(metavar="N", help="Games in each match.", show_default="40, or the game's own")
+    ] = None,
     matches: Annotated[
-        int | None, Option(metavar="N", help="Matches for each pair, with fresh players.", show_default="1")
+        int | None,
+        Option(metavar="N", help="Matches for each pair, with fresh players for each.", show_default="1"),
     ] = None,
     gauntlet: Annotated[str | None, Option(metavar="NAME", help="Play only this player's matches.")] = None,
     anchor: Anchor = None,
@@ -64,8 +66,13 @@ def tournament(
         Path | None,
         Option(metavar="DIR", help="A new folder for the run.", show_default="runs/1, runs/2, ..."),
     ] = None,
-    resume: Annotated[bool, Option("--resume", help="Go on with the run in --out, or the latest.")] = False,
-    extend: Annotated[bool, Option("--extend", help="Add players, games or matches to that run.")] = False,
+    resume: Annotated[
+        bool,
+        Option("--resume", help="Finish the run in --out, or the latest. It supplies the options left out."),
+    ] = False,
+    extend: Annotated[
+        bool, Option("--extend", help="As --resume, and add players, games or matches to the run.")
+    ] = False,
     hider: Annotated[
         str | None, Option(metavar="NAME", help="Under 471, the hider that lays every board.")
     ] = None,
@@ -73,18 +80,19 @@ def tournament(
     time_limit: TimeLimit = None,
     memory_limit: MemoryLimit = None,
     jobs: Jobs = None,
-    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Play on this Dask cluster.")] = None,
-    seed: Annotated[
-        int | None,
-        Option(min=0, metavar="N", help="The same seed gives the same games.", show_default="fresh"),
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Play on this Dask cluster. It needs the extra `cluster`.")
     ] = None,
+    seed: FreshSeed = None,
     csv: Csv = None,
     force: Force = False,
 ) -> None:
-    """Play a round robin, save every game, and show the standings."""
+    """Play a round robin, save every game, and show the standings.
+
+    Only bayes takes a --prior, and starts each match from it.
+    """
     from battlebayes.arena import field, store
     from battlebayes.contests.tournaments import run_tournament
-    from battlebayes.support import outputs
 
     inputs = [rules, prior, out, *map(str.strip, (players or "").split(","))]
     details = field.detail_columns(players or "")
@@ -126,7 +134,6 @@ def report(
 ) -> None:
     """Show a run's standings, and write its report as one HTML page."""
     from battlebayes.arena import load_run, store
-    from battlebayes.support import outputs
 
     out = None if out and out.resolve() == (run / store.REPORT).resolve() else out
     table = output.standings_table(csv, store.detail_columns(run))
@@ -142,9 +149,7 @@ def _present(run: "Run", page: Path | None, csv: Path | None) -> None:
         table = run.standings
     output.show_table(_columns(table, run.ranked_by))
     output.say()
-    for name, index in run.tally.index.items():
-        for fault in run.tally.players[index].faults.values():
-            output.say(f"{name}: {fault['kind']} in {fault['count']:,} of its games: {fault['summary']}")
+    output.show_errors({name: run.tally.faults_of(name).values() for name in run.players})
     for name, moves in getattr(run, "guesses", {}).items():
         output.say(f"{name} lost its belief, and so made {moves:,} of its moves at random")
     if (left := run.games_planned - run.tally.games) > 0:
@@ -172,10 +177,13 @@ def _columns(table: "pd.DataFrame", ranked_by: str) -> dict[str, Iterable[object
         return ["" if math.isnan(value) else format(value, form) for value in table[column]]
 
     columns = {"player": table.player, "games": table.games, "wins": table.wins}
-    columns |= {"draws": table.draws} if table.draws.any() else {}
+    if table.draws.any():
+        columns["draws"] = table.draws
     columns["won"] = texts("win_rate", ".1%")
-    columns |= {"score": texts("score", ".1f")} if "score" in table and ranked_by == "elo" else {}
-    columns |= {"faults": table.faults} if table.faults.any() else {}
+    if "score" in table and ranked_by == "elo":
+        columns["score"] = texts("score", ".1f")
+    if table.faults.any():
+        columns["faults"] = table.faults
     title, form = "Elo", "+z.0f"
     if ranked_by == "score":
         width = (table.score_high - table.score_low).median()

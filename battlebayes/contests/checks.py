@@ -19,12 +19,10 @@ from battlebayes.support.seeds import given_or_fresh
 if TYPE_CHECKING:
     import pandas as pd
 
-DEFAULT_GAMES = 10
-
 
 def run_check(
     bots: Field,
-    games: int = DEFAULT_GAMES,
+    games: int = 10,
     *,
     rules: Rules | PathLike = "classic",
     time_limit: float | None = None,
@@ -47,11 +45,10 @@ def run_check(
     game, limits, seed = load_game(rules), Limits().changed(time_limit, memory_limit), given_or_fresh(seed)
     console = Console.FOREGROUND if foreground else Console.SHOWN if show_output else Console.HIDDEN
     games, field = whole_number("games", games, 1), read_field(game, bots)
-    entries = [
-        entry._replace(bot=replace(entry.bot, console=console)) for entry in field if entry.bot
-    ] or field
+    entries = [entry._replace(bot=replace(entry.bot, console=console)) for entry in field if entry.bot]
     if not entries:
-        raise InputError("name a bot to check")
+        built_in = f"{field[0].spec} is built in; " if field else ""
+        raise InputError(f"{built_in}name a bot to check, as file.py:Class, a command or a players file")
     rows = []
     for entry in entries:
         rows.append(_row(check_bot(game, entry, games, limits, seed)))

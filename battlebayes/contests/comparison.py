@@ -53,6 +53,9 @@ def run_compare(
     `high` are its 95% interval, which holds although the games stop when it pleases. The `verdict` is `first`
     or `second` for the better one, `close` if they differ by less than `margin`, or else `undecided`.
     The table's `attrs` hold each player's distinct `errors`.
+
+    In the first few games nothing can be ruled out, and `low` and `high` are infinite. For a shooter that
+    learns, the difference is the mean over the games played. A hider that learns adapts to each one apart.
     """
     import pandas as pd
 
@@ -73,10 +76,8 @@ def run_compare(
             comparison.follow(batches)
     except KeyboardInterrupt as interruption:
         if comparison.games:
-            so_far = (
-                f"After {comparison.games:,} games the difference in {measure} was {comparison.estimate}."
-            )
-            interruption.add_note(so_far)
+            so_far = f"the difference in {measure} was {comparison.estimate}"
+            interruption.add_note(f"After {comparison.games:,} games {so_far}.")
         raise
     (mean, width), sides = comparison.estimate, dict(zip(("first", "second"), comparison.pair, strict=True))
     row = {

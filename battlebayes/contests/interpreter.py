@@ -24,6 +24,11 @@ class Answer(NamedTuple):
     percent: int | None
 
 
+def _with_ship(text: str) -> list[str]:
+    """Two words and then a ship's name, which may be empty or hold spaces."""
+    return [*text.split(" ", 2), ""][:3]
+
+
 class Setup:
     """The rules as the arena told them."""
 
@@ -50,14 +55,26 @@ class Setup:
 
 
 class GameView:
-    """What a bot may know of one game. Its lists and dicts are the bot's own, to change as it likes."""
+    """The `game` that a bot is given. Its lists and dicts are the bot's own, to change as it likes.
+
+    Attributes:
+        ships: Each ship's length by its name. `rows`, `cols`, `touching`, `feedback`, `turn`, `letters` and
+            `reveal` are the other rules.
+        cells: The names of all cells, in reading order.
+        unshot: Those that are still open.
+        wrecks: The cells of each ship that the bot has sunk, where the rules show them.
+        first: Whether the bot moves first.
+        rng: A `random.Random` made from this game's `seed`. The global `random` and `numpy.random` are
+            seeded with it too.
+        blocked: Under 471, the cell that is closed to the bot in this turn.
+        peeks: Under 471, a peek's accuracy by its cost. `points` has the other numbers.
+    """
 
     def __init__(self, setup: Setup, line: Line, seed: int, first: bool) -> None:
         self.rows, self.cols, self.ships = setup.rows, setup.cols, dict(setup.ships)
         self.touching, self.feedback, self.reveal = setup.touching, setup.feedback, setup.reveal
         self.turn, self.letters = setup.turn, setup.letters
         self.wrecks: list[list[str]] = []
-        """The cells of each ship that the bot has sunk, where the rules show them."""
         self.points, self.peeks = dict(setup.points), dict(setup.peeks)
         self.cells, self.unshot = list(setup.cells), list(setup.cells)
         self.seed, self.rng, self.first = seed, random.Random(seed), first
@@ -70,39 +87,45 @@ class GameView:
         return self._setup.rules
 
     def cell(self, row: int, col: int) -> str:
+        """The name of a cell. Rows and columns count from 0."""
         if not (0 <= row < self.rows and 0 <= col < self.cols):
             raise IndexError(f"row {row}, column {col} is off the board; both count from 0")
         return self._setup.cells[row * self.cols + col]
 
     def position(self, cell: str) -> tuple[int, int]:
+        """Its row and column."""
         return divmod(self._setup.cells.index(cell), self.cols)
 
     def neighbours(self, cell: str) -> list[str]:
+        """The cells that share a side with it."""
         row, col = self.position(cell)
         sides = (row - 1, col), (row + 1, col), (row, col - 1), (row, col + 1)
         return [self.cell(*side) for side in sides if 0 <= side[0] < self.rows and 0 <= side[1] < self.cols]
 
     def peek(self, cell: str, cost: int) -> Answer:
+        """Under 471, pay to look at a cell. Each action's answer has a `result`, `ship` and `percent`."""
         return self._act("peek", cell, cost)
 
     def shoot(self, cell: str) -> Answer:
+        """Under 471, fire at a cell."""
         answer = self._act("shoot", cell)
         if answer.result != "invalid":
             self.cross_off(cell)
         return answer
 
     def block(self, cell: str) -> Answer:
+        """Under 471, close a cell to the opponent."""
         return self._act("block", cell)
 
     def cross_off(self, cell: str) -> None:
-        """A new list, so that a bot may keep or change the old one."""
+        # A new list, so that a bot may keep or change the old one.
         self.unshot = [own for own in self.unshot if own != cell.upper()]
 
     def _act(self, *words: object) -> Answer:
         if not self._setup.points:
             raise RuntimeError("this belongs to the rules 471; under these, return the cell from shoot(self)")
         self._line.write(*words)
-        result, percent, ship = [*self._line.read()[1].split(" ", 2), ""][:3]
+        result, percent, ship = _with_ship(self._line.read()[1])
         return Answer(result, ship, int(percent) or None)
 
 
@@ -132,10 +155,11 @@ class Interpreter:
                     signature(getattr(self.bot, method)).bind(*names)
                 except (AttributeError, TypeError):
                     wanted = ", ".join(["self", *names])
-                    form = f"def {method}({wanted})" + ", which returns that many cells" * (method == "salvo")
-                    sys.exit(f"{type(self.bot).__name__} needs a method of this form: {form}")
+                    form = f"def {method}({wanted})"
+                    hint = ", which returns that many cells" if method == "salvo" else ""
+                    sys.exit(f"{type(self.bot).__name__} needs a method of this form: {form}{hint}")
+        missing = [method for method in forms if not hasattr(self.bot, method)]
         for own in (own for own in dir(self.bot) if own not in forms and not own.startswith("_")):
-            missing = [method for method in forms if not hasattr(self.bot, method)]
             for meant in get_close_matches("hide" if own.startswith("place") else own, missing, 1, 0.8):
                 self.line.write(f"note The arena never calls {own}; did you mean {meant}?")
         if "battlebayes.inference" in sys.modules:  # Load the solver now, and not on the clock.
@@ -200,12 +224,12 @@ class Interpreter:
         self.game.wrecks.append(rest.split())
 
     def on_result(self, rest: str) -> None:
-        cell, result, ship = [*rest.split(" ", 2), ""][:3]
+        cell, result, ship = _with_ship(rest)
         self.game.cross_off(cell)
         self._call("observe", cell, result, ship)
 
     def on_incoming(self, rest: str) -> None:
-        self._call("incoming", *[*rest.split(" ", 2), ""][:3])
+        self._call("incoming", *_with_ship(rest))
 
     def on_opponent(self, rest: str) -> None:
         action, cell, *cost = rest.split()

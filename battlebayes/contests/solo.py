@@ -40,7 +40,8 @@ def run_solo(
     """Count the shots that a shooter needs for `games` fleets of a hider (100), or for given `layouts`.
 
     `player` is a built-in shooter, an outside bot or its class, or several, as in a players file. A seed
-    gives every shooter the same fleets. One that learns plays on one core.
+    gives every shooter the same fleets, which no tournament has. One that learns plays on one core. A game
+    that a bot forfeits counts as a shot at every cell, or under 471 as no gain.
 
     The table has a row for each game: `game, shots`, and where they apply `turns`, `score` (under 471), a
     bot's `fault`, the `luck`, and the `player` if there are several; then the `seed`. `luck` is the shots
@@ -74,8 +75,9 @@ def run_solo(
     table = pd.concat(
         [_table(series, own).assign(player=name) for name, own in named.items()], ignore_index=True
     )
-    table = table.drop(columns=["player"] * (len(named) == 1)).fillna({"fault": "", "luck": 0.0})
-    table["seed"] = str(seed)
+    table = table.fillna({"fault": "", "luck": 0.0}).assign(seed=str(seed))
+    if len(named) == 1:
+        del table["player"]
     table.attrs = {"measure": series.measure, "errors": {name: own.errors() for name, own in named.items()}}
     return table
 

@@ -16,9 +16,8 @@ from battlebayes.arena.bots.host import WRITTEN
 from battlebayes.arena.bots.process import Usage
 from battlebayes.arena.bots.spec import Bot, Console, Limits
 from battlebayes.arena.field import Entry, number_repeats
-from battlebayes.arena.game import Record
+from battlebayes.arena.game import GameOptions, Record
 from battlebayes.arena.schedule import Match
-from battlebayes.support.errors import InputError
 
 REPEATED_GAMES = 2
 NEAR_LIMIT = 0.5
@@ -41,8 +40,7 @@ class Verdict:
 
 def check_bot(game: Any, entry: Entry, games: int, limits: Limits, seed: int) -> Verdict:
     """Play against the game's `sparring_partner`, and then play the first games again."""
-    if entry.bot is None:
-        raise InputError(f"{entry.spec} is built in; check takes file.py:Class, a command or a players file")
+    assert entry.bot
     verdict = Verdict(entry.name)
     with _watching_files(entry.bot) as (bot, written):
         records = _spar(game, entry._replace(bot=bot), games, limits, seed, verdict)
@@ -50,27 +48,24 @@ def check_bot(game: Any, entry: Entry, games: int, limits: Limits, seed: int) ->
         verdict.warnings = _hints(bot, verdict.fault)
     else:
         verdict.warnings = verdict.usage.notes + game.remarks(records, entry.name)
-        if bot.console is not Console.FOREGROUND:
-            verdict.warnings += _about_usage(verdict.usage, limits)
-            quiet, first = (
-                entry._replace(bot=replace(entry.bot, console=Console.HIDDEN)),
-                records[:REPEATED_GAMES],
+    if not verdict.fault and bot.console is not Console.FOREGROUND:
+        verdict.warnings += _about_usage(verdict.usage, limits)
+        quiet = entry._replace(bot=replace(entry.bot, console=Console.HIDDEN))
+        first = records[:REPEATED_GAMES]
+        if _spar(game, quiet, len(first), limits, seed, Verdict(entry.name)) != first:
+            verdict.warnings.append(
+                "It plays differently under the same seed, so its runs cannot be repeated."
             )
-            if _spar(game, quiet, len(first), limits, seed, Verdict(entry.name)) != first:
-                verdict.warnings.append(
-                    "It plays differently under the same seed, so its runs cannot be repeated."
-                )
     if written:
-        names = ", ".join(written[:NAMED_FILES]) + f" and {len(written) - NAMED_FILES:,} more" * (
-            len(written) > NAMED_FILES
-        )
-        verdict.warnings.append(f"It wrote files, which would carry into a graded run: {names}")
+        names, others = ", ".join(written[:NAMED_FILES]), len(written[NAMED_FILES:])
+        more = f" and {others:,} more" if others else ""
+        verdict.warnings.append(f"It wrote files, which would carry into a graded run: {names}{more}")
     return verdict
 
 
 def _spar(game: Any, entry: Entry, games: int, limits: Limits, seed: int, verdict: Verdict) -> list[Record]:
     """Play until the first fault, and fill in the verdict."""
-    partners = [Entry(game.sparring_partner, game.sparring_partner)] * (getattr(game, "seats", 2) - 1)
+    partners = [Entry(game.sparring_partner, game.sparring_partner)] * (GameOptions.of(game).seats - 1)
     table = tuple(number_repeats([entry, *partners]))
     records: list[Record] = []
     with seated(game, Match(0, table, seed), limits) as sitting:
@@ -121,11 +116,8 @@ def _watching_files(bot: Bot) -> Iterator[tuple[Bot, list[str]]]:
     whole = len(before) < WATCHED_FILES
     written |= {path for path, stamp in after.items() if before.get(path, None if whole else stamp) != stamp}
     written -= {Path(own.path) for own in psutil.Process().open_files()}  # Such as our redirected output.
-    kept = (
-        path.relative_to(folder) if path.is_relative_to(folder) else path
-        for path in written
-        if path.is_file()
-    )
+    left = filter(Path.is_file, written)
+    kept = (path.relative_to(folder) if path.is_relative_to(folder) else path for path in left)
     names += sorted(str(path) for path in kept if CACHES.isdisjoint(path.parts))
 
 

@@ -33,7 +33,7 @@ class Diagnosis(NamedTuple):
     """Of the message in the output."""
 
     def __str__(self) -> str:
-        return self.message + f" ({self.place})" * bool(self.place)
+        return f"{self.message} ({self.place})" if self.place else self.message
 
 
 def diagnose(fault: Mapping[str, str]) -> Diagnosis:

@@ -32,12 +32,8 @@ class Pipes:
         options: dict[str, Any] = {"stderr": pipe, "env": environment, "start_new_session": True}
         if console is Console.FOREGROUND:
             terminal = os.dup(0)
-            debugging = {
-                "PYTHONBREAKPOINT": f"{debug.__module__}.debug",
-                **environment,
-                TERMINAL: str(terminal),
-            }
-            options = {"env": debugging, "pass_fds": [terminal]}
+            debugging = {"PYTHONBREAKPOINT": f"{debug.__module__}.debug", **environment}
+            options = {"env": debugging | {TERMINAL: str(terminal)}, "pass_fds": [terminal]}
         elif signal.getsignal(signal.SIGINT) is signal.SIG_IGN:  # As in a background job. See `interrupt`.
             options["preexec_fn"] = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
         try:

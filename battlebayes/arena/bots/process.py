@@ -132,9 +132,8 @@ class BotProcess:
             if words:
                 return words
             if self._pipes.ended and not self._pipes.exchange(0):
-                raise self.fail(
-                    "crash", f"{self._pipes.cause_of_end()} before it answered {self._question!r}"
-                )
+                cause = self._pipes.cause_of_end()
+                raise self.fail("crash", f"{cause} before it answered {self._question!r}")
 
     @contextmanager
     def judging(self, words: Sequence[str]) -> Iterator[None]:
@@ -215,7 +214,7 @@ class BotProcess:
         if self._pipes.received > FLOOD_BYTES:
             raise self.fail("flood", f"printed more than {FLOOD_BYTES // 10**6} MB in one game")
         if overdue := self._clock.overdue():
-            ignored = f"; it printed {self._ignored!r}, which is no answer" * bool(self._ignored)
+            ignored = f"; it printed {self._ignored!r}, which is no answer" if self._ignored else ""
             raise self.fail("timeout", f"did not answer {self._question!r} {overdue}{ignored}")
 
     def _check_memory(self) -> None:

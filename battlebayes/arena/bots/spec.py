@@ -31,15 +31,13 @@ class Limits:
     """What an outside bot may use."""
 
     seconds: float = 2.0
-    """Of processor time, for each answer. There is a reserve for slow ones: see `clock`."""
+    """Of processor time, for each answer. Slower ones draw on a reserve of four times this a game."""
     megabytes: int = 1024
     """Resident memory of the bot and its children."""
 
     def __post_init__(self) -> None:
         if not 0 < self.seconds <= MAX_SECONDS:
-            raise InputError(
-                f"the time limit must be above 0 and at most {MAX_SECONDS} s, not {self.seconds}"
-            )
+            raise InputError(f"the time limit must be above 0 and at most an hour, not {self.seconds} s")
         object.__setattr__(self, "seconds", float(self.seconds))
         whole_number("the memory limit, in MB,", self.megabytes, 1)
 
@@ -100,7 +98,7 @@ class Bot:
                 )
         if self.python_class:
             return [sys.executable, "-P", "-m", "battlebayes.arena.bots.host", interpreter, self.python_class]
-        return [sys.executable] * self.program[0].endswith(".py") + list(self.program)
+        return [sys.executable, *self.program] if self.program[0].endswith(".py") else list(self.program)
 
     def settings(self) -> dict[str, Any]:
         """JSON for `run.json`. The digests let `edits` tell two versions of a bot apart."""

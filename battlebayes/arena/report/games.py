@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from battlebayes.arena.game import Record
+from battlebayes.arena.game import Record, key_of
 from battlebayes.arena.report.exhibits import Replays
 from battlebayes.arena.run import Run
 from battlebayes.support.errors import InputError
@@ -17,19 +17,12 @@ from battlebayes.support.files import parsing
 Located = tuple[str, Record]
 Key = tuple[int, int]
 """A game's match and number."""
-
-
-def key_of(record: Record) -> Key:
-    return record["match"], record["game"]
+_LISTED = ("match", "game", "players", "winner", "score", "forfeit")
 
 
 def heading(record: Record) -> dict[str, Any]:
     """What a list of games says of one."""
-    said: dict[str, Any] = {
-        key: record[key]
-        for key in ("match", "game", "players", "winner", "score", "forfeit")
-        if key in record
-    }
+    said = {key: record[key] for key in _LISTED if key in record}
     if not all(isinstance(own, int | float) and math.isfinite(own) for own in said.get("score") or ()):
         del said["score"]  # A browser reads no NaN.
     if "faults" in record:
@@ -55,8 +48,8 @@ def extremes(games: Sequence[Located], merit: Callable[[Record, int], float]) ->
 
 def first_faults(run: Run) -> Iterator[tuple[tuple[str, str], Located]]:
     """By player and error, the game in which it first happened."""
-    for name, index in run.tally.index.items():
-        for error, fault in run.tally.players[index].faults.items():
+    for name in run.players:
+        for error, fault in run.tally.faults_of(name).items():
             for match, table in enumerate(run.tables):
                 with suppress(InputError):  # Another match of the same players, not yet played.
                     if name in table and (len(table) != 2 or fault["opponent"] in table):

@@ -8,9 +8,10 @@ from urllib.parse import urlencode
 
 import numpy as np
 import pandas as pd
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
 from battlebayes.arena import store
+from battlebayes.arena.game import key_of
 from battlebayes.arena.report import charts, games
 from battlebayes.arena.report.exhibits import Exhibits, HasExhibits, Replays, seat_measures
 from battlebayes.arena.run import Run, load_run
@@ -28,7 +29,8 @@ SHOWN = "^(player|games|wins|draws|win_rate|faults|(elo|score)(_low|_high)?)$"
 def write_report(run: Run | PathLike, path: PathLike | None = None, game: object = None) -> Path:
     """Save a run's report as one HTML page, by default in its folder, and return its path.
 
-    `game` is the one that was played. Pass it if it is your own, and has `exhibits` for the page.
+    The run need not be finished. `game` is the one that was played: pass it if it is your own, and has
+    `exhibits` for the page.
     """
     report = Report(run if isinstance(run, Run) else load_run(run), game)
     path = Path(path or report.run.path / store.REPORT)
@@ -57,11 +59,7 @@ class Report:
 
     def tables(self) -> str:
         """The part of the page that changes as the run goes on."""
-        return (
-            _templates()
-            .get_template("tables.html")
-            .render(self._table_facts(dict(games.first_faults(self.run))))
-        )
+        return _template("tables.html").render(self._table_facts(dict(games.first_faults(self.run))))
 
     def page(self, api: str | None = None) -> str:
         """With the address of the run's `api`, the page asks there for games in place of holding them."""
@@ -74,24 +72,20 @@ class Report:
         featured = [
             extremes[name][kind] for kind in ("worst", "best") for name in self._ranking if name in extremes
         ]
-        featured += [games.key_of(record) for _, record in faults.values()]
+        featured += [key_of(record) for _, record in faults.values()]
         held = [] if api else games.selection([*records, *faults.values()], featured, replays.most)
-        spare = (games.key_of(record) for _, record in held if self.run.tally.games <= replays.most_detailed)
+        spare = (key_of(record) for _, record in held if self.run.tally.games <= replays.most_detailed)
         detailed = set(list(dict.fromkeys([*featured, *spare]))[: replays.most_detailed])
-        watchable = (games.watchable(own, replays, games.key_of(own[1]) in detailed) for own in held)
-        return (
-            _templates()
-            .get_template("report.html")
-            .render(
-                self._table_facts(faults) | self._charts(shown),
-                sample=len(records) if sampled else None,
-                extremes=extremes,
-                reviews=shown.reviews,
-                held=len(held),
-                detailed=len(detailed),
-                replays=replays,
-                data={"setting": replays.setting, "api": api, "packed": games.packed(watchable)},
-            )
+        watchable = (games.watchable(own, replays, key_of(own[1]) in detailed) for own in held)
+        return _template("report.html").render(
+            self._table_facts(faults) | self._charts(shown),
+            sample=len(records) if sampled else None,
+            extremes=extremes,
+            reviews=shown.reviews,
+            held=len(held),
+            detailed=len(detailed),
+            replays=replays,
+            data={"setting": replays.setting, "api": api, "packed": games.packed(watchable)},
         )
 
     def _exhibits(self, records: list[games.Located]) -> Exhibits:
@@ -117,8 +111,8 @@ class Report:
             "shares": run.cross_table.to_numpy(),
             "scores": run.cross_scores.to_numpy() if by == "score" else None,
             "superiority": run.superiority.to_numpy(),
-            "faults": {name: run.tally.players[run.tally.index[name]].faults for name in self._ranking},
-            "first_faults": {error: games.key_of(record) for error, (_, record) in first_faults.items()},
+            "faults": {name: run.tally.faults_of(name) for name in self._ranking},
+            "first_faults": {error: key_of(record) for error, (_, record) in first_faults.items()},
         }
 
     def _charts(self, shown: Exhibits) -> dict[str, Any]:
@@ -135,7 +129,7 @@ class Report:
 
 
 @cache
-def _templates() -> Environment:
+def _template(name: str) -> Template:
     templates = Environment(
         loader=FileSystemLoader(PAGE),
         autoescape=True,
@@ -145,7 +139,7 @@ def _templates() -> Environment:
     )
     templates.globals |= {"mark": MARK, "address": _address}
     templates.filters["commas"] = "{:,}".format
-    return templates
+    return templates.get_template(name)
 
 
 def _address(game: games.Key | None = None, **filters: str) -> str:

@@ -179,7 +179,7 @@ class Explorer:
         model, bonuses = self._model, {USE: -0.1}
         if USE in map(ACTIONS.index, model.legend.actions) and model.use_untried(seen.avatar_type, seen.held):
             return {USE: FIRING}
-        if not ((weapon := model.weapons.get(seen.avatar_type)) and model.use_effect(seen).fires):
+        if not ((weapon := model.weapons.get(seen.avatar_type)) and guide.fires(seen.avatar_type, seen.held)):
             return bonuses
         prey, here = terrain["prey"] > 0, cells_of(seen).item(0)
         for way in range(NIL) if any(seen.facing) and not weapon.way else [NIL]:

@@ -73,6 +73,9 @@ class Guide:
             0.0 if model.moving[kind] and model.has_met(avatar, kind) else model.curiosity(avatar, kind, held)
         )
 
+    def fires(self, avatar: int, held: Held) -> bool:
+        return self.model.fires(avatar, held)
+
     def worth(self, kind: int, effect: Effect) -> float:
         """Of bringing about a known effect on a type."""
         if effect.wins:
@@ -91,7 +94,8 @@ class Guide:
         effects = [model.step_onto(contact) for contact in contacts[:-1]]
         curious = np.zeros(model.edge, dtype=bool)
         weapon, use = model.weapons.get(avatar), model.likeliest(Stage.USE, avatar, -1, held)
-        targets = weapon.targets if weapon and use.fires else {}
+        fires = self.fires(avatar, held)
+        targets = weapon.targets if weapon and fires else {}
         for kind, (effect, contact, ground) in enumerate(zip(effects, contacts, terrain, strict=False)):
             bits, gait = self._curiosity(avatar, kind, held), model.gaits.get(kind)
             enemy = gait and not effect.blocks and contact["kills"][TOUCHED].max() > 0.5
@@ -116,7 +120,7 @@ class Guide:
         self._hope_for_shelter(contacts[:-1], curious & ~model.touched)
         allowed = np.array([float(action in model.legend.actions) for action in ACTIONS])
         allowed[NIL] = 0.5
-        allowed[USE] *= 0.7 if weapon is None or use.fires else 0.05
+        allowed[USE] *= 0.7 if weapon is None or fires else 0.05
         return Outlook(
             laws._replace(contacts=contacts), terrain, _gear(allowed, weapon), allowed, curious, effects
         )

@@ -14,10 +14,11 @@ import numpy as np
 from learning.yolo.agent.guide import CURIOUS, PER_BIT, RISKY, Guide, Outlook
 from learning.yolo.agent.planner import Planner
 from learning.yolo.agent.simulator import Working
-from learning.yolo.knowledge.learn.effects import BLOCKS, HEALTH, NOTHING, REMOVES
+from learning.yolo.knowledge.learn.effects import BLOCKS, HEALTH, NOTHING, REMOVES, Stage
 from learning.yolo.knowledge.predict.model import Model
 from learning.yolo.observation import WIN, Action, Held, Observation, action_code
 
+FAIR_CHANCE = 0.15
 FEW_TRIES = 3
 """So few may have been misread, or spoiled by a rule not known yet."""
 
@@ -49,6 +50,11 @@ class Optimist(Guide):
             return super()._curiosity(avatar, kind, held)
         return 0.0
 
+    def fires(self, avatar: int, held: Held) -> bool:
+        """A shot that hits at once is never seen, and passes for a dud. So a fair chance is enough."""
+        chances = self.model.chances(Stage.USE, avatar, -1, held)
+        return sum(chance for effect, chance in chances.items() if effect.fires) > FAIR_CHANCE
+
     @cached_property
     def _fates(self) -> np.ndarray:
         """A box or a shot is worth sending into each type that it has not met."""
@@ -66,7 +72,7 @@ class Optimist(Guide):
             self._curiosity(avatar, kind, held) * curious for kind, curious in enumerate(outlook.curious)
         ]
         contacts["matters"] |= outlook.curious
-        if avatar in model.weapons and model.fires(avatar, held):
+        if avatar in model.weapons and self.fires(avatar, held):
             untried = (self._fates["novelty"][model.shots[avatar], :-1] > 0) & ~model.mask(
                 filter(model.is_scenery, range(model.edge))
             )

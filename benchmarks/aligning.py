@@ -121,7 +121,7 @@ def outcome(trial: Trial) -> str:
 
 
 def merges(title: str, names: tuple[str, ...], repeats: int) -> None:
-    rng = np.random.default_rng(1231)
+    rng = np.random.default_rng(77)
 
     def row(resolution: float) -> list[object]:
         trials = (trial(names, frames, resolution, rng) for frames in FRAMES * repeats)

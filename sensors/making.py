@@ -22,7 +22,7 @@ from sensors.mapping.storage import is_saved_map
 from sensors.poses.agreement import conflicts
 from sensors.poses.aligning import align
 from sensors.poses.correcting import CHOICES, correct_poses
-from sensors.poses.geometry import compose
+from sensors.poses.geometry import ORIGIN, compose
 from sensors.poses.trajectory import Trajectory
 from sensors.scan import Scan
 
@@ -116,14 +116,10 @@ def make_map(
 
     notes = []
     for name, part in zip(names, saved, strict=True):
-        found = list(part.notes)
         with located(name):
-            grid.check_resolution(part)
-            if poses != "given":
-                pose, note = align(grid, part)
-                part, found = part.moved(pose), [*found, note]
-        grid = grid.merge(part)
-        notes += [f"{name}: {note}" for note in found if note]
+            pose, note = align(grid, part) if poses != "given" else (ORIGIN, "")
+            grid = grid.merge(part.moved(pose))
+        notes += [f"{name}: {each}" for each in (*part.notes, note) if each]
     for source in sources:
         log = source.log
         # A transcript's poses are the world's own.

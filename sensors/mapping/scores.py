@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from battlebayes.support.errors import InputError, whole_number
-from battlebayes.support.progress import Progress
+from battlebayes.support.errors import InputError
 from sensors.mapping.cells import WALL
 from sensors.mapping.grid import OccupancyGrid
 from sensors.mapping.model import SensorModel
 from sensors.mapping.tracing import HITS, PASSES
 from sensors.scan import Scan
+
+EVERY = 5
+"""One scan in this many is held out."""
 
 
 class Scores(NamedTuple):
@@ -31,8 +33,6 @@ class Holdout(NamedTuple):
     scores: Scores
     plain_counts: Scores
     """The baseline: (hits + 0.1) / (hits + passes + 0.3), and a wall above a half."""
-    grid: OccupancyGrid
-    """Of all the scans, the held-out ones included."""
 
 
 def agreement(grid: OccupancyGrid) -> float:
@@ -81,30 +81,21 @@ def compare(trained: OccupancyGrid, held_out: OccupancyGrid) -> tuple[Scores, Sc
     return score(probability, states == WALL, hits, passes), score(plain, plain > 0.5, hits, passes)
 
 
-def holdout(
-    scans: Iterable[Scan],
-    resolution: float = 0.05,
-    sensor: SensorModel | None = None,
-    every: int = 5,
-    progress: Progress | None = None,
-) -> Holdout:
+def holdout(scans: Iterable[Scan], resolution: float = 0.05, sensor: SensorModel | None = None) -> Holdout:
     """Map all but every fifth scan, and score the map on those.
 
     Each held-out scan marks its end cells as walls, and the other cells that it crosses as free. Cells that
     the other scans never saw are left out. The result has the map's `scores` and those of `plain_counts`,
-    each with `average_precision`, `log_loss`, `walls_found` and `false_walls`, and the `grid` of all scans.
+    each with `average_precision`, `log_loss`, `walls_found` and `false_walls`.
     """
-    whole_number("every", every, 2)
     trained, held_out = OccupancyGrid(resolution, sensor), OccupancyGrid(resolution, sensor)
 
     def training() -> Iterator[Scan]:
         for count, scan in enumerate(scans, start=1):
-            if count % every:
+            if count % EVERY:
                 yield scan
             else:
                 held_out.add(scan)
-            if progress and isinstance(scans, Sized):
-                progress(count, len(scans))
 
     trained.add(training())
-    return Holdout(*compare(trained, held_out), trained.merge(held_out))
+    return Holdout(*compare(trained, held_out))

@@ -23,8 +23,9 @@ from sensors.poses.reference import ON_WALL, Reference, oriented
 from sensors.poses.search import Window, search
 
 # These were chosen on other merges than those that `benchmarks/aligning.py` scores.
-CONFLICT = 4
-"""A point on the other map's floor cancels this many shared ones."""
+CONFLICT, RIVAL_CONFLICT = 4, 2
+"""A point on the other map's floor cancels this many shared ones. A rival fit is judged more mildly, since
+among lookalikes the one that clashes least need not be the true one."""
 LEAD, RIVAL = 50, 0.6
 """A fit is clearly the best if it leads by this many points, and no other has this share of its merit."""
 TIE = 0.75
@@ -158,7 +159,8 @@ def align(fixed: OccupancyGrid, other: OccupancyGrid, presume_shared: bool = Fal
 def _choose(pair: _Pair, given: _Fit) -> _Fit:
     fits = [given, *pair.fits()]
     best = max(fits, key=lambda fit: fit.merit)
-    rival = max([0.0, *(fit.merit for fit in fits if pair.apart(fit, best) > DISTINCT)])
+    others = [fit for fit in fits if pair.apart(fit, best) > DISTINCT]
+    rival = max([0.0, *(fit.shared - RIVAL_CONFLICT * fit.conflicting for fit in others)])
     if given.holds and (pair.apart(given, best) < ON_WALL or given.merit > TIE * best.merit):
         return given
     if best.merit < LEAD or best.shared < LEAST_OVERLAP * pair.size:

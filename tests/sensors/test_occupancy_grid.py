@@ -187,18 +187,16 @@ def test_agreement_falls_with_bad_poses():
     assert math.isnan(agreement(OccupancyGrid().add(good[0])))
 
 
-def test_holdout_keeps_all_scans_for_the_map():
+def test_holdout_scores_a_map_if_there_are_enough_scans():
     scans = room_scans(30)
-    result = holdout(scans)
-    assert result.scores.average_precision > 0.8
-    pd.testing.assert_frame_equal(result.grid.to_frame(), OccupancyGrid().add(scans).to_frame(), atol=1e-4)
+    assert holdout(scans).scores.average_precision > 0.8
     with pytest.raises(InputError, match="too few scans"):
         holdout(scans[:4])
 
 
 def test_held_out_scores_on_a_real_log(shared_data):
     """Against OctoMap's figures there: precision 0.530, and 74.0% of walls found with 1.28% false."""
-    scores, plain, _ = holdout(read_log(shared_data / "mapping/carmen/intel-corrected.log.gz"))
+    scores, plain = holdout(read_log(shared_data / "mapping/carmen/intel-corrected.log.gz"))
     assert plain[:2] == pytest.approx((0.637, 0.040), abs=5e-4)
     assert scores.average_precision > 1.2 * 0.530 and scores.log_loss < 0.9 * plain.log_loss
     assert scores.walls_found > 0.740 and scores.false_walls < 1.1 * 0.0128

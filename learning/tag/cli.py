@@ -149,8 +149,7 @@ def track(
 ) -> None:
     """Learn how the agents in a tracks file move, and forecast where they will go.
 
-    Without --predict, it prints each agent's steering style. For a crowd it prints instead how well it
-    forecasts the tracks that it learned from.
+    Without --predict, it prints each agent's steering style or, for a crowd, the errors on those same tracks.
     """
     from learning.tag import TrackModel, load_tracks
     from learning.tag.tracks.files import agent_named

@@ -70,8 +70,8 @@ def as_text(steps: list[dict[str, Any]]) -> str:
         for panel in step["panels"]:
             seen = panel["text"].rstrip().replace("\n", "\n      ")
             lines.append(f"  {panel['title']}\n    sees {seen or 'nothing'}")
-            if shares := "; ".join(f"{label} ({share:.0%})" for label, share in panel["bars"]):
-                lines.append(f"    believes {shares}")
+            if shares := [f"{label} ({share:.0%})" for label, share in panel["bars"] if round(share, 2)]:
+                lines.append(f"    believes {'; '.join(shares)}")
     return "\n".join(lines)
 
 

@@ -29,13 +29,7 @@ Count = Callable[[Problem, float], Posterior | None]
 class Openings:
     def __init__(self, board: Board, count: Count) -> None:
         self.board, self.count = board, count
-        ships, slots = board.fits.shape
-        self._images = (board.placement_symmetries + slots * np.arange(ships)[:, None]).reshape(
-            -1, ships * slots
-        )
-        """Where each symmetry sends each weight."""
-        entries = np.concatenate([self._images, ships * slots + board.symmetries], axis=1)
-        self._hashes = (entries**3 % 1_000_003).astype(float)
+        self._images, self._hashes = _images(board)
         self._solved: OrderedDict[tuple[bytes, bytes, float], Posterior] = OrderedDict()
         self._recent: deque[tuple[Problem, float, Posterior]] = deque(maxlen=RECENT)
 
@@ -78,6 +72,15 @@ class Openings:
                     total = counts[0].sum()
                     return Posterior(np.log(total), counts / total) if total else None
         return None
+
+
+@lru_cache(maxsize=32)
+def _images(board: Board) -> tuple[np.ndarray, np.ndarray]:
+    """Where each symmetry sends each weight, and a row that hashes a position's image under it."""
+    ships, slots = board.fits.shape
+    images = (board.placement_symmetries + slots * np.arange(ships)[:, None]).reshape(-1, ships * slots)
+    entries = np.concatenate([images, ships * slots + board.symmetries], axis=1)
+    return images, (entries**3 % 1_000_003).astype(float)
 
 
 def _sent(by_placement: np.ndarray, image: np.ndarray) -> np.ndarray:

@@ -174,16 +174,17 @@ def _sweep(problem: Problem, budget: float) -> Sweep | None:
     """The sweep, if it is the cheaper method and affordable."""
     rows, cols, touching = problem.board.shape
     narrow = min(rows, cols) <= NARROW[touching] and not problem.hits.any()
-    return Sweep.within(problem, budget) if _unsettled(problem) + narrow > COUNTED_AT_ONCE else None
+    return Sweep.within(problem, budget) if _more_unsettled(problem, COUNTED_AT_ONCE - narrow) else None
 
 
-def _unsettled(problem: Problem) -> int:
-    return int(((problem.weights > 0).sum(axis=1) > 1).sum())
+def _more_unsettled(problem: Problem, ships: int) -> bool:
+    """Whether more than that many ships have a choice of placements."""
+    return len(problem.weights) > ships and ((problem.weights > 0).sum(axis=1) > 1).sum() > ships
 
 
 def _branch(problem: Problem, budget: float) -> tuple[float, np.ndarray]:
     """The total and the marginals, as `branching.solve` gives them."""
-    if problem.board.clearance and _unsettled(problem) > COUNTED_AT_ONCE and budget < LAST_RESORT:
+    if problem.board.clearance and _more_unsettled(problem, COUNTED_AT_ONCE) and budget < LAST_RESORT:
         # Without contact, what is too large for the sweep is far too large for branching.
         budget = min(budget, QUICK_SEARCH)
     return _solve(problem, budget, np.empty((0, len(problem.weights)), np.int64))[:2]

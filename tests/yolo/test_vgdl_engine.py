@@ -404,7 +404,7 @@ def test_files_as_people_save_them(write):
     ).replace("\n", "  \r\n\r\n")
     layout = (SAMPLES / "vault_lvl0.txt").read_text()
     level = Game.load(write(messy, "vault.txt")).load_level(
-        write("\r\n" + layout.replace("\n", " \r\n").replace(" \r", "\r", 1), "level.txt")
+        write("\r\n" + layout.replace("\n", " \r\n") + "  \r\n", "level.txt")
     )
     assert summary(after(level.start(), "drrrr")) == summary(
         after(Game(VAULT).level(layout).start(), "drrrr")

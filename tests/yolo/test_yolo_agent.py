@@ -59,6 +59,11 @@ def test_a_puzzle_is_planned_and_its_points_come_before_the_win():
     assert "pit" in agent.knowledge.objects.pushable()["stone"]
 
 
+def test_rehearsals_leave_a_small_budget_room_to_search():
+    level = QUARRY.level("wwwwwww\nwA....w\nw..wwfw\nwwwwwww")
+    assert play(level, budget=Budget(30), ticks=100).to_frame().outcome.item() == "win"
+
+
 def test_a_search_that_is_running_out_of_time_settles_for_points():
     rules = Game((SAMPLES / "quarry.txt").read_text().replace("limit=500", "limit=40"))
     level = rules.level("wwwwwwwwwwww\nwA.......wfw\nw.s.s.s..www\nw..s.s...www\nw..c.....www\nwwwwwwwwwwww")

@@ -79,6 +79,8 @@ def test_spaces_are_empty_cells_and_long_rows_widen():
     level = coins().level("        \n A  e   \n        ")
     assert (level.width, level.height, level.start().observation.position) == (8, 3, (1, 1))
     assert coins().level("A..e\n.......").width == 7
+    strays = coins().level("A..e  \n   \n")
+    assert (strays.width, strays.height) == (4, 1)
 
 
 def test_a_recording_keeps_the_number_of_its_level():

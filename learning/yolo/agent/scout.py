@@ -32,8 +32,8 @@ CAUTION = 3
 """Standing must be harmless for this many times as long as the wait."""
 LONGEST_TURN = 300
 """MCTS is interrupted after this many ticks even if it scores, since points may never lead to a win."""
-ALONE, SHARED = 0.9, 0.5
-"""The search's share of a tick in which the route decides, and of one in which MCTS may have to."""
+REHEARSING, ALONE, SHARED = 0.4, 0.9, 0.5
+"""The shares of a tick at which rehearsals end, and the search: if the route decides, and if MCTS may."""
 
 
 class Scout:
@@ -49,12 +49,14 @@ class Scout:
     def act(self, state: ForwardModel) -> int | None:
         """None leaves this tick, and the rest of its budget, to MCTS."""
         self._state, route = state, self.route
+        self._simulator.allow(REHEARSING)
         is_open = self._is_open()
         if is_open or not route or self._now() < route.begins:
             self._simulator.allow(ALONE if is_open else SHARED)
             next(self._job)
             self._simulator.allow(1)
             is_open = (is_open and self.route is route) or self._is_open()
+        self._simulator.allow(1)
         return self.route.take(self._now()) if self.route and is_open else None
 
     def _is_open(self) -> bool:

@@ -74,12 +74,15 @@ class Level:
         return sprites
 
     def _read(self, layout: str, source: str) -> list[tuple[str, int, int]]:
-        lines = [(number, line.rstrip("\r\t")) for number, line in enumerate(layout.split("\n"), start=1)]
+        texts = layout.split("\n")
+        # Spaces that end a line are strays, unless the level has others, as empty cells.
+        strays = "\r\t" if any(" " in text.rstrip() for text in texts) else "\r\t "
+        lines = [(number, text.rstrip(strays)) for number, text in enumerate(texts, start=1)]
         filled = [at for at, (_, line) in enumerate(lines) if line]
         if not layout.strip():
             raise InputError(f"{source}: the level is empty")
         lines = lines[filled[0] : filled[-1] + 1]
-        # Spaces are empty cells. As in GVGAI, those that end a line widen the field only on the first.
+        # As in GVGAI, empty cells that end a line widen the field only on the first.
         self.width = max(len(lines[0][1]), *(len(line.rstrip()) for _, line in lines))
         self.height = len(lines)
         if max(self.width, self.height) > MAX_SIDE:

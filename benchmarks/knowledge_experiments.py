@@ -4,7 +4,7 @@ Each is made on a small field of its own, where the sprites other than the avata
 """
 
 from copy import copy
-from functools import cache
+from functools import cache, lru_cache
 
 from learning.yolo.observation import STEP_X, STEP_Y, holding
 
@@ -19,7 +19,7 @@ class Experiments:
     def __init__(self, level):
         self.game, self.names, self.start = level.game, level.legend.names, level.start().observation
         self.avatar, self._block = self.names[self.start.avatar_type], level.block
-        self._level, self.ways = cache(self._build), cache(self._ways)
+        self._level, self.ways = lru_cache(16)(self._build), cache(self._ways)
         parts = (*self.game.rules, *self.game.sprites.values())
         named = {part.given.get(key) for part in parts for key in ("resource", "ammo")} - {"wall"}
         self.limits = {
@@ -29,11 +29,18 @@ class Experiments:
         }
         self.health_limit = self.game.sprites[self.avatar].given["limitHealthPoints"]
 
-    def _build(self, cells, alive=(), timed=False):
-        """A level from (x, y, name), in which only the `alive` types act by themselves."""
+    def _build(self, cells, alive=(), period=None):
+        """A level from (x, y, name), in which only the `alive` types act by themselves.
+
+        The only timers left are those that repeat with the `period`.
+        """
         game = copy(self.game)
         game.square_size, game.endings, game.faults, game.mapping = self._block, [], {}, {".": []}
-        game.rules = [rule for rule in game.rules if timed or rule.second != "TIME"]
+        game.rules = [
+            rule
+            for rule in game.rules
+            if rule.second != "TIME" or (rule.given["repeating"] and max(rule.given["timer"], 1) == period)
+        ]
         game.sprites = {}
         for (name, sprite), category in zip(self.game.sprites.items(), game.legend.categories, strict=True):
             sprite = sprite._replace(given=sprite.given | {"hidden": False})
@@ -60,7 +67,7 @@ class Experiments:
         most = (
             max(health, self.health_limit) if self.health_limit < NO_LIMIT else 2 * health + 2 * bool(health)
         )
-        for amount in {*range(1, min(most, 25)), health // 2} - {0}:
+        for amount in {*range(1, min(most, 25) + 1), health // 2} - {0}:
             yield amount, {}
 
     def _ways(self, avatar):
@@ -97,10 +104,10 @@ class Experiments:
                 break
         return before, after, after.position == start.position
 
-    def alone(self, avatar, held, company, timed):
+    def alone(self, avatar, held, company, period):
         """A state with the `company` out of the avatar's reach."""
         cells = (MIDDLE, MIDDLE, avatar), *((0, 0, name) for name in company)
-        return self._level(cells, (), timed).start(held=holding(*held))
+        return self._level(cells, (), period).start(held=holding(*held))
 
     def together(self, *names, alive=()):
         """A state with these types in one cell, out of the avatar's reach."""

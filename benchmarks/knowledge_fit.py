@@ -8,19 +8,30 @@ import numpy as np
 import pandas as pd
 from common import show
 from knowledge_experiments import Experiments
-from knowledge_truth import DEVELOPED_ON, learners, levels
+from knowledge_judge import Judge
+from knowledge_truth import DEVELOPED_ON, brier, learners, levels
 from scipy.optimize import minimize_scalar
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+from sklearn.model_selection import GroupKFold, cross_val_predict
 
 from battlebayes.belief.rates import log_evidence, rate
 from learning.yolo.knowledge.learn.effects import BLOCKS, Effect, Stage
 from learning.yolo.knowledge.learn.priors import Traits
+from learning.yolo.knowledge.learn.track_record import log_odds
+from learning.yolo.knowledge.report import Statement, statements
 
 STILL = ("static", "portal", "resource", "movable")
 """The sorts that stand in for a type without a category."""
 
 
-def outcome(lab, name, held):
-    before, after, blocked = lab.press([[lab.avatar], [name]], lab.ways(lab.avatar)[0], held)
+def harmful(changes):
+    return any(part == "dies" or part.startswith("health -") for part in changes)
+
+
+def outcome(lab, name, held, avatar=None):
+    avatar = avatar or lab.avatar
+    before, after, blocked = lab.press([[avatar], [name]], lab.ways(avatar)[0], held)
     was, now = lab.sprites(before, name), lab.sprites(after, name)
     pushed = any(now.get(id_, place) != place for id_, place in was.items())
     return blocked and after.alive, pushed, lab.changes(before, after, name)
@@ -37,14 +48,29 @@ def trials(level):
         for kind in np.flatnonzero(model.seen)
         if level.legend.categories[kind] != "avatar"
     }
+    avatars = (
+        name
+        for name, category in zip(lab.names, level.legend.categories, strict=True)
+        if category == "avatar"
+    )
+    other_avatars = [
+        name
+        for name in avatars
+        if name != lab.avatar
+        and lab.game.is_leaf(name)
+        and lab.game.sprites[name].where != lab.game.source
+        and len(lab.ways(name)) > 1
+    ]
     for name, sort in sorts.items():
         blocked, pushed, changes = outcome(lab, name, empty)
         if blocked or pushed:
             yield "pushable", sort, pushed
-        wounds = any(part.startswith("health -") for part in changes)
-        yield "harms", sort, wounds or "dies" in changes
-        if lab.start.health > 1 and (wounds or "dies" in changes):
-            yield "ONLY_WOUNDS", sort, "dies" not in changes
+        yield "harms", sort, harmful(changes)
+        if harmful(changes):
+            if lab.start.health > 1:
+                yield "ONLY_WOUNDS", sort, "dies" not in changes
+            for avatar in other_avatars:
+                yield "HARMS_ALL", sort, harmful(outcome(lab, name, empty, avatar)[2])
         yield "vanishes", sort, f"{name} vanishes" in changes
         for other in sorts if pushed else ():
             yield (
@@ -97,10 +123,55 @@ def fit_priors():
     table = table.fillna({name: parts[name].so.mean() for name in table})
     show(["sort", *table], [(sort, *(f"{share:.2g}" for share in row)) for sort, row in table.iterrows()])
     print("LURKS =", shares(parts["LURKS"], base=0.5).round(3).to_dict())
-    for name in ("ONE_AT_A_TIME", "ONLY_WOUNDS"):
-        print(f"{name} = {rate(parts[name].so.sum(), len(parts[name]), 0.5, 1):.2f}")
+    for name in ("ONE_AT_A_TIME", "ONLY_WOUNDS", "HARMS_ALL"):
+        games = parts[name].groupby("game").so.mean()  # These are a designer's choices, made once a game.
+        print(f"{name} = {rate(games.sum(), len(games), 0.5, 1):.2f}")
     print(f"GUESS_STRENGTH = {likeness(parts['harms']):.1f}\n")
 
 
+def judged_rules():
+    """Those of the first three levels, with the probabilities that the evidence alone gives."""
+    for level, layout in (loaded for number in range(3) for loaded in levels(DEVELOPED_ON, number)):
+        judge = Judge(level, layout)
+        for *_, known in learners(level):
+            frame = pd.DataFrame(statements(known.current()), columns=Statement._fields)
+            yield from (
+                {"game": level.legend.game, **row._asdict(), "true": true}
+                for row, true in judge.verdicts(frame)
+            )
+
+
+def fit_track_record(rules):
+    """Most rules come several times, from other levels and episodes, so the shifts are shrunk hard."""
+    features = pd.get_dummies(rules.rule_class).assign(slope=rules.probability.map(log_odds))
+    regression = LogisticRegression(C=0.1)
+    unseen = cross_val_predict(
+        regression,
+        features,
+        rules.true,
+        groups=rules.game,
+        cv=GroupKFold(10),
+        method="predict_proba",
+    )[:, 1]
+    regression.fit(features, rules.true)
+    *shifts, slope = regression.coef_[0]
+    print(f"SLOPE = {slope:.2f}")
+    print(
+        "SHIFTS =",
+        dict(zip(features, (shifts + regression.intercept_).round(2).tolist(), strict=False)),
+        "\n",
+    )
+    show(
+        ["on games left out of the fit", "Brier score", "log loss"],
+        [
+            (name, f"{brier(chances, rules.true):.4f}", f"{log_loss(rules.true, chances):.3f}")
+            for name, chances in (("evidence alone", rules.probability), ("with the track record", unseen))
+        ],
+    )
+
+
 if __name__ == "__main__":
+    if not DEVELOPED_ON[0].is_dir():
+        raise SystemExit(print("Skipped: the games are not at ../shared/data"))
     fit_priors()
+    fit_track_record(pd.DataFrame(judged_rules()))

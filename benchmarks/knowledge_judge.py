@@ -98,15 +98,15 @@ class Judge:
         return same
 
     def _alone(self, row, held, company):
-        period = re.match(r"every (\d+) ticks", row.condition)
-        state = self.lab.alone(row.subject, held, company, timed=row.topic == "time")
-        for _ in range(2 * int(period[1]) if period else 1):
+        period = int(found[1]) if (found := re.match(r"every (\d+) ticks", row.condition)) else 1
+        state = self.lab.alone(row.subject, held, company, period if row.topic == "time" else None)
+        for _ in range(2 * period - 1):
             before, after = state.observation, state.advance("USE" if row.topic == "use" else "NIL")
             made = {f"makes {self.names[kind]}" for kind in after.kinds[1:][after.sprites["age"][1:] == 0]}
             if happened := self.lab.changes(before, after) | (made if row.topic == "use" else set()):
                 break
         timers = {rule.given.get("timer") for rule in self.game.rules if rule.second == "TIME"}
-        return self._same(row.result, happened, after) and (not period or int(period[1]) in timers)
+        return self._same(row.result, happened, after) and period in {1, *timers}
 
     def _has(self, effects, first, second=None):
         covers = self.game.family
@@ -163,12 +163,14 @@ class Judge:
             for way in ways if sided else ways[:1]:
                 for company in [(), *((name,) for name in dict.fromkeys(named) if name in self.names)]:
                     first = [self._holds(one, held, SIDES[way], company) for one in (*earlier, row.condition)]
-                    if first[-1] and not any(first[:-1]) and self._within_bounds(row.result, held):
-                        verdicts.append(
+                    if first[-1] and not any(first[:-1]):
+                        verdict = (
                             self._collision(row, held, way, company)
                             if row.object
                             else self._alone(row, held, company)
                         )
+                        if verdict or self._within_bounds(row.result, held):
+                            verdicts.append(verdict)
         if "carried" in row.result and not verdicts:
             return True
         return True in verdicts and False not in verdicts

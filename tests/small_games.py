@@ -1,6 +1,8 @@
 """Games written in a line or two."""
 
-from learning.yolo import Game
+import random
+
+from learning.yolo import Game, KnowledgeBase
 
 
 def game(sprites, rules, endings, mapping=""):
@@ -20,3 +22,20 @@ def game(sprites, rules, endings, mapping=""):
             for section, lines in parts.items()
         )
     )
+
+
+def watch(level, *episodes):
+    """Learn from episodes. Each is a text with the first letter of each action, or S for USE."""
+    known = KnowledgeBase(level.legend)
+    for seed, letters in enumerate(episodes):
+        state = level.start(seed)
+        for action in map("LRUDNS".index, letters):
+            if state.observation.outcome == "running":
+                known.learn(state.observation, action, state.advance(action))
+    return known
+
+
+def wander(level, episodes):
+    """Learn from random walks."""
+    rng = random.Random(0)
+    return watch(level, *(rng.choices("LRUDN", k=100) for _ in range(episodes)))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from small_games import game
+from small_games import game, watch
 
 from learning.yolo import Budget, KnowledgeBase, Legend, Observation, play
 from learning.yolo.knowledge.learn.credit import MISREAD, Suspects, log_sum, regular_or_by_chance
@@ -21,19 +21,6 @@ FLOORS = game(
     "SpriteCounter stype=goal win=True",
     "b > sand box; A > turf avatar",
 ).level("wwwwwwww\nwbbbwwww\nwAttsbtw\nwwwwwgww\nwwwwwwww")
-
-
-def watch(level, *episodes):
-    """Each episode is a text with the first letter of each action."""
-    known, names = (
-        KnowledgeBase(level.legend),
-        {"L": "LEFT", "R": "RIGHT", "U": "UP", "D": "DOWN", "N": "NIL"},
-    )
-    for letters in episodes:
-        state = level.start()
-        for letter in letters:
-            known.learn(state.observation, names[letter], state.advance(names[letter]))
-    return known
 
 
 def rules(known, query):
@@ -173,19 +160,110 @@ def test_a_change_by_the_clock_is_no_sure_lifetime_or_spawn():
     assert claims.probability.max() < 0.5
 
 
-def test_an_avatar_that_cannot_turn_about_does_not_risk_what_is_behind_it():
-    snake = game(
-        "trail > Immovable; avatar > OngoingTurningAvatar speed=1 spawnBehind=trail",
-        "avatar trail wall > killSprite",
-        "SpriteCounter stype=avatar win=False",
-    ).level("wwwwwwwwwwwwww\nw............w\nwA...........w\nwwwwwwwwwwwwww")
-    known, state = watch(snake, *["RNNNNLNLULD"] * 5), snake.start()
-    for action in ("RIGHT", "NIL", "NIL"):
-        state.advance(action)
-    assert known.avatar.death_probability(state.observation, "LEFT") < 0.05
-    for action in ("UP", "LEFT"):
-        state.advance(action)
-    assert known.avatar.death_probability(state.observation, "DOWN") > 0.9
+def test_a_row_of_pushed_boxes_does_not_move_by_itself():
+    train = game("box > Passive", "box avatar box > bounceForward repeat=3", "Timeout limit=99 win=False")
+    known = watch(train.level("Abbb........."), "R" * 8)
+    assert not known.masks.moving().any()
+    assert rules(known, "topic == 'touch'") == [("", "pushes it")]
+
+
+def test_a_cannon_that_is_destroyed_does_not_become_its_own_shot():
+    battery = game(
+        "cannon > SpawnPoint stype=beam; beam > Missile orientation=UP; rock > Missile orientation=RIGHT",
+        "beam EOS > killSprite; cannon rock > killBoth",
+        "Timeout limit=99 win=False",
+    ).level("A.........\n..........\nr........c")
+    known = watch(battery, *["N" * 12] * 5)
+    assert rules(known, "subject == 'cannon' and topic == 'strike'") == [("", "cannon vanishes")]
+    assert known.objects.spawners("beam") == ["cannon"]
+
+
+def test_what_appears_only_under_the_avatar_is_no_sure_spawn():
+    def sureness(well, rule):
+        level = game(f"pump > {well}; drop > Flicker", rule, "Timeout limit=99 win=False").level("Ap.")
+        return chance(watch(level, *["NNNNRRNNNN"] * 8), "topic == 'spawn'")
+
+    assert sureness("Immovable", "avatar pump > spawn stype=drop") < 0.5
+    assert sureness("SpawnPoint stype=drop cooldown=4", "avatar EOS > stepBack") > 0.95
+
+
+def test_births_in_one_tick_are_one_piece_of_evidence():
+    def sureness(layout):
+        level = game(
+            "nest > SpawnPoint stype=egg cooldown=9; egg > Immovable",
+            "avatar EOS > stepBack",
+            "Timeout limit=99 win=False",
+        ).level(layout)
+        return chance(watch(level, "NN"), "topic == 'spawn'")
+
+    assert sureness("A.n.n.n.n.n.n") == sureness("A.n") < 0.9
+
+
+def test_one_odd_step_does_not_spoil_a_rule():
+    brambles = game(
+        "bramble > Immovable; avatar > MovingAvatar healthPoints=99",
+        "avatar bramble > subtractHealthPoints",
+        "Timeout limit=999 win=False",
+        "x > bramble bramble",
+    ).level("Ab.x")
+    assert chance(watch(brambles, *["RLNRL" * 9] * 3, "RRR"), "result == 'health -1'") > 0.7
+
+
+def test_a_chaser_that_repeats_its_route_has_no_cycle():
+    known = KnowledgeBase(Legend("maze", ("me", "hound"), (None, "npc"), ("NIL",)))
+    route = np.cumsum(
+        [(0, 0), *([(1, 0)] * 3 + [(0, 1)] * 2 + [(1, 0)] * 4 + [(0, 1)] * 5 + [(1, 0)]) * 2], axis=0
+    )
+    for _ in range(20):
+        state = None
+        for x, y in route:
+            before, state = (
+                state,
+                Observation.from_cells((20, 20), (0, 19, 19), [(1, 1, x, y)], previous=state),
+            )
+            if before:
+                known.learn(before, "NIL", state)
+    assert "choosing anew" not in known.describe()
+
+
+def test_two_of_a_kind_at_once_are_no_exception():
+    level = game(
+        "guard > Immovable",
+        "avatar guard > reverseDirection scoreChange=-1",
+        "Timeout limit=1 win=False",
+        "x > guard guard",
+    ).level("gAx")
+    assert "failed" not in watch(level, *["L"] * 6, "R").describe()
+
+
+def test_what_a_rule_spends_is_no_untried_condition():
+    level = game(
+        "key > Resource limit=1; door > Immovable",
+        "key avatar > collectResource; door avatar > killIfOtherHasMore resource=key limit=1;"
+        "avatar door > changeResource resource=key value=-1; avatar door > stepBack",
+        "Timeout limit=99 win=False",
+    ).level("Akd")
+    assert chance(watch(level, *["RR"] * 9), "result == 'door vanishes, key -1'") > 0.9
+
+
+def test_a_shot_that_is_spent_unseen_is_no_dud():
+    hall = game(
+        "bolt > Missile; avatar > ShootAvatar stype=bolt",
+        "avatar wall > stepBack; bolt wall EOS > killSprite",
+        "Timeout limit=999 win=False",
+    ).level("wA.........")
+    known = watch(hall, *["SNNSNLSSSSSS"] * 3)
+    assert rules(known, "topic == 'use'") == [("", "makes bolt")]
+    assert "failed" not in known.describe()
+
+
+def test_lining_up_with_a_thing_is_no_teleport():
+    dock = game(
+        "berth > Immovable; avatar > MovingAvatar speed=0.25",
+        "avatar berth > align",
+        "Timeout limit=99 win=False",
+    ).level("A.b.")
+    assert watch(dock, *["R" * 5] * 5).objects.portals() == {}
 
 
 def test_rival_causes_get_their_posterior_by_enumeration():

@@ -84,15 +84,14 @@ class AvatarQueries(_Queries):
 
         With `death`, a likely death counts too; and with `random_enemies`, any risk of 5% or more from them.
         """
-        row = self._risk(state, action)
-        return bool(row["blocked"] > 0.5) or bool(
-            death
-            and (row["sure_death"] > 0.5 or (random_enemies and row["death"] - row["sure_death"] >= 0.05))
-        )
+        if not death:
+            return self._knowledge.model.block_chance(state, action_code(action)) > 0.5
+        blocked, any_death, sure_death, *_ = self._risk(state, action).item()
+        return blocked > 0.5 or sure_death > 0.5 or (random_enemies and any_death - sure_death >= 0.05)
 
     def block_probability(self, state: Observation, action: Action) -> float:
         """That the action's move is blocked."""
-        return float(self._risk(state, action)["blocked"])
+        return self._knowledge.model.block_chance(state, action_code(action))
 
     def death_probability(self, state: Observation, action: Action) -> float:
         """That the avatar dies in the step with this action."""

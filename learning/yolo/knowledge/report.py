@@ -22,6 +22,7 @@ from learning.yolo.knowledge.learn.effects import (
 )
 from learning.yolo.knowledge.learn.pair_rule import Line, PairRule
 from learning.yolo.knowledge.learn.rulebook import Rulebook
+from learning.yolo.knowledge.learn.track_record import corrected
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,6 +50,8 @@ class Statement(NamedTuple):
     probability: float
     support: int
     remark: str = ""
+    rule_class: str = ""
+    """That of its track record, if it is not the topic."""
 
 
 def name_of(model: Rulebook, kind: int) -> str:
@@ -104,6 +107,13 @@ def _topic(stage: int) -> str:
     return "time" if stage == Stage.TIMER else Stage(stage).name.lower()
 
 
+def _rule_class(stage: int, rule: PairRule, line: Line) -> str:
+    """Misread steps share their circumstances, and so look like a rule with those for its condition."""
+    if stage != Stage.USE and any(isinstance(rule.features[one.feature], int) for one in line.conditions):
+        return "circumstance"
+    return "touch" if stage == Stage.BUMP else Stage(stage).name.lower()
+
+
 def _setting(model: Rulebook, key: Key) -> str:
     """What held in all that a rule was learned from."""
     stage, subject, kind = key
@@ -137,7 +147,8 @@ def _collision_rows(model: Rulebook, claims: Claims) -> Iterator[Statement]:
                 untried
             )
             names = name_of(model, subject), name_of(model, kind)
-            yield Statement(_topic(stage), *names, condition, result, probability, line.support, remark)
+            facts = condition, result, probability, line.support, remark
+            yield Statement(_topic(stage), *names, *facts, _rule_class(stage, rule, line))
 
 
 def _removal_rows(model: Rulebook, claims: Claims) -> Iterator[Statement]:
@@ -190,18 +201,27 @@ def _other_rows(model: Rulebook) -> Iterator[Statement]:
         yield Statement("ending", "", "", condition, outcome, probability, support)
 
 
-def _rows(model: Rulebook) -> list[Statement]:
+def statements(model: Rulebook) -> list[Statement]:
+    """With the probabilities that the evidence alone gives."""
     claims = Claims(model)
-    return sorted(
-        [*_collision_rows(model, claims), *_removal_rows(model, claims), *_other_rows(model)],
-        key=lambda row: list(TOPICS).index(row.topic),
-    )
+    rows = [*_collision_rows(model, claims), *_removal_rows(model, claims), *_other_rows(model)]
+    rows.sort(key=lambda row: list(TOPICS).index(row.topic))
+    return [row._replace(rule_class=row.rule_class or row.topic) for row in rows]
+
+
+def _rows(model: Rulebook) -> list[Statement]:
+    return [
+        row
+        if np.isnan(row.probability)
+        else row._replace(probability=corrected(row.probability, row.rule_class))
+        for row in statements(model)
+    ]
 
 
 def rules_frame(model: Rulebook) -> pd.DataFrame:
     import pandas as pd
 
-    return pd.DataFrame(_rows(model), columns=Statement._fields).drop(columns="remark")
+    return pd.DataFrame(_rows(model), columns=Statement._fields).drop(columns=["remark", "rule_class"])
 
 
 def thresholds_frame(model: Rulebook) -> pd.DataFrame:
@@ -233,7 +253,7 @@ def describe(model: Rulebook) -> str:
         title, template = TOPICS[topic]
         lines += ["", title]
         for row in rows:
-            chance = "" if np.isnan(row.probability) else f"{min(row.probability, 0.999):.1%}, "
+            chance = "" if np.isnan(row.probability) else f"{row.probability:.1%}, "
             who = template.format(subject=row.subject, object=row.object) + f", {row.condition}" * bool(
                 row.condition
             )

@@ -38,7 +38,8 @@ def find_portals(cases: list[Case], seen: np.ndarray, priors: Priors, ledger: Le
     blamed = suspects.blame(jumps)
     for entry, rivals in suspects.rivals.items():
         own = [case for case in displaced if blamed.get(case.at_target) == entry]
-        landed = Counter(kind for case in own for kind in case.record.landing)
+        # An avatar that ends on what it stepped on was only lined up with it.
+        landed = Counter(kind for case in own for kind in case.record.landing if kind not in case.at_target)
         usual = [kind for kind, count in landed.items() if count > 0.8 * len(own)]
         if 10 * sum(case.count for case in own) >= spared[entry] and (usual or entry == edge):
             # The floor is at every landing too, but it is not the rarest thing there.

@@ -77,7 +77,9 @@ class Claims:
             yield 0.5, "with resources that were never held"
         for name in (name for name in maxima if name not in rule.named):
             least, most = (max(amount, 0) for amount in rule.tried(name, line.effect))
-            floor, words = int(name == HEALTH and least > 0), name or "health"
-            top = maxima[name] * (1 if floor or name in self._capped else BEYOND)
+            # It goes without saying that what a rule spends must be there to spend.
+            lives, words = name == HEALTH and least > 0, name or "health"
+            floor = min(lives + max(-round(line.effect.amount(name)), 0), least)
+            top = maxima[name] * (1 if lives or name in self._capped else BEYOND)
             share = untried_share(least - floor, most - floor, top - floor)
             yield share, f"with {words} below {least}" if least > floor else f"with {words} above {most}"

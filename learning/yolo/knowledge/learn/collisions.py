@@ -54,8 +54,12 @@ class Collisions:
             case.sources += self._sources(case)
             case.effects = {source: source.seen for source in case.sources}
         self._companies: dict[Source, Companies] = defaultdict(Counter)
+        self.touches: Counter[tuple[int, bool]] = Counter()
+        """By the kind touched, and whether the avatar then died, of whatever cause."""
         for case in cases:
             case.company = self._company(case)
+            for kind in case.company:
+                self.touches[kind, bool(case.record.death)] += case.count
             for source in (source for source in case.effects if source.stage == Stage.TOUCH):
                 self._companies[source][case.company] += case.count
         self._blame_results(cases)
@@ -93,10 +97,16 @@ class Collisions:
         if record.use:
             shot = self._kinds["shot"].item(record.avatar) - 1
             unseen = any(self.removals.rate((shot, kind)) > 0.5 for kind in record.muzzle)
+            untried = any(not self.removals.survivals((shot, kind)) for kind in record.muzzle)
             struck = any(gone.kind in record.muzzle and shot in gone.causes for gone in record.vanished)
             fires = record.use == Use.FIRED or (unseen and struck and not record.shot_about)
             # With `shot` for its other, whether one was made and spent at once cannot be told.
-            yield Source(Stage.USE, record.avatar, -1 if fires or not unseen else shot, Effect(fires=fires))
+            yield Source(
+                Stage.USE,
+                record.avatar,
+                -1 if fires or not (unseen or untried) else shot,
+                Effect(fires=fires),
+            )
         yield Source(Stage.TIME, record.avatar, -1)
 
     def _company(self, case: Case) -> frozenset[int]:

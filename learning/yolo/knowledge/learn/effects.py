@@ -78,6 +78,11 @@ class Effect(NamedTuple):
             gains=tuple(sorted(gain for gain in gains.items() if gain[1])),
         )
 
+    def times(self, count: int) -> Effect:
+        """The effect of meeting several sprites of one kind at once."""
+        gains = tuple((name, change * count) for name, change in self.gains)
+        return self._replace(score=round(self.score * count, 5), gains=gains)
+
     def has(self, result: Effect) -> bool:
         """A gain counts by its sign, since it may have been added to another."""
         plain = all(part in (own, none) for own, part, none in zip(self[:-1], result, NOTHING, strict=False))

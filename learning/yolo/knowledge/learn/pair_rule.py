@@ -22,6 +22,8 @@ SETTINGS = Settings(noise=0.01, effort=2)
 """Games are nearly free of noise, and their rules are short."""
 LURKING = 0.3
 """The prior probability that a rule starts at an amount of some resource that has not been tried yet."""
+MOST_AT_ONCE = 4
+"""An effect that comes up to this many times over is that of as many sprites, and no exception."""
 BY_SIDE = 0.05
 """A condition on a side is this much less likely than one on a resource."""
 
@@ -101,12 +103,16 @@ class PairRule:
         while len(leaves) > 1 and leaves[-2].label == leaves[-1].label:
             counts = leaves[-2].counts + leaves[-1].counts
             leaves[-2:] = [Leaf((), counts / counts.sum(), counts)]
-        fired = [(leaf, int(leaf.counts[leaf.label])) for leaf in leaves]
-        return [
-            Line(leaf.conditions, self.effects[leaf.label], times, int(leaf.counts.sum()) - times)
-            for leaf, times in fired
-            if times
-        ]
+        lines = []
+        for leaf in leaves:
+            effect, counts = (
+                self.effects[leaf.label],
+                dict(zip(self.effects, leaf.counts.tolist(), strict=True)),
+            )
+            alike = {effect.times(count) for count in range(1, MOST_AT_ONCE + 1)}
+            if support := int(sum(counts.get(one, 0) for one in alike)):
+                lines.append(Line(leaf.conditions, effect, support, int(leaf.counts.sum()) - support))
+        return lines
 
     def probability(self, line: Line) -> float:
         """That a line is true wherever it was tried: in its cause, its conditions and its thresholds."""

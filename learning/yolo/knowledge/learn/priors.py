@@ -39,10 +39,12 @@ TRAITS = {
 }
 LURKS = {"acts": 0.009, "idle": 0.27, "kills": 0.13, "scenery": 0.013}
 """By role, the share of effects that change at some amount of health or of a resource."""
-ONE_AT_A_TIME = 0.57
+ONE_AT_A_TIME = 0.6
 """The share of weapons that make no shot while another is about."""
-ONLY_WOUNDS = 0.89
+ONLY_WOUNDS = 0.79
 """The share of harmful kinds that only cost health, where the avatar has any."""
+HARMS_ALL = 0.64
+"""The share of the kinds that harm one kind of avatar which harm another that the player steers."""
 GUESS_STRENGTH = 2.1
 """The traits of a sort are worth as much as this many of its kinds in the game at hand."""
 
@@ -89,8 +91,8 @@ class Priors:
         stage, _, kind, seen, *_ = source
         if stage == Stage.TIME:
             return 0.02
-        if stage == Stage.TIMER:
-            return 0.5
+        if stage == Stage.TIMER:  # Anything that recurs suggests a timer, but a real one mostly runs out.
+            return 0.5 if result.dies else 0.05
         if stage == Stage.USE:
             return 0.4 if seen.fires and result.costs else 0.02
         if stage == Stage.STRIKE:
@@ -105,7 +107,7 @@ class Priors:
 
     def role(self, stage: int, kind: int, effect: Effect) -> str:
         """What a kind seems to be there for."""
-        if effect.dies:
+        if effect.dies or effect.amount(HEALTH) < 0:
             return "kills"
         if self.sorts[kind] in ("scenery", "shot"):
             return "scenery"
@@ -113,8 +115,6 @@ class Priors:
 
     def lurks(self, stage: int, kind: int, effect: Effect) -> float:
         """That an effect changes at some amount of health or of a resource."""
-        if spent := [name for name, change in effect.gains if change < 0]:
-            return 0.15 if spent == [HEALTH] else 0.5  # What is spent runs out.
         if stage > Stage.BLOCK:
             return 0.3 if effect == NOTHING else 0.1
         return LURKS[self.role(stage, kind, effect)]

@@ -24,7 +24,7 @@ from learning.yolo.knowledge.learn.endings import Endings
 from learning.yolo.knowledge.learn.guesses import guess_effects
 from learning.yolo.knowledge.learn.motion import learn_gait
 from learning.yolo.knowledge.learn.pair_rule import PairRule, news
-from learning.yolo.knowledge.learn.priors import Priors
+from learning.yolo.knowledge.learn.priors import HARMS_ALL, Priors
 from learning.yolo.knowledge.learn.spawning import broods_of, is_replaced, replaced_by
 from learning.yolo.knowledge.observe import tallies as t
 from learning.yolo.knowledge.observe.evidence import Evidence
@@ -135,6 +135,9 @@ class Rulebook:
     ) -> Chances:
         if rule := self.rule(stage, avatar, kind):
             chances = rule.predict(held, accompanied, side)
+            if (stage, avatar, kind) not in self.rules and any(effect.dies for effect in rule.effects):
+                chances = {effect: chance * HARMS_ALL for effect, chance in chances.items()}
+                chances[NOTHING] = chances.get(NOTHING, 0) + 1 - HARMS_ALL
             return _fatal_at(held[0], chances) if rule.hurts and self._lives_on_health else chances
         if stage == Stage.BLOCK and kind == self.edge:
             return {BLOCKS: EDGE_BLOCKS}

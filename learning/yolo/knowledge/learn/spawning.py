@@ -96,7 +96,9 @@ def broods_of(
         for spawner in np.argsort(-births * often).tolist():
             count = births.item(spawner)
             if often[spawner] >= least and left > 0.02 * born and 0.2 * left <= count <= 1.5 * left:
-                period = max(pairs["birth_period"].item(spawner), 1) if count > 4 else 1
+                # A spawner keeps time from its own birth, and a birth at tick 0 fits any period.
+                timed = not tallies.kinds["born"][spawner] and min(count, litters) - ticks[0] >= MOST_PROOFS
+                period = max(pairs["birth_period"].item(spawner), 1) if timed else 1
                 due = sum(steps for tick, steps in ticks.items() if tick % period == 0)
                 duty = rate(due, ticks.total(), base=1, strength=1)
                 company = (births >= 0.8 * count) & ~np.array(priors.scenery)

@@ -24,7 +24,7 @@ class Timer(NamedTuple):
         return self.is_due(timing.first) and timing.period % self.period == 0
 
     def steps(self, ticks: Counter[int]) -> int:
-        return sum(count for tick, count in ticks.items() if self.is_due(tick))
+        return sum(count for tick, count in ticks.items() if tick % self.period == self.phase)
 
 
 def find_timer(timings: Counter[Timing], ticks: Counter[int]) -> Timer | None:
@@ -35,10 +35,19 @@ def find_timer(timings: Counter[Timing], ticks: Counter[int]) -> Timer | None:
         *((first, later - first) for first, later in pairwise(firsts)),
     ]
     proposed = Counter(Timer(period, first % period) for first, period in gaps if period > 1)
+    # Where other causes have the same result, a timer may show only in every second or third of its turns.
+    candidates = dict.fromkeys(
+        Timer(period // parts, phase % (period // parts))
+        for (period, phase), _ in proposed.most_common(CANDIDATES)
+        for parts in (1, 2, 3)
+        if period % parts == 0 and period > parts
+    )
     best, most = None, 0.0
-    for timer, _ in proposed.most_common(CANDIDATES):
+    for timer in candidates:
         covered = {timing: count for timing, count in timings.items() if timer.covers(timing)}
-        hits, due = sum(covered.values()), max(timer.steps(ticks), 1)
+        if (hits := sum(covered.values())) <= max(most, LEAST_TICKS - 1):
+            continue
+        due = max(timer.steps(ticks), 1)
         different = len({tick for first, period in covered for tick in (first, first + period)})
         recurs = max(different, any(period for _, period in covered) * hits) >= LEAST_TICKS
         others = (timings.total() - hits) / max(ticks.total() - due, 1)

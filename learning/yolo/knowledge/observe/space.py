@@ -88,7 +88,7 @@ def gather(grid: Grid, x: int, y: int) -> int:
     return count
 
 
-@helper
+@inlined
 def kinds_at(grid: Grid, row: int, dx: int, dy: int) -> int:
     """As `gather`, for the kinds that a sprite would touch after a shift, the edge among them."""
     x, y, count = grid.sprites[row].x + dx, grid.sprites[row].y + dy, 0
@@ -117,7 +117,7 @@ def among(kind: int, kinds: np.ndarray, count: int) -> bool:
     return present
 
 
-@helper
+@inlined
 def kinds_ahead(grid: Grid, row: int, dx: int, dy: int, beneath: int) -> int:
     """As `kinds_at`, less the `beneath` kinds in `under`: what it stands on, such as floor, cannot bar it."""
     kept = 0
@@ -142,7 +142,7 @@ def barrier_among(pairs: np.ndarray, kind: int, found: np.ndarray, count: int) -
     return -1
 
 
-@helper
+@inlined
 def shift(sprite: Row, tally: Row, facts: Facts, way: int, step: int) -> tuple[int, int]:
     """The pixels that a step moves a sprite, which at the edge may wrap round or drop."""
     dx, dy = STEP_X[way] * step, STEP_Y[way] * step

@@ -121,7 +121,7 @@ def next_step(sprite: Row, tally: Row, size: int) -> int:
     return abs(sprite.dx) + abs(sprite.dy) if sprite.last_move == STEPPED else usual_step(tally, size)
 
 
-@helper
+@inlined
 def context_of(sprite: Row, tally: Row, sense: int, way: int) -> int:
     """How a way stands to a sprite's heading, which a `sense` of -1 reverses, and to its last move."""
     # Only a shot takes its first heading from the avatar.

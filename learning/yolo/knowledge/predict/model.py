@@ -37,6 +37,7 @@ class Model(Rulebook):
         self._effects: list[Effect] = []
         self._first_contacts: dict[tuple[int, bool], tuple[np.ndarray, list[int]]] = {}
         self._killers, self._met = np.zeros(self.edge + 1), np.zeros(MAX_EFFECTS, dtype=np.int64)
+        self._blocking = (risks := np.empty(STAND, RISK)), risks["blocked"], np.zeros(0)
         self._counts = np.zeros((2, self.edge), dtype=np.uint8)
         self._hashed = {True: np.ones(self.edge, dtype=bool), False: ~self.npcs}
         ticking = (rule for (stage, _, _), rule in self.rules.items() if stage == Stage.TIME)
@@ -89,6 +90,9 @@ class Model(Rulebook):
                 table["stands_for"][touch.companions] = touch.companions[0]
         for brood in self.broods:
             spawner, kills = table[brood.spawner], brood.rate * table["kills"][brood.kind, TOUCHED, NIL]
+            # A spawner may shelter from its own brood, so fewer deaths there than expected lower the risk.
+            lived, died = (self.collisions.touches[brood.spawner, fatal] for fatal in (False, True))
+            kills *= min(rate(died, (lived + died) * kills / brood.period, base=1, strength=2), 1)
             spawner["brood_kills"], spawner["brood_period"] = (
                 min(spawner["brood_kills"] + kills, 1),
                 brood.period,
@@ -96,7 +100,8 @@ class Model(Rulebook):
         table["brood_kills"][-1] = rate(
             self.collisions.unexplained_deaths, self.steps, UNFORESEEN_DEATHS, SAFE_STEPS
         )
-        acts = table["blocks"].any(axis=1) | table["acts"].any(axis=(1, 2)) | (table["brood_kills"] > 0)
+        table["solid"] = table["blocks"].any(axis=1)
+        acts = table["solid"] | table["acts"].any(axis=(1, 2)) | (table["brood_kills"] > 0)
         table["matters"] = acts | (table["stands_for"][:, None] == table["companion"]).any(axis=1)
         return Laws(self._kinds, self._pairs, self._rates, self.fates, table)
 
@@ -186,6 +191,13 @@ class Model(Rulebook):
 
     def risk(self, state: Observation, action: int, laws: Laws | None = None) -> Row:
         return self.risks(state, (action, action + 1), laws)[action]
+
+    def block_chance(self, state: Observation, action: int) -> float:
+        """Quicker than `risk`."""
+        laws, (risks, blocked, killers) = self.laws(state.avatar_type, state.held), self._blocking
+        if not assess(state.sprites, state.facts, laws, (0, 0), (action, action + 1), risks, killers):
+            raise self._foreign()
+        return blocked.item(action)
 
     def killers(self, state: Observation, x: float, y: float) -> list[float]:
         """Each kind's probability of killing an avatar at a cell. The edge's is of an unseen cause."""

@@ -240,26 +240,30 @@ def assess(
     risks: np.ndarray,
     killers: np.ndarray,
 ) -> bool:
-    """Fill `risks` for a range of actions; `place` is for `STAND`. False for another game's sprites."""
+    """Fill `risks` for a range of actions; `place` is for `STAND`. False for another game's sprites.
+
+    With no room in `killers`, deaths are not worked out.
+    """
     if not space.kinds_fit(sprites, len(laws.kinds) - 1):
         return False
     avatar, indexed = sprites[0], False
     x, y = place if actions[0] == STAND else (integer(avatar.x), integer(avatar.y))
     around = look_around(sprites, facts, laws, (x, y))
-    for row in around.near:
-        if not indexed and (may_move(sprites[row], laws) or laws.contacts[sprites[row].kind].pushable):
-            space.index(around.grid, len(sprites))
-            indexed = True
     for action in range(actions[0], actions[1]):
         dx, dy = (0, 0) if action == STAND else t.aim(avatar, laws.kinds[avatar.kind], facts, action)
         risk, aim = risks[action], (x + dx, y + dy)
         risk.aim_x, risk.aim_y, risk.off_field = x + dx, y + dy, outside(x + dx, y + dy, facts)
         for row in around.near:
-            if may_move(sprites[row], laws) and (
-                action == actions[0] or laws.contacts[sprites[row].kind].heeds
-            ):
+            contact = laws.contacts[sprites[row].kind]
+            moves = may_move(sprites[row], laws) and (len(killers) > 0 or contact.solid)
+            if not indexed and (moves or contact.pushable):
+                space.index(around.grid, len(sprites))
+                indexed = True
+            if moves and (action == actions[0] or contact.heeds):
                 fill_options(around.grid, laws, row, aim, around.options[row])
         risk.blocked = block_chance(around, dx, dy)
+        if len(killers) == 0:
+            continue
         risk.death, risk.sure_death = _death_chance(around, aim, aim, killers)
         if risk.blocked > 0.001:
             death, sure_death = _death_chance(around, aim, (x, y), killers)

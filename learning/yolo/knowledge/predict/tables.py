@@ -14,7 +14,7 @@ CONTACT = np.dtype([
     ("cycle", int),  # of its gait; 0 for a kind that stays put
     ("random", bool), ("heeds", bool),  # whether its steps are random, and depend on where the avatar is
     ("lifetime", int),
-    ("pushable", bool),
+    ("pushable", bool), ("solid", bool),  # whether it may block from any side
     ("companion", int),  # a kind, `MOVING`, or -1
     ("stands_for", int),  # as a companion: itself, or the first of several that act alike
     ("blocks", np.float32, NIL + 1),  # the probability, by side

@@ -182,7 +182,7 @@ def measure(path, tables, forecasts):
     times = query_times(known, steps[::3])
     tables["speed"].append([name, f"{speed:,.0f}", *(f"{value:.0f}" for value in times.values())])
     tables["queries"] = list(times)
-    for row in known.fit(test).thresholds().itertuples():
+    for row in known.fit(test).thresholds().drop_duplicates(["object", "resource", "below"]).itertuples():
         tables["thresholds"].append(
             [name, "USE" if row.topic == "use" else row.object, row.resource, row.below, row.above]
         )

@@ -67,15 +67,27 @@ def _unless_continued(load: Path | None, out: Path | None) -> Path | None:
 def knowledge(
     traces: Annotated[
         list[Path] | None,
-        Argument(metavar="TRACE...", help="Recorded play of one game (.jsonl or .jsonl.gz)."),
+        Argument(metavar="TRACE...", help="Recorded play of one game (.jsonl, plain or compressed)."),
     ] = None,
     predict: Annotated[
         Path | None,
-        Option(metavar="TRACE", help="Foresee each step of this trace, instead of listing the rules."),
+        Option(
+            metavar="TRACE",
+            help="Foresee the result of each action in this trace, instead of listing the rules. Nothing is "
+            "learned from it, and it need not hold the results.",
+        ),
     ] = None,
     levels: Annotated[str | None, Option(metavar="0,1,2", help="Learn from these levels only.")] = None,
-    predict_levels: Annotated[str | None, Option(metavar="3,4", help="Foresee these levels only.")] = None,
-    load: Annotated[Path | None, Option(metavar="FILE", help="Start from this saved knowledge base.")] = None,
+    predict_levels: Annotated[
+        str | None,
+        Option(
+            metavar="3,4",
+            help="Foresee these levels only. Choose others than were learned from, for a fair test.",
+        ),
+    ] = None,
+    load: Annotated[
+        Path | None, Option(metavar="FILE", help="Start from this saved knowledge base, and go on learning.")
+    ] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Save the knowledge base, as JSON.")] = None,
     plot: Plot = None,
     csv: Csv = None,

@@ -97,7 +97,11 @@ class Legend:
 
 
 class Observation:
-    """One tick of a game. `held` is the avatar's health and resources, and `score` the total so far."""
+    """One tick of a game. `held` is the avatar's health and resources, and `score` the total so far.
+
+    It remembers each sprite's heading, age and last move, so it depends on earlier ticks and never on later
+    ones. Cells count from (0, 0) at the top left, and may be fractions.
+    """
 
     __slots__ = ("facts", "held", "score", "sprites")
 

@@ -1,4 +1,4 @@
-"""Recorded play: JSON lines, gzipped or not, in the format that docs/knowledge.md describes."""
+"""Recorded play: JSON lines, gzipped or not, in the format that docs/reference/yolo.md describes."""
 
 from __future__ import annotations
 
@@ -53,7 +53,7 @@ class Trace:
             raise InputError(f"{source}: the file is empty")
         number, text = self._lines[0]
         with parsing(f"{source}, line {number}", "trace header"):
-            header = json.loads(text)
+            header = json.loads(text, parse_float=_number)
             if header.get("format") != FORMAT:
                 raise InputError(f"not a trace: the first line must have the format {FORMAT!r}")
             if header["version"] != VERSION:
@@ -72,7 +72,7 @@ class Trace:
             }
             self.legend = Legend(
                 str(header["game"]),
-                tuple(str(entry["name"]) for _, entry in types),
+                tuple(_name(entry["name"]) for _, entry in types),
                 tuple(str(entry["category"]) if entry.get("category") else None for _, entry in types),
                 tuple(one_of("action", action, ACTIONS) for action in header["actions"]),
             )
@@ -174,6 +174,17 @@ class Trace:
         if not (abs(x) + abs(y)) * block < MAX_PIXEL:
             raise InputError(f"the position ({x}, {y}) is out of range")
         return id_, self._types[itype], round(x * block), round(y * block)
+
+
+def _number(text: str) -> float:
+    """Tables that are saved as JSON write 40 as 40.0."""
+    return int(value) if (value := float(text)).is_integer() else value
+
+
+def _name(name: object) -> str:
+    if name in (None, ""):
+        raise InputError("a type has no name")
+    return str(name)
 
 
 def _choice(what: str, text: str, choices: tuple[str, ...]) -> str:

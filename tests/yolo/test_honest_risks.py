@@ -34,6 +34,17 @@ def test_a_chaser_heads_for_where_the_avatar_goes():
     assert risks == pytest.approx([1, 1, 0, 0], abs=0.1)
 
 
+def test_a_wanderer_that_vanishes_as_it_strikes_is_not_taken_to_shun_the_avatar():
+    wasps = game(
+        "hornet > RandomNPC",
+        "avatar EOS > stepBack; hornet EOS > stepBack; avatar hornet > killBoth",
+        DEATH_LOSES,
+    )
+    known = wander(wasps.level("A...\n....\n....\n...h"), episodes=60)
+    risk = known.avatar.death_probability(after(wasps.level(".....\n.Ah..\n.....")), "NIL")
+    assert risk == pytest.approx(0.25, abs=0.1)
+
+
 def test_ground_that_is_everywhere_kills_where_nothing_covers_it():
     """Flies are always about, and are harmless."""
     marsh = game(

@@ -16,6 +16,7 @@ from learning.yolo import KnowledgeBase, Legend, Observation, Trace
 
 SAMPLE = Path(__file__).parents[2] / "data" / "yolo" / "vault.jsonl.gz"
 FORMAT_1 = Path(__file__).with_name("knowledge_format1.json")
+FORMAT_2 = Path(__file__).with_name("knowledge_format2.json")
 LINES = gzip.decompress(SAMPLE.read_bytes()).decode().splitlines()
 JUNK = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3),
@@ -88,6 +89,19 @@ def test_points_paid_for_progress_are_not_bad():
     assert known.avatar.block_probability(near, "RIGHT") < 0.05
 
 
+def test_format_2_has_the_tallies_in_their_places():
+    """The file is of the first three episodes of the sample."""
+    old, new = (
+        KnowledgeBase.load(FORMAT_2),
+        KnowledgeBase.from_traces(Trace.load(SAMPLE).select(episodes=range(3))),
+    )
+    for name in ("seen", "moves", "waits"):
+        assert np.array_equal(old.evidence.tallies.kinds[name], new.evidence.tallies.kinds[name])
+    offered = [known.evidence.tallies.choices["offered"].sum(axis=-1) for known in (old, new)]
+    assert offered[0].any()
+    assert np.array_equal(*offered)
+
+
 def test_format_1_still_opens():
     old = KnowledgeBase.load(FORMAT_1)
     assert "avatar into wall: blocked" in old.describe()
@@ -146,6 +160,19 @@ def test_it_learns_step_by_step_with_hundreds_of_types():
     assert [known.motion.moves_at(state, 2, tick) for tick in (11, 12, 13, 14)] == [True, False, False, True]
 
 
+def test_a_pile_of_copies_teaches_what_one_does():
+    def learned(copies):
+        known, state = KnowledgeBase(Legend("pile", ("me", "ant"), (None, None), ("NIL",))), None
+        for x in range(4):
+            ants = [(id_, 1, x, 1) for id_ in range(copies)]
+            before, state = state, Observation.from_cells((9, 3), (0, 0, 0), ants, previous=state)
+            if before:
+                known.learn(before, "NIL", state)
+        return known.describe()
+
+    assert learned(5000) == learned(1)
+
+
 def test_the_command_lists_rules_and_foresees(tmp_path, capsys):
     saved, table = tmp_path / "kb.json", tmp_path / "next.csv"
     assert not run("knowledge", SAMPLE, "--levels", "0", "--out", saved)
@@ -165,7 +192,11 @@ def test_another_game_is_refused(known):
 
 def test_a_trace_as_people_save_it(write):
     messy = Trace.load(
-        write("\ufeff" + "\r\n\r\n".join(LINES[:9]).replace('"running"', '"Running"'), "play.jsonl")
+        write(
+            "\ufeff"
+            + "\r\n\r\n".join(LINES[:9]).replace('"running"', '"Running"').replace('size":40', 'size":40.0'),
+            "play.jsonl",
+        )
     )
     assert [repr(step) for step in messy] == [repr(step) for step in trace_of(LINES[:9])]
     with pytest.raises(InputError, match="line 3: tick 2 of episode 0 does not follow"):

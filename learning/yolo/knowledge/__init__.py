@@ -3,6 +3,15 @@
 `observe` reduces each step to counts, `learn` infers the rules from those counts, and `predict` applies the
 rules to a state. `base`, `queries` and `report` put them in a user's terms.
 
+1. Watching. A kernel reduces each step to what the avatar tried and touched, what vanished and what was near
+   it. A blocked sprite meets others where it tried to go, and USE is taken to make its shot even when that is
+   spent too soon to be seen. A turn on the spot is not a move.
+2. Credit. A block, death or transformation goes to the suspect that explains most cases most reliably. Score,
+   health and resources are split so that they add up in as many steps as possible. A result that recurs on a
+   lattice of ticks adds a timer to the suspects. Endings are credited in the same way.
+3. Rules. Each pair of kinds gets its classifiers, and each moving kind a gait. A kind never touched is
+   guessed from what other kinds of avatar found, or else from the kinds of its sort.
+
 Glossary:
 
 kind        The number of a sprite type. The number after the last stands for the edge of the field.

@@ -26,7 +26,12 @@ FORECAST = ["episode", "tick", "x", "y", "score_change", "outcome", "death_proba
 
 
 class KnowledgeBase:
-    """What is known of one game. Ask `avatar`, `motion`, `objects`, `game` and `masks`."""
+    """What is known of one game.
+
+    Learning only counts. The rules are worked out at the next question, if something new has happened or the
+    steps have grown by a tenth. The questions are grouped by subject, in the attributes `avatar`, `motion`,
+    `objects`, `game` and `masks`. They take a type by name or number, and give it by name.
+    """
 
     def __init__(self, legend: Legend) -> None:
         self.legend = legend
@@ -95,7 +100,9 @@ class KnowledgeBase:
     def predict(self, trace: Trace | PathLike, progress: Progress | None = None) -> pd.DataFrame:
         """Foresee the result of each action in a trace, from its tick and earlier ones. Nothing is learned.
 
-        The column `right` says whether position, score change and outcome came true, if the trace tells.
+        The columns are `episode`, `tick`, the avatar's next `x` and `y`, `score_change`, `outcome` and
+        `death_probability`. `right` says whether position, score change and outcome came true, if the trace
+        tells.
         """
         import pandas as pd
 
@@ -118,11 +125,14 @@ class KnowledgeBase:
         return pd.DataFrame(rows, columns=FORECAST).assign(right=pd.array(right, dtype="boolean"))
 
     def to_frame(self) -> pd.DataFrame:
-        """A rule a row: `topic`, `subject`, `object`, `condition`, `result`, `probability` and `support`."""
+        """A rule a row: `topic`, `subject`, `object`, `condition`, `result`, `probability` and `support`.
+
+        `support` is the times that it was seen. The rows on motion are measurements, without a probability.
+        """
         return report.rules_frame(self.current())
 
     def thresholds(self) -> pd.DataFrame:
-        """Each threshold on a resource or health, with the range in which the data leave it."""
+        """Each threshold on a `resource` or health, with the nearest amounts tried `below` and `above` it."""
         return report.thresholds_frame(self.current())
 
     def describe(self) -> str:
@@ -136,7 +146,7 @@ class KnowledgeBase:
         return plot(self.current(), ax)
 
     def save(self, path: PathLike) -> None:
-        """Write the counts as JSON, so that learning can go on after `load`."""
+        """Write the counts as JSON, so that learning goes on after `load` as if it had never stopped."""
         write_document(path, KIND, VERSION, {**asdict(self.legend), **self.evidence.to_json()})
 
     @classmethod

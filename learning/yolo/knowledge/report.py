@@ -147,8 +147,8 @@ def _collision_rows(model: Rulebook, claims: Claims) -> Iterator[Statement]:
                 untried
             )
             names = name_of(model, subject), name_of(model, kind)
-            facts = condition, result, probability, line.support, remark
-            yield Statement(_topic(stage), *names, *facts, _rule_class(stage, rule, line))
+            row = Statement(_topic(stage), *names, condition, result, probability, line.support, remark)
+            yield row._replace(rule_class=_rule_class(stage, rule, line))
 
 
 def _removal_rows(model: Rulebook, claims: Claims) -> Iterator[Statement]:
@@ -225,7 +225,6 @@ def rules_frame(model: Rulebook) -> pd.DataFrame:
 
 
 def thresholds_frame(model: Rulebook) -> pd.DataFrame:
-    """`below` and `above` are the nearest amounts that were tried on each side of the threshold."""
     import pandas as pd
 
     rows = [

@@ -44,6 +44,11 @@ class ConjunctiveRuleClassifier(ClassifierMixin, BaseEstimator):
     that a rule ends after a condition, and a list after a rule. The search gives up after `effort` lists
     in a row that lead to nothing better.
 
+    Each line of a list stands for one class, and a wrong label weakens it without ruling it out. Predictions
+    average over the best 500 lists, so the posterior is exact among those and not over all. A threshold is
+    equally likely anywhere between the two values that pin it, and is printed at their middle. A feature has
+    at most 255 thresholds: with more values, each of 255 stretches keeps the one that best parts the classes.
+
     >>> held = pd.DataFrame({"keys": [0, 0, 0, 0, 1, 2, 1], "coins": [3, 0, 5, 1, 3, 0, 4]})
     >>> door = ConjunctiveRuleClassifier().fit(held, ["shut"] * 4 + ["opens"] * 3)
     >>> print(door.describe())

@@ -18,7 +18,7 @@ UNSEEN_BROOD = 0.4
 SAME_JOURNEY, SAME_CLOCK = 1.0, 2.0
 """The odds against a lifetime of two causes that also come at the same age every time: something hidden on
 a set course, and a timer or switch that changes one kind into the next."""
-NOTABLE = 0.1
+NOTABLE = 0.05
 """An untried condition is named if it is this likely to matter."""
 
 

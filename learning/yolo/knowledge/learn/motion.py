@@ -46,8 +46,11 @@ class Gait(NamedTuple):
     """That of its first step, if it mostly starts with no heading."""
 
 
-def learn_gait(tally: Row, choices: np.ndarray) -> Gait:
-    """From one kind's tallies."""
+def learn_gait(tally: Row, choices: np.ndarray, caught: bool = False) -> Gait:
+    """From one kind's tallies. One that is `caught` by the avatar is never seen to step onto it."""
+    if caught:
+        choices = choices.copy()
+        choices[..., t.ONTO] = 0
     taken, offered = choices["taken"].sum(axis=0), choices["offered"].sum(axis=0)
     by_context = rate(taken.sum(axis=1), offered.sum(axis=1), _PRIOR, 0.5)
     # The pull of a bearing is its steps over those that their contexts would have led one to expect.

@@ -80,8 +80,10 @@ class Rulebook:
         )
         # A box may be shoved in ways that go unnoticed, but too rarely to call it a mover.
         self.moving = (kinds["moves"] > kinds["shoved"])[:-1] & ~self.mask(self.avatars)
+        caught = {kind for kind, cause in self.collisions.removals.counts if cause in self.avatars}
         self.gaits = {
-            kind: learn_gait(kinds[kind], choices[kind]) for kind in np.flatnonzero(self.moving).tolist()
+            kind: learn_gait(kinds[kind], choices[kind], kind in caught)
+            for kind in np.flatnonzero(self.moving).tolist()
         }
         made = {avatar: kinds["shot"].item(avatar) - 1 for avatar in self.avatars}
         self.shots = {avatar: shot for avatar, shot in made.items() if shot >= 0 and t.is_shot(kinds[shot])}
@@ -215,14 +217,6 @@ class Rulebook:
     def fleeting(self, ticks: int) -> np.ndarray:
         """The kinds of which none that appeared during play has grown this old."""
         return self._kinds["oldest"] < ticks
-
-    def can_jump(self, kind: int) -> bool:
-        return bool(self.collisions.exits or self._kinds["wraps"][kind])
-
-    def lasting_barriers(self, kind: int) -> np.ndarray:
-        """The lasting walls that stand still and have always turned this kind back."""
-        pairs = self._pairs[kind, :-1]
-        return self.lasting_walls & ~self.moving & (pairs["faced"] > t.UNIT) & (pairs["entered"] == 0)
 
     def _usual(self, stage: int) -> Iterator[tuple[int, Effect]]:
         """Each kind, with each effect that it has on some kind of avatar under some condition."""

@@ -7,8 +7,11 @@ the same way each time. So the log odds from the evidence are shrunk, and shifte
 
 import math
 
-SLOPE = 1.0
-SHIFTS: dict[str, float] = {}
+SLOPE = 0.77
+SHIFTS = {
+    "block": 0.68, "circumstance": -1.02, "ending": 1.2, "motion": -0.04, "spawn": -0.05, "strike": 0.9,
+    "time": -0.9, "timer": -0.07, "touch": 0.51, "use": 0.79,
+}  # fmt: skip
 LEAST, MOST = 0.02, 0.998
 """Beyond these, more evidence says nothing more about the things left out."""
 
@@ -19,4 +22,4 @@ def log_odds(probability: float) -> float:
 
 
 def corrected(probability: float, rule_class: str) -> float:
-    return 1 / (1 + math.exp(-SLOPE * log_odds(probability) - SHIFTS.get(rule_class, 0)))
+    return 1 / (1 + math.exp(-SLOPE * log_odds(probability) - SHIFTS[rule_class]))

@@ -14,11 +14,13 @@ from learning.yolo.knowledge.observe.census import Census
 from learning.yolo.knowledge.observe.records import DRAFT, unpack
 from learning.yolo.knowledge.observe.tallies import Tallies
 from learning.yolo.knowledge.observe.watch import watch
-from learning.yolo.observation import LOSS, WIN, Held, Observation, holding
+from learning.yolo.observation import LOSS, SEEN, WIN, Held, Observation, holding
 
 MAX_COUNT = 10**15
 CENSUS_PERIOD = 32
 """A census in which nothing changed is kept once in this many ticks."""
+CROWDED, LAYERS = 500, 3
+"""With more sprites than this in all, and to a cell, it pays to look for copies."""
 TOTALS = ("steps", "longest", "scored_on_the_way")
 SAVED_TALLIES = ("kinds", "pairs", "turns")
 GROWN = {"kinds": (131, 132), "turns": (8, 10)}
@@ -55,7 +57,10 @@ class Evidence:
     def add(self, before: Observation, action: int, after: Observation) -> None:
         later, tick, score = after.facts, before.facts.tick, after.score - before.score
         eventful = score < 0 or not later.alive or after.held[0] < before.held[0]
-        frames = (before.sprites, before.facts), (after.sprites, later)
+        earlier, sprites = before.sprites, after.sprites
+        if len(sprites) > CROWDED and len(sprites) > LAYERS * later.width * later.height:
+            earlier, sprites = _unstacked(earlier, sprites)
+        frames = (earlier, before.facts), (sprites, later)
         length, census_changed, changed = (
             watch(*frames, action, eventful, self.tallies, self._drafts, self._counts)
             if later.tick == tick + 1
@@ -149,6 +154,22 @@ class Evidence:
             outcome = whole_number("an outcome", outcome, 0, LOSS)
             evidence._count_census(Census(bytes(counts), int(bool(alive)), outcome, int(tick)), _count(count))
         return evidence
+
+
+def _unstacked(before: np.ndarray, after: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Keep one of the sprites that are alike, in one place, and go to one place.
+
+    Some games pile up thousands of copies, whose meetings would take time by the square of their number.
+    """
+    ids = np.union1d(before["id"][1:], after["id"][1:])
+    stories = np.full((len(ids), 2, 3), -1, dtype=np.int32)
+    for frame, sprites in enumerate((before[1:], after[1:])):
+        stories[ids.searchsorted(sprites["id"]), frame] = np.column_stack(
+            [sprites[name] for name in SEEN[1:]]
+        )
+    kept = ids[np.unique(stories.reshape(len(ids), -1), axis=0, return_index=True)[1]]
+    first, second = (sprites[np.r_[True, np.isin(sprites["id"][1:], kept)]] for sprites in (before, after))
+    return first, second
 
 
 def _count(value: object, least: int = 1) -> int:

@@ -12,6 +12,7 @@ from battlebayes.support.errors import InputError
 from learning.yolo.knowledge.learn.credit import SLIPS
 from learning.yolo.knowledge.learn.effects import BLOCKS, NOTHING, OLD_AGE, Chances, Effect, Stage, gained
 from learning.yolo.knowledge.learn.motion import MAX_CYCLE, UNKNOWN_GAIT
+from learning.yolo.knowledge.learn.priors import GUESS_STRENGTH
 from learning.yolo.knowledge.learn.rulebook import Rulebook
 from learning.yolo.knowledge.observe.evidence import Evidence
 from learning.yolo.knowledge.observe.tallies import BEARINGS, CONTEXTS
@@ -21,7 +22,7 @@ from learning.yolo.knowledge.predict.tables import ACCOMPANIED, BUMPED, CONTACT,
 from learning.yolo.knowledge.predict.weapon import Weapon
 from learning.yolo.observation import NIL, USE, WIN, Facts, Held, Legend, Observation, Row
 
-UNFORESEEN_DEATHS, SAFE_STEPS = 0.005, 100
+UNFORESEEN_DEATHS, SAFE_STEPS = 0.001, 100
 """The probability of a death with no cause in sight, before any steps, and how many steps that is worth."""
 
 
@@ -49,12 +50,17 @@ class Model(Rulebook):
 
     def _lay_out_fates(self) -> np.ndarray:
         fates = np.zeros((self.edge + 1, self.edge + 1), FATE)
-        fates["stops"], fates["leaves"] = [traits.stops for traits in self.priors.traits], -1
-        for (stage, kind, other), rule in self.rules.items():
-            if stage == Stage.BLOCK and kind not in self.avatars:
-                fates["stops"][kind, other] = rate(
-                    rule.totals[BLOCKS], rule.totals.total(), self.priors.traits[other].stops, 0.01
-                )
+        fates["leaves"] = -1
+        tried = {
+            key[1:]: rule.totals[BLOCKS] / rule.totals.total()
+            for key, rule in self.rules.items()
+            if key[0] == Stage.BLOCK and key[1] not in self.avatars
+        }
+        # A game in which most things stop a box has more such things.
+        usual = np.array([traits.stops for traits in self.priors.traits])
+        fates["stops"] = rate(sum(tried.values()), len(tried), usual, GUESS_STRENGTH)
+        for pair, share in tried.items():
+            fates["stops"][pair] = min(max(share, SLIPS / 2), 1 - SLIPS / 2)
         for kind, (_, behind) in self.jams.items():
             fates["stops"][kind, list(behind)] = 1 - SLIPS
         for pair in self.collisions.removals.counts:

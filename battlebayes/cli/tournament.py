@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from battlebayes.arena import Run
 
 FEW_MATCHES = 4
-"""With fewer, the allowance for a match's luck is most of a learner's interval."""
+"""For each player. With fewer, the allowance for a match's luck is most of a learner's interval."""
 Anchor = Annotated[
     str | None, Option(metavar="NAME", help="Put this player's rating at 0.", show_default="the mean")
 ]
@@ -154,7 +154,7 @@ def _present(run: "Run", page: Path | None, csv: Path | None) -> None:
         output.say(f"{name} lost its belief, and so made {moves:,} of its moves at random")
     if (left := run.games_planned - run.tally.games) > 0:
         output.say(f"The run is unfinished, with {left:,} of its games missing.")
-    elif len(run.tables) < FEW_MATCHES and run.settings.get("learners"):
+    elif len(run.tables) * run.seats < FEW_MATCHES * len(run.players) and run.settings.get("learners"):
         output.say("A learner can be lucky for a whole match: more --matches narrow the intervals most.")
     output.say(f"The run is in {run.path}, and its seed is {run.settings.get('seed')}")
     output.save_table(table, csv)

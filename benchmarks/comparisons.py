@@ -45,8 +45,8 @@ class Twin(Shooter):
 
 
 def pool(name: str, games: int, rules: str = "classic", twin: bool = False) -> Results:
-    """All shooters meet the same fleets."""
-    series, results = Series.of(Rules.load(rules), games, None, SEED), Results()
+    """All shooters meet the same fleets. At any scale there are enough for one short series."""
+    series, results = Series.of(Rules.load(rules), max(games, SERIES), None, SEED), Results()
     shooter = make_player(name, series.rules, learns=False).shooter
     shooter.prepare()
     for (batch,) in play(

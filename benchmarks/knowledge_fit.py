@@ -37,63 +37,51 @@ def outcome(lab, name, held, avatar=None):
     return blocked and after.alive, pushed, lab.changes(before, after, name)
 
 
+def lurking(lab, name, priors):
+    """The role of a type, and whether its effect changes with what is held. None if nothing can be."""
+    empty = lab.start.health, {}
+    usual = blocked, pushed, changes = outcome(lab, name, empty)
+    # A rule is not faulted for the bounds of what it changes itself.
+    changed = {part.split()[0] for part in changes}
+    others = (held for held in lab.holdings() if held != empty and changed.isdisjoint(held[1] or ["health"]))
+    if not (results := [outcome(lab, name, held) for held in others]):
+        return None
+    if blocked:
+        return priors.role(Stage.BLOCK, lab.names.index(name), BLOCKS), not all(one[0] for one in results)
+    effect = Effect(dies="dies" in changes, removes=bool(changes or pushed))
+    return priors.role(Stage.TOUCH, lab.names.index(name), effect), any(one != usual for one in results)
+
+
+def steered_avatars(lab):
+    """The types that the game defines, other than the first."""
+    for (name, sprite), category in zip(lab.game.sprites.items(), lab.game.legend.categories, strict=True):
+        defined = category == "avatar" and lab.game.is_leaf(name) and sprite.where != lab.game.source
+        if defined and name != lab.avatar and len(lab.ways(name)) > 1:
+            yield name
+
+
 def trials(level):
     """Each trial as (constant, sort of sprite, whether it came out so)."""
     lab, model = Experiments(level), next(learners(level))[-1].model
-    if not lab.ways(lab.avatar):
+    if not (ways := lab.ways(lab.avatar)):
         return
     empty = lab.start.health, {}
-    sorts = {
-        lab.names[kind]: model.priors.sorts[kind]
-        for kind in np.flatnonzero(model.seen)
-        if level.legend.categories[kind] != "avatar"
-    }
-    avatars = (
-        name
-        for name, category in zip(lab.names, level.legend.categories, strict=True)
-        if category == "avatar"
-    )
-    other_avatars = [
-        name
-        for name in avatars
-        if name != lab.avatar
-        and lab.game.is_leaf(name)
-        and lab.game.sprites[name].where != lab.game.source
-        and len(lab.ways(name)) > 1
-    ]
+    met = (kind for kind in np.flatnonzero(model.seen) if level.legend.categories[kind] != "avatar")
+    sorts = {lab.names[kind]: model.priors.sorts[kind] for kind in met}
     for name, sort in sorts.items():
         blocked, pushed, changes = outcome(lab, name, empty)
+        yield "harms", sort, harmful(changes)
+        yield "vanishes", sort, f"{name} vanishes" in changes
         if blocked or pushed:
             yield "pushable", sort, pushed
-        yield "harms", sort, harmful(changes)
-        if harmful(changes):
-            if lab.start.health > 1:
-                yield "ONLY_WOUNDS", sort, "dies" not in changes
-            for avatar in other_avatars:
-                yield "HARMS_ALL", sort, harmful(outcome(lab, name, empty, avatar)[2])
-        yield "vanishes", sort, f"{name} vanishes" in changes
         for other in sorts if pushed else ():
-            yield (
-                "stops",
-                sorts[other],
-                lab.press([[lab.avatar], [name], [other]], lab.ways(lab.avatar)[0], empty)[2],
-            )
-        # A rule is not faulted for the bounds of what it changes itself.
-        changed = {part.split()[0] for part in changes}
-        others = [
-            held
-            for held in lab.holdings()
-            if held != empty and not changed & {*held[1], *["health"] * (not held[1])}
-        ]
-        results = [outcome(lab, name, held) for held in others]
-        stage, effect = (
-            (Stage.BLOCK, BLOCKS)
-            if blocked
-            else (Stage.TOUCH, Effect(dies="dies" in changes, removes=bool(changes or pushed)))
-        )
-        if results:
-            differs = any(not one[0] if blocked else one != (blocked, pushed, changes) for one in results)
-            yield "LURKS", model.priors.role(stage, lab.names.index(name), effect), differs
+            yield "stops", sorts[other], lab.press([[lab.avatar], [name], [other]], ways[0], empty)[2]
+        if harmful(changes) and lab.start.health > 1:
+            yield "ONLY_WOUNDS", sort, "dies" not in changes
+        for avatar in steered_avatars(lab) if harmful(changes) else ():
+            yield "HARMS_ALL", sort, harmful(outcome(lab, name, empty, avatar)[2])
+        if found := lurking(lab, name, model.priors):
+            yield "LURKS", *found
     for shot in set(model.shots.values()):
         yield "ONE_AT_A_TIME", "shot", level.game.sprites[lab.names[shot]].given["singleton"]
 
@@ -146,21 +134,13 @@ def fit_track_record(rules):
     features = pd.get_dummies(rules.rule_class).assign(slope=rules.probability.map(log_odds))
     regression = LogisticRegression(C=0.1)
     unseen = cross_val_predict(
-        regression,
-        features,
-        rules.true,
-        groups=rules.game,
-        cv=GroupKFold(10),
-        method="predict_proba",
+        regression, features, rules.true, groups=rules.game, cv=GroupKFold(10), method="predict_proba"
     )[:, 1]
     regression.fit(features, rules.true)
     *shifts, slope = regression.coef_[0]
     print(f"SLOPE = {slope:.2f}")
-    print(
-        "SHIFTS =",
-        dict(zip(features, (shifts + regression.intercept_).round(2).tolist(), strict=False)),
-        "\n",
-    )
+    shifts = (shifts + regression.intercept_).round(2).tolist()
+    print(f"SHIFTS = {dict(zip(features, shifts, strict=False))}\n")
     show(
         ["on games left out of the fit", "Brier score", "log loss"],
         [

@@ -41,10 +41,8 @@ class Judge:
         return True
 
     def _within_bounds(self, result, held):
-        amounts, tops = (
-            {"health": held[0], **held[1]},
-            {"health": self.lab.health_limit - 1, **self.lab.limits},
-        )
+        amounts = {"health": held[0], **held[1]}
+        tops = {"health": self.lab.health_limit - 1, **self.lab.limits}
         for name, change in re.findall(r"(\S+) ([+-]\d+)", result):
             total = amounts.get(name, 0) + int(change)
             if name != "score" and (
@@ -125,10 +123,8 @@ class Judge:
             return False
         if row.topic == "block":
             return (row.result == "blocked") == any(rule.effect in PLAIN[3:] for rule in own)
-        parts, avatar = (
-            {f"score {sum(rule.given['scoreChange'] for rule in own + other):+g}"},
-            row.topic != "strike",
-        )
+        parts = {f"score {sum(rule.given['scoreChange'] for rule in own + other):+g}"}
+        avatar = row.topic != "strike"
         for rules, (first, second) in ((own, (row.subject, row.object)), (other, (row.object, row.subject))):
             for rule in (rule for rule in rules if rule.effect in PLAIN[:3]):
                 made = rule.effect == "transformTo" and rule.given["stype"]
@@ -190,10 +186,8 @@ class Judge:
         return self._same(row.result, happened, after)
 
     def lifetime(self, row):
-        state, ticks = (
-            self.lab.together(row.subject, alive=(row.subject,)),
-            int(re.search(r"\d+", row.result)[0]),
-        )
+        state = self.lab.together(row.subject, alive=(row.subject,))
+        ticks = int(re.search(r"\d+", row.result)[0])
         (first,) = self.lab.sprites(state.observation, row.subject)
         lasts = [first in state.advance("NIL").sprites["id"] for _ in range(ticks + 1)]
         timers = [rule.given.get("timer") or 0 for rule in self._has("", row.subject)]
@@ -255,10 +249,8 @@ class Judge:
 
     def verdicts(self, frame):
         """For each row that has a probability, whether it is true."""
-        earlier, single = (
-            {},
-            {"strike": self.strike, "motion": self.lifetime, "spawn": self.spawn, "ending": self.ending},
-        )
+        earlier = {}
+        single = {"strike": self.strike, "motion": self.lifetime, "spawn": self.spawn, "ending": self.ending}
         for row in frame.dropna(subset="probability").itertuples():
             conditions = earlier.setdefault((*row[1:4], *re.findall(r"^every \d+|^each", row.condition)), [])
             true = single[row.topic](row) if row.topic in single else self.conditional(row, conditions)

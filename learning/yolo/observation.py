@@ -217,22 +217,18 @@ def remember(before: np.ndarray, after: np.ndarray, size: int, facing_x: int, fa
             # What appears straight ahead of the avatar may fly on that way.
             dx, dy = new.x - before[0].x, new.y - before[0].y
             aimed = dx * facing_x + dy * facing_y == abs(dx) + abs(dy) <= 2 * size
-            new.dx, new.dy, new.wait, new.age, new.last_move = (
-                facing_x * aimed,
-                facing_y * aimed,
-                0,
-                0,
-                UNMOVED,
-            )
+            new.dx = facing_x * aimed
+            new.dy = facing_y * aimed
+            new.wait = 0
+            new.age = 0
+            new.last_move = UNMOVED
             continue
         old = before[at]
-        new.dx, new.dy, new.last_move, new.wait, new.age = (
-            old.dx,
-            old.dy,
-            old.last_move,
-            old.wait + 1,
-            old.age + 1,
-        )
+        new.dx = old.dx
+        new.dy = old.dy
+        new.last_move = old.last_move
+        new.wait = old.wait + 1
+        new.age = old.age + 1
         dx, dy = new.x - old.x, new.y - old.y
         if dx != 0 or dy != 0:
             step, new.wait = abs(dx) + abs(dy), 0

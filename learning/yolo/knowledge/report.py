@@ -136,16 +136,12 @@ def _collision_rows(model: Rulebook, claims: Claims) -> Iterator[Statement]:
         # That a type lets the avatar pass goes without saying beside what touching it does.
         usual = NOTHING if stage != Stage.TOUCH and (subject in model.avatars) else None
         for line in rule.lines if any(line.effect != usual for line in rule.lines) else ():
-            condition = ", ".join(
-                filter(None, (_setting(model, key), _condition_words(model, rule, line, stage)))
-            )
-            (probability, untried), result = (
-                claims.of_line(key, line),
-                _effect_words(model, line.effect, stage, subject, kind),
-            )
-            remark = f", failed {line.exceptions:,}x" * bool(line.exceptions) + f"; untried {untried}" * bool(
-                untried
-            )
+            conditions = _setting(model, key), _condition_words(model, rule, line, stage)
+            condition = ", ".join(filter(None, conditions))
+            result = _effect_words(model, line.effect, stage, subject, kind)
+            probability, untried = claims.of_line(key, line)
+            remark = f", failed {line.exceptions:,}x" if line.exceptions else ""
+            remark += f"; untried {untried}" if untried else ""
             names = name_of(model, subject), name_of(model, kind)
             row = Statement(_topic(stage), *names, condition, result, probability, line.support, remark)
             yield row._replace(rule_class=_rule_class(stage, rule, line))
@@ -169,15 +165,8 @@ def _removal_rows(model: Rulebook, claims: Claims) -> Iterator[Statement]:
             fate += f" (or {name_of(model, cause)} does)" * (
                 left >= 0 and cause != kind and (cause, kind) in collisions.removals.counts
             )
-            yield Statement(
-                "strike",
-                name,
-                name_of(model, cause),
-                "",
-                fate + f", score {points:+g}" * bool(points),
-                probability,
-                count,
-            )
+            fate += f", score {points:+g}" * bool(points)
+            yield Statement("strike", name, name_of(model, cause), "", fate, probability, count)
 
 
 def _other_rows(model: Rulebook) -> Iterator[Statement]:

@@ -50,39 +50,19 @@ def cases_of(evidence: Evidence) -> list[Case]:
             changes = amounts_of(then_held)
             changes.subtract(amounts_of(held))
             # Some games empty a dead avatar's pockets.
-            amounts.update(
-                {
-                    name: change
-                    for name, change in changes.items()
-                    if change > 0 or (change and not record.death)
-                }
-            )
-        timing = evidence.timings.get(experience)
-        cases.append(
-            Case(
-                record,
-                held,
-                count,
-                timing,
-                amounts,
-                _fate(record, remains),
-                list(record.touches),
-                record.move,
-            )
-        )
+            amounts |= {
+                name: gain for name, gain in changes.items() if gain > 0 or (gain and not record.death)
+            }
+        timing, fate = evidence.timings.get(experience), _fate(record, remains)
+        cases.append(Case(record, held, count, timing, amounts, fate, list(record.touches), record.move))
     return cases
 
 
 def _fate(record: Record, remains: set[int]) -> list[Effect]:
     if record.death:
         left = next((kind for kind in record.remains if kind in remains), -1)
-        return [
-            Effect(
-                dies=True,
-                becomes=left,
-                wins=record.death == Death.WINNING and (left >= 0 or not record.vanished),
-            )
-        ]
+        wins = record.death == Death.WINNING and (left >= 0 or not record.vanished)
+        return [Effect(dies=True, becomes=left, wins=wins)]
     return [Effect(becomes=record.becomes)] if record.becomes != record.avatar else []
 
 

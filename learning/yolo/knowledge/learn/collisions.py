@@ -73,10 +73,8 @@ class Collisions:
 
     def removal_probability(self, pair: Pair) -> float:
         """That the second kind always removes the first, for the points that it is credited with."""
-        effect, doubts = (
-            Effect(removes=True, score=self.points.get(pair, 0)),
-            self._ledger.doubts[Stage.STRIKE, *pair],
-        )
+        effect = Effect(removes=True, score=self.points.get(pair, 0))
+        doubts = self._ledger.doubts[Stage.STRIKE, *pair]
         return doubts.probability(effect, self.removals.steps[pair], self.removals.spared(pair))
 
     def _sources(self, case: Case) -> Iterator[Source]:

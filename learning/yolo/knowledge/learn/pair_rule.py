@@ -105,10 +105,8 @@ class PairRule:
             leaves[-2:] = [Leaf((), counts / counts.sum(), counts)]
         lines = []
         for leaf in leaves:
-            effect, counts = (
-                self.effects[leaf.label],
-                dict(zip(self.effects, leaf.counts.tolist(), strict=True)),
-            )
+            effect = self.effects[leaf.label]
+            counts = dict(zip(self.effects, leaf.counts.tolist(), strict=True))
             alike = {effect.times(count) for count in range(1, MOST_AT_ONCE + 1)}
             if support := int(sum(counts.get(one, 0) for one in alike)):
                 lines.append(Line(leaf.conditions, effect, support, int(leaf.counts.sum()) - support))

@@ -25,7 +25,7 @@ from learning.yolo.knowledge.learn.guesses import guess_effects
 from learning.yolo.knowledge.learn.motion import learn_gait
 from learning.yolo.knowledge.learn.pair_rule import PairRule, news
 from learning.yolo.knowledge.learn.priors import HARMS_ALL, Priors
-from learning.yolo.knowledge.learn.spawning import broods_of, is_replaced, replaced_by
+from learning.yolo.knowledge.learn.spawning import broods_of, find_remains, is_replaced
 from learning.yolo.knowledge.observe import tallies as t
 from learning.yolo.knowledge.observe.evidence import Evidence
 from learning.yolo.knowledge.observe.records import unpack
@@ -52,12 +52,10 @@ def _fatal_at(health: int, chances: Chances) -> Chances:
 
 class Rulebook:
     def __init__(self, legend: Legend, evidence: Evidence) -> None:
-        self.legend, self.edge, self.steps, self.variety = (
-            legend,
-            len(legend.names),
-            evidence.steps,
-            evidence.variety,
-        )
+        self.legend = legend
+        self.edge = len(legend.names)
+        self.steps = evidence.steps
+        self.variety = evidence.variety
         kinds, pairs, choices = evidence.tallies
         self._kinds, self._pairs = (array.view(int).copy().view(array.dtype) for array in (kinds, pairs))
         self.seen = (kinds["seen"] > 0)[:-1]
@@ -99,18 +97,10 @@ class Rulebook:
         }
         """The kinds with a lifetime that give place to others."""
         born = sorted({*np.flatnonzero(kinds["born"]).tolist()} - {*self.shots.values(), *corpses})
-        found = (
-            one
-            for kind in born
-            for one in replaced_by(kind, evidence.tallies, self.collisions.removals, self.priors)
-        )
-        self.remains = dict(sorted(found, key=lambda one: one[1].probability))
-        """What a kind leaves behind, by it and its remover."""
-        spawned = (kind for kind in born if kind not in {left.kind for left in self.remains.values()})
+        self.remains = find_remains(born, evidence.tallies, self.collisions.removals, self.priors)
+        spawned = sorted({*born} - {left.kind for left in self.remains.values()})
         self.broods = [
-            brood
-            for kind in spawned
-            for brood in broods_of(kind, evidence.tallies, evidence.ticks, self.avatars, self.priors)
+            one for kind in spawned for one in broods_of(kind, evidence, self.avatars, self.priors)
         ]
         self.chances = lru_cache(maxsize=65_536)(self._chances)
         self.curiosity = lru_cache(maxsize=65_536)(self._curiosity)
@@ -137,7 +127,8 @@ class Rulebook:
     ) -> Chances:
         if rule := self.rule(stage, avatar, kind):
             chances = rule.predict(held, accompanied, side)
-            if (stage, avatar, kind) not in self.rules and any(effect.dies for effect in rule.effects):
+            borrowed = (stage, avatar, kind) not in self.rules
+            if borrowed and any(effect.dies for effect in rule.effects):
                 chances = {effect: chance * HARMS_ALL for effect, chance in chances.items()}
                 chances[NOTHING] = chances.get(NOTHING, 0) + 1 - HARMS_ALL
             return _fatal_at(held[0], chances) if rule.hurts and self._lives_on_health else chances

@@ -1,6 +1,5 @@
 """Where new sprites come from: a spawner, or something that was removed."""
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from learning.yolo.knowledge.learn.credit import regular_or_by_chance
 from learning.yolo.knowledge.learn.effects import OLD_AGE, Pair
 from learning.yolo.knowledge.learn.priors import Priors
 from learning.yolo.knowledge.learn.removals import Removals
+from learning.yolo.knowledge.observe.evidence import Evidence
 from learning.yolo.knowledge.observe.tallies import Tallies
 from learning.yolo.observation import Row
 
@@ -44,11 +44,21 @@ class Remains(NamedTuple):
     probability: float
 
 
-def replaced_by(
+def find_remains(
+    born: list[int], tallies: Tallies, removals: Removals, priors: Priors
+) -> dict[Pair, Remains]:
+    """The likeliest thing that a kind leaves behind, by it and its remover."""
+    found = (one for kind in born for one in _replaced_by(kind, tallies, removals, priors))
+    return dict(sorted(found, key=lambda one: one[1].probability))
+
+
+def _replaced_by(
     kind: int, tallies: Tallies, removals: Removals, priors: Priors
 ) -> Iterator[tuple[Pair, Remains]]:
     """The removals, each a kind and its cause, that are about as many as the births that followed them."""
-    pairs, unexplained = tallies.pairs[kind], (born := tallies.kinds["born"].item(kind))
+    pairs = tallies.pairs[kind]
+    born, litters = tallies.kinds[["born", "litters"]].item(kind)
+    unexplained = born
     there = (pairs["born_at"] + pairs["born_from"])[(pairs["born_at"] > born / 2) & ~np.array(priors.scenery)]
     for gone in dict.fromkeys(gone for (gone, _), _ in removals.counts.most_common()):
         counts = {cause: count for (one, cause), count in removals.counts.items() if one == gone}
@@ -69,10 +79,7 @@ def replaced_by(
             0.5 + MISCOUNT * left
         )
         elsewhere = 1 - min(max(pairs["born_from"].sum(), left) / born, 1)
-        coincidence = (
-            COINCIDENCE ** min(left, tallies.kinds["litters"].item(kind), MOST_PROOFS)
-            + COINCIDENCE * elsewhere
-        )
+        coincidence = COINCIDENCE ** min(left, litters, MOST_PROOFS) + COINCIDENCE * elsewhere
         chances = Belief([*-(errors**2) / 2, np.log(coincidence)]).probability
         if (best := int(chances.argmax())) < len(stories):
             for cause in stories[best]:
@@ -81,11 +88,11 @@ def replaced_by(
                     unexplained -= counts[cause]
 
 
-def broods_of(
-    kind: int, tallies: Tallies, ticks: Counter[int], avatars: list[int], priors: Priors
-) -> Iterator[Brood]:
-    pairs, born = tallies.pairs[kind], tallies.kinds["born"].item(kind)
-    left, litters = born, tallies.kinds["litters"].item(kind)
+def broods_of(kind: int, evidence: Evidence, avatars: list[int], priors: Priors) -> Iterator[Brood]:
+    tallies, ticks = evidence.tallies, evidence.ticks
+    pairs = tallies.pairs[kind]
+    born, litters = tallies.kinds[["born", "litters"]].item(kind)
+    left = born
     for births, least in (
         (pairs["born_at"] + pairs["born_from"], RAREST_SPAWN),
         (pairs["born_beside"], RAREST_SPREAD),

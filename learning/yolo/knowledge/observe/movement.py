@@ -101,12 +101,10 @@ def _track_shunts(scene: Scene, row: int) -> None:
 @helper
 def track_push(scene: Scene, row: int, aim_x: int, aim_y: int) -> None:
     """For a sprite that stood where the avatar tried to go."""
-    sprite, place, after, size = (
-        scene.grid.sprites[row],
-        scene.places[row],
-        scene.after,
-        scene.grid.facts.cell_size,
-    )
+    sprite = scene.grid.sprites[row]
+    place = scene.places[row]
+    after = scene.after
+    size = scene.grid.facts.cell_size
     tally, avatar = scene.kinds[sprite.kind], after[0]
     if place.next < 0:
         dx, dy = space.one_cell(aim_x, aim_y, size)

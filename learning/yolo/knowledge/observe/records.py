@@ -76,12 +76,10 @@ class Record(NamedTuple):
 
 @helper
 def enter(draft: Row, role: Role, group: int, kind: int | np.int32, detail: int) -> None:
-    entry, entries, count, at = (
-        (role.value << 48) | (group << 32) | (integer(kind) << 16) | detail,
-        draft.entries,
-        draft.length - HEAD,
-        0,
-    )
+    entry = (role.value << 48) | (group << 32) | (integer(kind) << 16) | detail
+    entries = draft.entries
+    count = draft.length - HEAD
+    at = 0
     while at < count and entries[at] < entry:
         at += 1
     if count < MAX_ENTRIES and (at == count or entries[at] != entry):

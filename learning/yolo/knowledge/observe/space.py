@@ -148,10 +148,8 @@ def shift(sprite: Row, tally: Row, facts: Facts, way: int, step: int) -> tuple[i
     dx, dy = STEP_X[way] * step, STEP_Y[way] * step
     if outside(sprite.x + dx, sprite.y + dy, facts):
         if tally.wraps:
-            x, y = (
-                (facts.width - 1) * facts.cell_size * (dx < 0),
-                (facts.height - 1) * facts.cell_size * (dy < 0),
-            )
+            x = (facts.width - 1) * facts.cell_size * (dx < 0)
+            y = (facts.height - 1) * facts.cell_size * (dy < 0)
             return abs(STEP_X[way]) * (x - sprite.x), abs(STEP_Y[way]) * (y - sprite.y)
         if tally.drop:
             return 0, (tally.drop * step + UNIT // 2) // UNIT

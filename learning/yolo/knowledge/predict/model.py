@@ -66,10 +66,8 @@ class Model(Rulebook):
         for pair in self.collisions.removals.counts:
             if pair[1] != OLD_AGE:
                 fate = fates[pair]
-                fate["vanishes"], fate["points"] = (
-                    self.collisions.removals.rate(pair),
-                    self.collisions.points.get(pair, 0),
-                )
+                fate["vanishes"] = self.collisions.removals.rate(pair)
+                fate["points"] = self.collisions.points.get(pair, 0)
                 fate["leaves"] = self.remains.get(pair, [-1])[0]
         return fates
 
@@ -99,10 +97,8 @@ class Model(Rulebook):
             # A spawner may shelter from its own brood, so fewer deaths there than expected lower the risk.
             lived, died = (self.collisions.touches[brood.spawner, fatal] for fatal in (False, True))
             kills *= min(rate(died, (lived + died) * kills / brood.period, base=1, strength=2), 1)
-            spawner["brood_kills"], spawner["brood_period"] = (
-                min(spawner["brood_kills"] + kills, 1),
-                brood.period,
-            )
+            spawner["brood_kills"] = min(spawner["brood_kills"] + kills, 1)
+            spawner["brood_period"] = brood.period
         table["brood_kills"][-1] = rate(
             self.collisions.unexplained_deaths, self.steps, UNFORESEEN_DEATHS, SAFE_STEPS
         )
@@ -125,10 +121,8 @@ class Model(Rulebook):
                 BLOCKS, 0
             )
         for manner in (TOUCHED, BUMPED, ACCOMPANIED):
-            stage, accompanied = (
-                Stage.BUMP if manner == BUMPED else Stage.TOUCH,
-                manner == ACCOMPANIED and companion >= 0,
-            )
+            stage = Stage.BUMP if manner == BUMPED else Stage.TOUCH
+            accompanied = manner == ACCOMPANIED and companion >= 0
             for at, side in self._sides(stage, avatar, kind):
                 self._fill_effect(
                     contact, (manner, at), self.chances(stage, avatar, kind, held, accompanied, side)
@@ -215,11 +209,9 @@ class Model(Rulebook):
 
     def use_effect(self, state: Observation) -> Effect:
         shot = self.shots.get(state.avatar_type, -1)
-        return (
-            self.likeliest(Stage.USE, state.avatar_type, -1, state.held, shot in state.kinds)
-            if shot >= 0
-            else NOTHING
-        )
+        if shot < 0:
+            return NOTHING
+        return self.likeliest(Stage.USE, state.avatar_type, -1, state.held, shot in state.kinds)
 
     def predict(self, state: Observation, action: int) -> Observation:
         return self.foresee(state, action)[0]
@@ -229,17 +221,8 @@ class Model(Rulebook):
         avatar, facts = state.avatar_type, state.facts
         use = self.use_effect(state) if action == USE else NOTHING
         held = gained(state.held, use.gains) if use.gains else state.held
-        seen = Foreseen._make(
-            foresee(
-                state.sprites,
-                facts,
-                laws or self.laws(avatar, held),
-                action,
-                use.fires,
-                self._met,
-                self._counts,
-            )
-        )
+        laws = laws or self.laws(avatar, held)
+        seen = Foreseen._make(foresee(state.sprites, facts, laws, action, use.fires, self._met, self._counts))
         if not len(seen.sprites):
             raise self._foreign()
         points, alive, won = seen.points + use.score, seen.alive and state.alive, False

@@ -43,13 +43,11 @@ def _move_others(around: Surroundings, ends: np.ndarray, aim: Point) -> None:
     grid, laws = around.grid, around.laws
     for row in range(1, len(grid.sprites)):
         sprite, end, options = grid.sprites[row], ends[row], around.options[row]
-        end.kind, end.x, end.y, end.way, end.active = (
-            sprite.kind,
-            sprite.x,
-            sprite.y,
-            -1,
-            sprite.age < grid.facts.tick,
-        )
+        end.kind = sprite.kind
+        end.x = sprite.x
+        end.y = sprite.y
+        end.way = -1
+        end.active = sprite.age < grid.facts.tick
         end.removed, end.remover = end.active and sprite.age + 1 == laws.contacts[sprite.kind].lifetime, -1
         if risks.may_move(sprite, laws):
             risks.fill_options(grid, laws, row, aim, options)
@@ -147,10 +145,8 @@ def _collide(
         if not (touched or overlap(end.x - aim[0], end.y - aim[1], size)):
             continue
         manner = risks.manner_of(around, end.kind, aim) if touched else BUMPED
-        at, novelty = (
-            (manner, space.side_of(sprites[row], around.x, around.y, size)),
-            max(novelty, contact.novelty * (touched or not contact.pushable)),
-        )
+        at = (manner, space.side_of(sprites[row], around.x, around.y, size))
+        novelty = max(novelty, contact.novelty * (touched or not contact.pushable))
         repeated = (
             end.remover >= 0 if contact.removes[at] else space.among(contact.effect[at], effects, count)
         )
@@ -213,11 +209,9 @@ def foresee(
         return (result[:0], 0, 0, 0, True, 0.0, 0.0)
     avatar, tally, count = sprites[0], laws.kinds[sprites[0].kind], len(sprites) + fires
     around = risks.look_around(sprites, facts, laws, (integer(avatar.x), integer(avatar.y)))
-    ends, before, (dx, dy) = (
-        np.zeros(len(sprites) + 1, DESTINATION),
-        around.grid,
-        t.aim(avatar, tally, facts, action),
-    )
+    ends = np.zeros(len(sprites) + 1, DESTINATION)
+    before = around.grid
+    dx, dy = t.aim(avatar, tally, facts, action)
     space.index(before, len(sprites))
     aim = around.x + dx, around.y + dy
     _move_others(around, ends, aim)

@@ -97,10 +97,8 @@ def fill_options(grid: Grid, laws: Laws, row: int, aim: Point, options: np.ndarr
     sense, total, barred = space.sense_on(laws.pairs, kind, grid.under, beneath), 0.0, 0
     for way in range(NIL):
         if due:
-            context, bearing = (
-                t.context_of(sprite, tally, sense, way),
-                t.bearing_of(sprite, aim, way, step, facts.cell_size),
-            )
+            context = t.context_of(sprite, tally, sense, way)
+            bearing = t.bearing_of(sprite, aim, way, step, facts.cell_size)
             options[way].chance = laws.rates[kind, sprite.age % max(contact.cycle, 1), context, bearing]
         else:
             options[way].chance = rate(tally.rest_moves, tally.rests, base=0.0, strength=1.0) / NIL
@@ -172,13 +170,11 @@ def block_chance(around: Surroundings, dx: int, dy: int) -> float:
     """That the avatar's try to shift is blocked."""
     if dx == 0 and dy == 0:
         return 0.0
-    grid, contacts, size, x, y = (
-        around.grid,
-        around.laws.contacts,
-        around.grid.facts.cell_size,
-        around.x + dx,
-        around.y + dy,
-    )
+    grid = around.grid
+    contacts = around.laws.contacts
+    size = around.grid.facts.cell_size
+    x = around.x + dx
+    y = around.y + dy
     free = 1.0 - contacts[grid.edge].blocks[space.way_of(dx, dy)] * outside(x, y, grid.facts)
     for row in around.near:
         sprite, contact = grid.sprites[row], contacts[grid.sprites[row].kind]
@@ -195,12 +191,10 @@ def block_chance(around: Surroundings, dx: int, dy: int) -> float:
 @helper
 def _death_chance(around: Surroundings, aim: Point, end: Point, killers: np.ndarray) -> tuple[float, float]:
     """With and without random kinds. `killers` is left with each kind's own probability of killing."""
-    facts, contacts, edge, size = (
-        around.grid.facts,
-        around.laws.contacts,
-        around.grid.edge,
-        around.grid.facts.cell_size,
-    )
+    facts = around.grid.facts
+    contacts = around.laws.contacts
+    edge = around.grid.edge
+    size = around.grid.facts.cell_size
     for kind in range(edge):
         killers[kind] = 0
     fall = contacts[edge].kills[TOUCHED if end == aim else BUMPED, edge_side(around, aim)]

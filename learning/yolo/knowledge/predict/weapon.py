@@ -28,10 +28,8 @@ class Weapon:
     def hits(self, state: Observation, facing: tuple[int, int], wanted: np.ndarray) -> list[int]:
         """The `wanted` kinds in the line of fire, nearest first, allowing for steady motion meanwhile."""
         size, (facing_x, facing_y), (ahead, x, y) = state.facts.cell_size, facing, self._muzzle
-        x, y = (
-            (state.position[0] + x + ahead * facing_x) * size,
-            (state.position[1] + y + ahead * facing_y) * size,
-        )
+        x = (state.position[0] + x + ahead * facing_x) * size
+        y = (state.position[1] + y + ahead * facing_y) * size
         (way_x, way_y), sprites, met = self.way or facing, state.sprites, []
         in_line = abs(sprites["y"] - y if way_x else sprites["x"] - x) < size
         near = (wanted | self._spent_on)[state.kinds] & (in_line | (sprites["last_move"] == STEPPED))

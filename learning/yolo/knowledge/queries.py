@@ -15,7 +15,7 @@ from battlebayes.support.errors import InputError, whole_number
 from learning.yolo.knowledge.learn.effects import BLOCKS, HEALTH, Effect, Stage
 from learning.yolo.knowledge.observe.evidence import Evidence
 from learning.yolo.knowledge.predict.model import Model
-from learning.yolo.observation import Action, Kind, Legend, Observation, Row, action_code
+from learning.yolo.observation import Action, Kind, Legend, Observation, action_code
 
 EDGE = "the edge"
 UNSEEN = "something unseen"
@@ -49,9 +49,6 @@ class _Queries:
     def _avatars(self, avatar: Kind | None) -> list[int]:
         return self._knowledge.model.avatars if avatar is None else [self._kind(avatar)]
 
-    def _risk(self, state: Observation, action: Action) -> Row:
-        return self._knowledge.model.risk(state, action_code(action))
-
 
 class AvatarQueries(_Queries):
     """`KnowledgeBase.avatar`: what the avatar can do, and what it risks."""
@@ -75,7 +72,7 @@ class AvatarQueries(_Queries):
 
     def leaves_field(self, state: Observation, action: Action) -> bool:
         """Whether the action aims past the edge, whatever the edge then does."""
-        return bool(self._risk(state, action)["off_field"])
+        return bool(self._knowledge.model.risk(state, action_code(action))["off_field"])
 
     def cancelled(
         self, state: Observation, action: Action, death: bool = False, random_enemies: bool = True
@@ -86,7 +83,7 @@ class AvatarQueries(_Queries):
         """
         if not death:
             return self._knowledge.model.block_chance(state, action_code(action)) > 0.5
-        blocked, any_death, sure_death, *_ = self._risk(state, action).item()
+        blocked, any_death, sure_death = self._knowledge.model.perils(state, action_code(action))
         return blocked > 0.5 or sure_death > 0.5 or (random_enemies and any_death - sure_death >= 0.05)
 
     def block_probability(self, state: Observation, action: Action) -> float:
@@ -95,7 +92,7 @@ class AvatarQueries(_Queries):
 
     def death_probability(self, state: Observation, action: Action) -> float:
         """That the avatar dies in the step with this action."""
-        return float(self._risk(state, action)["death"])
+        return self._knowledge.model.perils(state, action_code(action))[1]
 
     def effects(self, state: Observation, kind: Kind) -> dict[Effect, float]:
         """What stepping onto a type would do with what the avatar holds, and how probably."""

@@ -24,6 +24,7 @@ from learning.yolo.observation import NIL, USE, WIN, Facts, Held, Legend, Observ
 
 UNFORESEEN_DEATHS, SAFE_STEPS = 0.001, 100
 """The probability of a death with no cause in sight, before any steps, and how many steps that is worth."""
+_NO_KILLERS = np.zeros(0)
 
 
 class Model(Rulebook):
@@ -38,7 +39,7 @@ class Model(Rulebook):
         self._effects: list[Effect] = []
         self._first_contacts: dict[tuple[int, bool], tuple[np.ndarray, list[int]]] = {}
         self._killers, self._met = np.zeros(self.edge + 1), np.zeros(MAX_EFFECTS, dtype=np.int64)
-        self._blocking = (risks := np.empty(STAND, RISK)), risks["blocked"], np.zeros(0)
+        self._risks = np.zeros(STAND, RISK)
         self._counts = np.zeros((2, self.edge), dtype=np.uint8)
         self._hashed = {True: np.ones(self.edge, dtype=bool), False: ~self.npcs}
         ticking = (rule for (stage, _, _), rule in self.rules.items() if stage == Stage.TIME)
@@ -194,10 +195,19 @@ class Model(Rulebook):
 
     def block_chance(self, state: Observation, action: int) -> float:
         """Quicker than `risk`."""
-        laws, (risks, blocked, killers) = self.laws(state.avatar_type, state.held), self._blocking
-        if not assess(state.sprites, state.facts, laws, (0, 0), (action, action + 1), risks, killers):
+        return self._assess(state, action, _NO_KILLERS)[0]
+
+    def perils(self, state: Observation, action: int) -> tuple[float, ...]:
+        """The first three fields of `risk`, more quickly."""
+        if self._clocked:
+            return self.risk(state, action).item()[:3]
+        return self._assess(state, action, self._killers)[:3]
+
+    def _assess(self, state: Observation, action: int, killers: np.ndarray) -> tuple[float, ...]:
+        laws = self.laws(state.avatar_type, state.held)
+        if not assess(state.sprites, state.facts, laws, (0, 0), (action, action + 1), self._risks, killers):
             raise self._foreign()
-        return blocked.item(action)
+        return tuple(self._risks.item(action))
 
     def killers(self, state: Observation, x: float, y: float) -> list[float]:
         """Each kind's probability of killing an avatar at a cell. The edge's is of an unseen cause."""

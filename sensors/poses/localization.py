@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 from battlebayes.belief import Particles
 from battlebayes.support.animation import write_gif
@@ -21,8 +22,11 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from PIL.Image import Image
 
-SURE, FITTING = 0.5, 0.5
-"""The robot is found while the belief is this many metres wide at most, and this share of returns fits."""
+SURE, FITTING, CROSSING = 0.5, 0.5, 0.2
+"""The robot is found while the belief is this many metres wide at most, this share of the returns lies on
+walls, and at most this share of the beams passes through one, as it may through a door that has opened."""
+STRETCH = 15
+"""The last two must hold for most of this many updates. A few scans can fit a corner of any building."""
 BELIEF_COLOUR, RETURN_COLOUR = "#0072b2", "#009e73"
 FRAME_MILLISECONDS = 200
 
@@ -47,6 +51,8 @@ class Localization:
     """Some particles and returns at each scan that the belief took in."""
     fits: np.ndarray
     """At each snapshot, the share of the returns that lie on the map's walls."""
+    crossings: np.ndarray
+    """At each snapshot, the share of the beams that pass through a wall of the map."""
     notes: list[str]
     """What was assumed and found, in words."""
 
@@ -61,13 +67,16 @@ class Localization:
         """Where the robot ended, and for how much of the log that is sure."""
         scans = [each.scan for each in self.snapshots]
         spreads = length(self.trajectory.deviations[scans])
-        found = (spreads <= SURE) & (self.fits >= FITTING)
+        fitting = (self.fits >= FITTING) & (self.crossings <= CROSSING)
+        found = (spreads <= SURE) & median_filter(fitting, STRETCH, mode="mirror")
         share = np.diff([*scans, len(self.trajectory)]) @ found / len(self.trajectory)
         x, y, yaw = self.trajectory.poses[-1]
         end = f"{x:,.2f}, {y:,.2f}, yaw {np.degrees(yaw):.0f} degrees, give or take {spreads[-1]:.2f} m"
         return (
             f"Found the robot at {share:.0%} of {len(self.trajectory):,} scans; "
-            f"{self.fits.mean():.0%} of the returns lie on the map's walls.\n"
+            f"{self.fits.mean():.0%} of the returns lie on the map's walls, "
+            f"and {self.crossings.mean():.0%} of the beams pass through one.\n"
+            + "The log may be of another place than this map.\n" * bool(share < 0.5)
             + (
                 f"It ends at {end}."
                 if found[-5:].any()
@@ -82,7 +91,7 @@ class Localization:
         ax = self.trajectory.plot(draw_cells(self.cells, ax))
         ax.plot(*self.snapshots[-1].returns.T, ".", color=RETURN_COLOUR, markersize=2, label="last returns")
         ax.plot(*self.snapshots[-1].samples.T, ".", color=BELIEF_COLOUR, markersize=5, label="last belief")
-        ax.legend(loc="upper right")
+        ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
         return ax
 
     def animate(self, path: PathLike, frames: int = 60) -> None:

@@ -205,7 +205,8 @@ def locate(
     found = outline(scans)
     odometry, leading, lost = _odometry(scans, found, progress)
     belief = _Filter(reference, start, particles, np.random.default_rng(seed))
-    poses, deviations, snapshots, fits = np.zeros_like(odometry.poses), np.zeros_like(odometry.poses), [], []
+    poses, deviations, snapshots = np.zeros_like(odometry.poses), np.zeros_like(odometry.poses), []
+    fits, crossings = [], []
     for update in _updates(odometry.place(scans), leading, lost):
         belief.update(update)
         poses[update.scan], deviations[update.scan] = belief.pose, belief.deviation
@@ -213,6 +214,8 @@ def locate(
         returns = placed(update.cloud, belief.pose)
         snapshots.append(Snapshot(update.scan, shown, returns[::2, :2].astype(np.float32)))
         fits.append(reference.on_walls(returns).sum() / max(len(returns), 1))
+        some = returns[:: len(returns) // BEAMS + 1]
+        crossings.append(reference.behind_walls(some, belief.pose).sum() / max(len(some), 1))
     updated = np.array([each.scan for each in snapshots])
     last = updated[np.maximum(updated.searchsorted(np.arange(len(poses)), side="right") - 1, 0)]
     poses = compose(poses[last], relative(odometry.poses[last], odometry.poses))
@@ -223,7 +226,13 @@ def locate(
             start, compose(poses[later], relative(odometry.poses[later], odometry.poses[0]))
         )
     return Localization(
-        path, belief.particles, reference.cells, snapshots, np.array(fits), grid.notes + notes
+        path,
+        belief.particles,
+        reference.cells,
+        snapshots,
+        np.array(fits),
+        np.array(crossings),
+        grid.notes + notes,
     )
 
 

@@ -17,6 +17,8 @@ from sensors.poses.search import Window
 
 ON_WALL, CLEAR = 0.15, 0.3
 """In metres. A point is on a wall within the first, and in mid-air on floor that is the second from any."""
+GRAZING = 0.5
+"""In metres. A beam at a slant may run this far inside the wall on which it ends."""
 SAME = 0.2
 """In metres. Two `oriented` points are the same within this."""
 WALL_DEPTH = 3
@@ -67,6 +69,15 @@ class Reference:
     def on_walls(self, cloud: np.ndarray) -> np.ndarray:
         """Which points lie on its walls."""
         return self.look_up(cloud[:, 0], cloud[:, 1])[0] <= 100 * ON_WALL
+
+    def behind_walls(self, cloud: np.ndarray, origin: np.ndarray) -> np.ndarray:
+        """Which points a beam from `origin` could reach only through one of its walls."""
+        start = complex(*origin[:2])
+        beams = cloud[:, 0] + 1j * cloud[:, 1] - start
+        travelled = np.arange(0, np.abs(beams).max(initial=0), self.cell)[:, None]
+        passed = start + travelled * np.exp(1j * np.angle(beams))
+        in_wall = self.look_up(passed.real, passed.imag)[0] == 0
+        return (in_wall & (travelled < np.abs(beams) - GRAZING)).any(axis=0)
 
     def in_mid_air(self, cloud: np.ndarray) -> np.ndarray:
         """Which points lie on its open floor."""

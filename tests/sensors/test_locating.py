@@ -83,3 +83,13 @@ def test_the_command_writes_its_table_picture_and_animation(command):
 def test_mistakes_get_one_message(command, options, message):
     OccupancyGrid().save("a.npz")
     assert message in command(f"locate {DATA}/office.log.gz {options}")
+
+
+def test_a_robot_is_not_found_where_its_beams_would_pass_through_walls():
+    scans = true_scans()[:100]
+    nearer = [replace(scan, ranges=np.asarray(scan.ranges) / 2) for scan in scans[::10] for _ in range(30)]
+    right, wrong = (
+        locate(scans, grid, START) for grid in (office(), OccupancyGrid().add([*true_scans(seed=1), *nearer]))
+    )
+    assert right.summary().startswith("Found the robot at 100%") and "another place" not in right.summary()
+    assert wrong.fits.mean() > 0.9 and "another place" in wrong.summary()

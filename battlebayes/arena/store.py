@@ -1,8 +1,9 @@
 """The run folder: `run.json`, `games.jsonl` with a game a line, and what is derived from them."""
 
+import glob
 import json
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -13,6 +14,7 @@ from filelock import FileLock, Timeout
 
 from battlebayes.arena.game import SEATS, Record
 from battlebayes.arena.tally import Outcome, Tally
+from battlebayes.support import outputs
 from battlebayes.support.errors import InputError
 from battlebayes.support.files import PathLike, parsing, read_document, write_document, write_text
 from battlebayes.support.outputs import RUN_GAMES, RUN_SETTINGS, RUN_SUMMARIES
@@ -133,6 +135,10 @@ def open_run(
         if continued and (folder / SETTINGS).exists():
             saved = read_settings(folder)
             settings = continued(saved)
+            if reason := outputs.unlike(standings_table(None, detail_columns(folder)), folder / STANDINGS):
+                raise InputError(
+                    f"{folder / STANDINGS} would be written again, but {reason}; first give it another name"
+                )
             writer = RunWriter(folder, settings)  # Damage shows here, before anything is changed.
             if settings is not saved:
                 write_document(folder / SETTINGS, "run", VERSION, settings)
@@ -169,6 +175,14 @@ def standings_settings(settings: dict[str, Any]) -> dict[str, Any]:
     """`ranked_by` (None if the run does not say), `steady_learners`, the `anchor` and players' `details`."""
     saved = settings.get("standings", {}) if settings.get("version", VERSION) >= 3 else {}
     return {"ranked_by": None, "steady_learners": False, "anchor": None, "details": {}, **saved}
+
+
+def standings_table(path: Path | None, details: Iterable[str] = ()) -> outputs.Output:
+    """`details` are the columns that the standings carry over from a players table."""
+    results = ["faults", *(measure + end for measure in ("elo", "score") for end in ("", "_low", "_high"))]
+    given = [glob.escape(prefix + column) for column in details for prefix in ("", "given_")]
+    header = "player,games,wins,draws,win_rate,low,high"
+    return outputs.table(path, header, optional=[*results, *(set(given) - set(header.split(",")))])
 
 
 def detail_columns(folder: Path) -> set[str]:

@@ -184,7 +184,7 @@ def play(
         folder,
         *(folder / name for name in ("prior.json", "playing.json", store.STANDINGS)),
     ]
-    outputs.check_outputs(output.standings_table(csv), inputs=in_use, force=force)
+    outputs.check_outputs(store.standings_table(csv), inputs=in_use, force=force)
     if resume:
         with output.progress("Getting ready"):
             match = open_challenge(folder)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 import io
 import logging
 import sys
@@ -18,7 +17,6 @@ from rich.progress import Progress as Bar
 from rich.table import Table
 from rich.text import Text
 
-from battlebayes.support import outputs
 from battlebayes.support.pictures import write_picture
 from battlebayes.support.progress import Progress
 from battlebayes.support.tables import write_table
@@ -128,14 +126,6 @@ def prompt(question: str = "") -> str | None:
         say()
         return None
     return None if typed.casefold() in ("quit", "q", "exit") else typed
-
-
-def standings_table(path: Path | None, details: Iterable[str] = ()) -> outputs.Output:
-    """`details` are the columns that the standings carry over from a players table."""
-    results = ["faults", *(measure + end for measure in ("elo", "score") for end in ("", "_low", "_high"))]
-    given = [glob.escape(prefix + column) for column in details for prefix in ("", "given_")]
-    header = "player,games,wins,draws,win_rate,low,high"
-    return outputs.table(path, header, optional=[*results, *(set(given) - set(header.split(",")))])
 
 
 def save_table(frame: pd.DataFrame, path: Path | None) -> None:

@@ -97,7 +97,7 @@ def tournament(
     inputs = [rules, prior, out, *map(str.strip, (players or "").split(","))]
     details = field.detail_columns(players or "")
     details |= store.detail_columns(out or store.latest_run()) if resume or extend else set()
-    outputs.check_outputs(output.standings_table(csv, details), inputs=inputs, force=force)
+    outputs.check_outputs(store.standings_table(csv, details), inputs=inputs, force=force)
     with output.progress("Playing") as progress:
         run = run_tournament(
             players,
@@ -136,7 +136,7 @@ def report(
     from battlebayes.arena import load_run, store
 
     out = None if out and out.resolve() == (run / store.REPORT).resolve() else out
-    table = output.standings_table(csv, store.detail_columns(run))
+    table = store.standings_table(csv, store.detail_columns(run))
     outputs.check_outputs(outputs.page(out), table, inputs=[run], force=force)
     saved = load_run(run) if rules is None else turns.open_run(run, rules)
     _present(saved if anchor is None else saved.anchored(anchor), out, csv)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from battlebayes.cli import output
 from battlebayes.support import outputs
-from battlebayes.support.errors import InputError
+from battlebayes.support.errors import InputError, one_of
 
 if TYPE_CHECKING:
     from battlebayes.turns import TurnRun
@@ -78,7 +78,9 @@ def fit(
             raise InputError(f"say whose habits to learn, with --player: {', '.join(first.players)}")
         runs = [first, *(open_run(folder, rules or first.rules) for folder in folders[1:])]
         games = [game for run in runs for game in run.games_of(player, as_seen)]
-        habits = Habits(first.rules, seed=seed).fit(games, progress=progress)
+        habits = Habits(first.rules, seed=seed).fit(
+            games, progress=progress, player=one_of("player", player, first.players)
+        )
     output.say(f"Learned from {len(games):,} game{'s' * (len(games) != 1)}.\n{habits.summary()}\n")
     for name, gains in habits.held_out_gain_.items():
         gain = mean_interval(gains / math.log(2))
@@ -137,7 +139,7 @@ def play(
     if resume and any(own is not None for own in options.values()):
         raise InputError("a match goes on as it was started; leave out --games, --prior and --seed")
     in_use = [options["prior"], folder, folder / PRIOR]
-    outputs.check_outputs(output.standings_table(csv), inputs=in_use, force=force)
+    outputs.check_outputs(store.standings_table(csv), inputs=in_use, force=force)
     with output.progress("Getting ready"):
         run = open_run(folder, rules) if resume else start_challenge(folder, rules, **options)
     output.say(f"Seed {run.settings['seed']}\nType an action or its number, or quit.")

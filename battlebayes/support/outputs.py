@@ -8,7 +8,6 @@ Before any work, a command names each file that it will write, and how to recogn
 import csv
 import os
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from contextvars import ContextVar
 from fnmatch import fnmatchcase
 from functools import partial
@@ -37,6 +36,10 @@ class Output(NamedTuple):
     """Whether the file that is there now may be replaced. An InputError counts as no."""
 
 
+class AddedColumn(InputError):
+    """A table of the right kind, to which the user has added."""
+
+
 def table(path: Path | None, *headers: str, optional: Iterable[str] = ()) -> Output:
     """Such a table has one of the `headers`, and no further columns but those that match an `optional`
     pattern. Any other column is the user's work."""
@@ -50,7 +53,13 @@ def table(path: Path | None, *headers: str, optional: Iterable[str] = ()) -> Out
         else:
             return False
         fixed = [own for own in columns if not any(fnmatchcase(own, pattern) for pattern in patterns)]
-        return ",".join(fixed) in headers
+        if ",".join(fixed) in headers:
+            return True
+        for known in (header.split(",") for header in headers):
+            if set(fixed) > set(known):
+                added = next(own for own in fixed if own not in known)
+                raise AddedColumn(f"its column {added!r} would be lost")
+        return False
 
     return Output(path, "this command's kind of table", recognises)
 
@@ -121,7 +130,16 @@ def _objection(output: Output, path: Path, in_use: set[str]) -> str | None:
     in_a_run = path.with_name(RUN_SETTINGS).exists() or os.path.realpath(path.parent) in in_use
     if path.name in (RUN_SETTINGS, RUN_GAMES) or (in_a_run and path.name in RUN_SUMMARIES):
         return "it is part of a run"
-    with suppress(InputError, OSError, csv.Error):
+    return unlike(output, path)
+
+
+def unlike(output: Output, path: Path) -> str | None:
+    """Why the file that is there is no such output. None if it is one, or if there is nothing to lose."""
+    try:
         if not path.is_file() or not path.stat().st_size or output.recognises(path):
             return None
+    except AddedColumn as addition:
+        return str(addition)
+    except (InputError, OSError, csv.Error):
+        pass
     return f"it is not {output.kind}"

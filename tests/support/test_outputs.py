@@ -71,7 +71,7 @@ def test_a_table_is_replaced_until_the_user_adds_a_column(command, write, line):
     for _ in range(2):
         assert "Wrote out.csv" in command(f"{line} --csv out.csv")
     pd.read_csv("out.csv").assign(grade="A").to_csv("out.csv", index=False)
-    assert "not this command's kind of table" in command(f"{line} --csv out.csv")
+    assert "its column 'grade' would be lost" in command(f"{line} --csv out.csv")
 
 
 def test_standings_with_the_columns_of_a_players_table_are_written_again_from_the_run(command, write):
@@ -115,3 +115,13 @@ def test_a_damaged_cache_of_kernels_stops_nothing(write):
     code.unlink()
     code.mkdir()
     assert run() == "2\n"
+
+
+def test_a_run_does_not_go_on_over_standings_to_which_the_user_added(command):
+    command("tournament --players hunt,random --games 2 --jobs 1")
+    standings = Path("runs/1/standings.csv")
+    pd.read_csv(standings).assign(Grade="A").to_csv(standings, index=False)
+    for option in ("--resume", "--extend --games 4 --jobs 1"):
+        assert "its column 'Grade' would be lost" in command(f"tournament {option}")
+    standings.rename("grades.csv")
+    assert "The run is in" in command("tournament --extend --games 4 --jobs 1")

@@ -13,7 +13,7 @@ from battlebayes.web.server import make_app
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 KUHN = (EXAMPLES / "kuhn.py").read_text()
-RULES = "--rules kuhn.py:Kuhn"
+RULES, HONEST = "--rules kuhn.py:Kuhn", "honest.py:Honest"
 AFTER, SEEN = "return (*state, action)", 'return " ".join(state[seat : seat + 1] + state[2:] + shown)'
 
 
@@ -81,6 +81,10 @@ def test_a_run_is_ranked_reviewed_and_learned_from(command):
             f"fit run {RULES} --player honest.py:Honest --out h.json --csv h.csv --seed {2**40}"
         )
     assert pd.read_csv("h.csv").query("seen == 'K' and action == 'bet'").probability.item() > 0.9
+    match = next(own["match"] for _, own in run.records() if {*own["players"]} == {"bayes", HONEST})
+    for player, changed in ((HONEST, False), ("bayes", True)):  # The habits are those of Honest alone.
+        usual, fitted = (run.review(player, match, model=model) for model in (None, "h.json"))
+        assert usual.equals(fitted) != changed
     command(f"tournament {RULES} --players bayes,random --games 2 --prior h.json --jobs 1 --out primed")
     assert bb.load_run("primed").settings["prior"]
 

@@ -21,7 +21,7 @@ from battlebayes.turns.definition.rules import Simulator
 from battlebayes.turns.definition.spiel import PREFIX
 from battlebayes.turns.inference.tracking import FOR_PLAY, FOR_REVIEW, FOR_STUDY, Effort
 from battlebayes.turns.opponents.explaining import PlayedGame
-from battlebayes.turns.opponents.policies import policy_of
+from battlebayes.turns.opponents.policies import policies_by_table, policy_of
 from battlebayes.turns.solving.equilibrium import equilibrium_of
 from battlebayes.turns.solving.tree import tree_of
 
@@ -42,7 +42,8 @@ class TurnRun(Run):
     """What `load_run` and `run_tournament` return for a turn-based game.
 
     A run folder starts no code, so a run of a user's own rules needs `with_rules` after `load_run`. Wherever
-    a method takes a `model` of the other seats, it is as for `battlebayes.turns.posterior`.
+    a method takes a `model` of the other seats, it is as for `battlebayes.turns.posterior`. Habits that were
+    fitted to one of the run's players apply to that player alone.
     """
 
     def with_rules(self, rules: Any) -> TurnRun:
@@ -105,7 +106,7 @@ class TurnRun(Run):
         self, match: int, game: int, player: str | int, turn: int, model: Any = None, seed: int = 0
     ) -> Belief | Particles:
         """What a player, or a seat, should believe before that turn. The turn after the last is the end."""
-        return self._posteriors(match, game, player, turn, self._onlooker(model, FOR_STUDY, seed))[turn]
+        return self._posteriors(match, game, player, turn, model, seed)[turn]
 
     def beliefs(
         self,
@@ -122,7 +123,7 @@ class TurnRun(Run):
         """
         import pandas as pd
 
-        found = self._posteriors(match, game, player, turn, self._onlooker(model, FOR_STUDY, seed))
+        found = self._posteriors(match, game, player, turn, model, seed)
         frames = {number: belief_frame(belief) for number, belief in found.items()}
         if not frames:
             return pd.DataFrame(columns=["turn", "hidden", "probability", "history"])
@@ -148,9 +149,10 @@ class TurnRun(Run):
 
         player = player and one_of("player", player, self.players)
         rules, records, rows = self.rules, list(self._chosen(player, match, game)), []
-        policy, tree = policy_of(rules, model), tree_of(rules)
+        policy_at, tree = policies_by_table(rules, model, self.players), tree_of(rules)
         for done, (where, record) in enumerate(records, start=1):
-            onlooker, names = Onlooker(policy, FOR_REVIEW, seed), record["players"]
+            names = record["players"]
+            onlooker = Onlooker(policy_at(names), FOR_REVIEW, seed)
             for number, position, action, _ in turns_of(rules, where, record):
                 if action is None or player not in (None, names[position.mover]):
                     continue
@@ -169,8 +171,10 @@ class TurnRun(Run):
 
     def replay(self, match: int, game: int, model: Any = None, seed: int = 0) -> str:
         """One game as text, with what each seat has seen and should believe before every move."""
-        onlooker = self._onlooker(model, FOR_REVIEW, seed)
-        return as_text(replay_steps(self.rules, *self.located_record(match, game), onlooker))
+        where, record = self.located_record(match, game)
+        return as_text(
+            replay_steps(self.rules, where, record, self._onlooker(record, model, FOR_REVIEW, seed))
+        )
 
     def exhibits(self, records: Iterable[tuple[str, Record]], ranking: Sequence[str]) -> Exhibits:
         """For the report. Without the rules, its replays show only the actions."""
@@ -205,7 +209,8 @@ class TurnRun(Run):
         """The player's habits, as the command `fit` learns them."""
         from battlebayes.turns.opponents.habits import Habits
 
-        return Habits(self.rules, seed=seed).fit(self.games_of(player, as_seen), progress=progress)
+        games, name = self.games_of(player, as_seen), one_of("player", player, self.players)
+        return Habits(self.rules, seed=seed).fit(games, progress=progress, player=name)
 
     def _chosen(
         self, player: str | None = None, match: int | None = None, game: int | None = None
@@ -220,14 +225,15 @@ class TurnRun(Run):
             if played and match in (None, record["match"]) and game in (None, record["game"]):
                 yield where, record
 
-    def _onlooker(self, model: Any, effort: Effort, seed: int) -> Onlooker:
-        return Onlooker(policy_of(self.rules, model), effort, seed)
+    def _onlooker(self, record: Record, model: Any, effort: Effort, seed: int) -> Onlooker:
+        return Onlooker(policies_by_table(self.rules, model, self.players)(record["players"]), effort, seed)
 
     def _posteriors(
-        self, match: int, game: int, player: str | int, turn: int | None, onlooker: Onlooker
+        self, match: int, game: int, player: str | int, turn: int | None, model: Any, seed: int
     ) -> dict[int, Belief | Particles]:
         """By turn: before the one that is given, or else before each of the player's moves."""
         where, record = self.located_record(match, game)
+        onlooker = self._onlooker(record, model, FOR_STUDY, seed)
         if isinstance(player, str):
             player = record["players"].index(one_of("player of that game", player, record["players"]))
         seat = whole_number("the seat", player, 0, self.seats - 1)

@@ -62,7 +62,7 @@ class Position:
 
     def replay(self, history: Iterable[str]) -> Iterator[str]:
         """Take these steps, yielding each one's name before it is taken."""
-        for name in history:
+        for name in map(str, history):
             try:
                 if self.mover == OVER:
                     raise KeyError(name)

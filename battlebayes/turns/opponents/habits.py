@@ -66,8 +66,17 @@ class Habits(BaseEstimator):
     def __init__(self, rules: Any = None, folds: int = 5, seed: int = 0) -> None:
         self.rules, self.folds, self.seed = rules, folds, seed
 
-    def fit(self, games: Iterable[PlayedGame], y: None = None, progress: Progress | None = None) -> Habits:
-        """Learn from games such as `run.games_of(player)` gives."""
+    def fit(
+        self,
+        games: Iterable[PlayedGame],
+        y: None = None,
+        progress: Progress | None = None,
+        player: str | None = None,
+    ) -> Habits:
+        """Learn from games such as `run.games_of(player)` gives.
+
+        In a run that has a `player` of that name, the habits are a model of that player alone.
+        """
         rules, games = load_rules(self.rules), list(games)
         if not games:
             raise InputError("there are no finished games to learn from")
@@ -76,7 +85,7 @@ class Habits(BaseEstimator):
         splits = list(KFold(folds, shuffle=True, random_state=shuffler).split(games)) if folds > 1 else []
         report = progress or (lambda done, total: None)
         situations, explained = explain(rules, games, self.seed, lambda done, total: report(done, 2 * total))
-        self.rules_, self.game_, self.games_ = rules, rules.name, len(games)
+        self.rules_, self.game_, self.games_, self.player_ = rules, rules.name, len(games), player
         fit = _fit(situations, Evidence.of(explained))
         met = np.flatnonzero(fit.estimate.observed.sum(axis=1))
         known = list(situations.rows)
@@ -163,7 +172,7 @@ class Habits(BaseEstimator):
     def save(self, path: PathLike) -> None:
         """As versioned JSON."""
         check_is_fitted(self)
-        body = {"game": self.game_, "games": self.games_, "weights": self.weights_}
+        body = {"game": self.game_, "games": self.games_, "player": self.player_, "weights": self.weights_}
         strengths = {"twin_strength": self.twin_strength_, "strength": float(self.counts_.strength)}
         rows = {"situations": self.situations_, "counts": self._rows("counts"), "base": self._rows("base")}
         write_document(path, KIND, VERSION, body | strengths | rows)
@@ -176,6 +185,7 @@ class Habits(BaseEstimator):
         document, habits = read_document(source, KIND, VERSION), cls(rules)
         with parsing(source, "habits file"):
             habits.game_, habits.games_ = str(document["game"]), int(document["games"])
+            habits.player_ = document.get("player")
             habits.weights_ = {name: float(weight) for name, weight in document["weights"].items()}
             habits.twin_strength_ = float(document["twin_strength"])
             if not all(0 < own < math.inf for own in (habits.twin_strength_, *habits.weights_.values())):

@@ -1,7 +1,7 @@
 """From what a user gives as a model of the other seats to a Policy."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,23 @@ def policy_of(rules: Simulator, model: Any) -> Policy | None:
             f"a model is 'equilibrium', 'random', Habits, their file or a function, not {model!r}"
         )
     return Habits.load(model).policy(rules)
+
+
+def policies_by_table(
+    rules: Simulator, model: Any, field: Collection[str]
+) -> Callable[[Sequence[str]], Policy | None]:
+    """From the names at a table, by seat, to their Policy. The habits of one of the `field` are its alone."""
+    from battlebayes.turns.opponents.habits import Habits
+
+    if isinstance(model, str | os.PathLike) and model not in ("equilibrium", "random"):
+        model = Habits.load(model)
+    own = policy_of(rules, model)
+    if not isinstance(model, Habits) or own is None or model.player_ not in field:
+        return lambda names: own
+    usual = policy_of(rules, None) or (lambda situation: _checked([1] * len(situation.actions), situation))
+    return lambda names: (
+        lambda situation: (own if names[situation.seat] == model.player_ else usual)(situation)
+    )
 
 
 def _checked(given: Any, situation: Situation) -> list[float]:

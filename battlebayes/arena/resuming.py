@@ -15,6 +15,7 @@ Settings = dict[str, Any]
 _FREE = ("format", "version", "learners", "standings")
 """These do not shape the games."""
 _GROWING = ("players", "games", "schedule", "bots", "limits")
+_RE_ENTER = "keep that entry as it was and add the new version under another name, or start a new run"
 
 
 def continued(folder: Path, saved: Settings, asked: Settings, extend: bool) -> Settings:
@@ -56,16 +57,18 @@ def _alterations(saved: Settings, asked: Settings, before: Schedule, now: Schedu
     if "rules_file" in saved and saved["rules_file"] != (file := asked.get("rules_file", {})):
         name = saved["rules_file"]["name"]
         yield f"another version of {name}" if file.get("name") == name else f"--rules {name}"
-    if any(asked["players"].get(name) != spec for name, spec in saved["players"].items()):
-        (change,) = _difference("players", saved["players"], asked["players"])
-        yield f"{change}; name all of those, and any new ones"
+    if missing := [name for name in saved["players"] if name not in asked["players"]]:
+        yield f"other players ({', '.join(missing[:5])} too); name all of those, and any new ones"
+    for name, spec in saved["players"].items():
+        if asked["players"][name] != spec:
+            yield f"other players ({name} was {spec}); {_RE_ENTER}"
     parts = {part for spec in saved["players"].values() for part in spec.split("+")}
     for name, edition in asked.get("editions", {}).items():
         if name in parts and saved.get("editions", {}).get(name, 1) != edition:
             yield f"another release's {name}, which played differently; finish it with that release"
     for name, bot in saved.get("bots", {}).items():
         if changed := edits(bot, asked.get("bots", {}).get(name, {})):
-            yield f"other bots ({name} changed: {', '.join(changed)})"
+            yield f"other bots ({name} changed: {', '.join(changed)}); {_RE_ENTER}"
     if "limits" in saved:
         yield from _difference("limits", saved["limits"], asked.get("limits"))
     yield from _difference("seats", before.seats, now.seats)

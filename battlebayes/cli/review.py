@@ -21,7 +21,10 @@ def review(
     ],
     player: Annotated[str | None, Option(metavar="NAME", help="Only this player's shots.")] = None,
     match: Annotated[str | None, Option(metavar="N", help="Only this match, as numbered in the run.")] = None,
-    game: Annotated[str | None, Option(metavar="N", help="Only this game of each match.")] = None,
+    game: Annotated[
+        str | None,
+        Option(metavar="N", help="Only this game of each match, from 0. Also says how each ended."),
+    ] = None,
     rules: StatedRules = None,
     prior: PriorName = None,
     plot: Annotated[Path | None, Option(metavar="FILE", help="Animate the first game (.gif).")] = None,
@@ -36,14 +39,19 @@ def review(
     if turns.is_run(source) or turns.are_rules(rules):
         turns.review(source, rules, player, (match, game), prior, turns.Files(csv, force, plot))
         return
+    from battlebayes.arena import Run
     from battlebayes.contests.review import summary_text
+    from battlebayes.contests.review.outcomes import outcomes
     from battlebayes.contests.review.reviewing import review_sides
     from battlebayes.contests.review.sources import find_sides
     from battlebayes.inference.display import per_cent
+    from battlebayes.priors.history import is_run
 
     outputs.check_outputs(
         outputs.table(csv, HEADER), outputs.animation(plot), inputs=[source, rules, prior], force=force
     )
+    if game is not None and is_run(source):
+        output.say("\n".join([*outcomes(Run(source), player, match, game), ""]))
     with output.progress("Reviewing") as progress:
         sides = find_sides(source, player, match, game, rules)
         table = review_sides(sides, prior, jobs, progress)

@@ -12,6 +12,7 @@ import battlebayes as bb
 from battlebayes.contests.advice import Advice
 from battlebayes.contests.review import review_game, run_review, summarise, summary_text, worst_mistakes
 from battlebayes.contests.review.judging import IMPOSSIBLE, LEFT_WOUNDED
+from battlebayes.contests.review.outcomes import outcomes
 from battlebayes.game import Move
 from battlebayes.inference import Habit, Mixture
 from battlebayes.players import make_hider, make_player
@@ -165,3 +166,11 @@ def test_the_command_shows_a_game_and_films_it(command, write):
     assert Image.open("game.gif").n_frames == 3
     write("cell,result\nA1,hit\nA1,miss\n", "wrong.csv")
     assert "wrong.csv, line 3" in command("review wrong.csv", status=1)
+
+
+def test_a_forfeit_is_told_with_its_cause(write, tmp_path):
+    bot = write("class Bot:\n    def shoot(self):\n        return 1 / 0\n", "bot.py")
+    run = bb.run_tournament([f"{bot}:Bot", "hunt"], 2, out=tmp_path / "run", jobs=1, seed=1, report=False)
+    (told,) = outcomes(run, "HUNT", None, "1")
+    assert told.startswith(f"Match 0, game 1: hunt beat {bot}:Bot by forfeit.")
+    assert "ZeroDivisionError" in told

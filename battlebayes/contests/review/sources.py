@@ -54,7 +54,7 @@ def find_sides(
     return sides
 
 
-def _is_chosen(label: object, wanted: Label) -> bool:
+def is_chosen(label: object, wanted: Label) -> bool:
     return wanted is None or str(label).casefold() == str(wanted).strip().casefold()
 
 
@@ -62,7 +62,7 @@ def _saved_sides(run: SavedRun, player: str | None, match: Label, game: Label) -
     sides = [
         side
         for saved, seats in run.saved_games(player)
-        if _is_chosen(saved.record["match"], match) and _is_chosen(saved.record["game"], game)
+        if is_chosen(saved.record["match"], match) and is_chosen(saved.record["game"], game)
         for side in sides_of(saved, seats, run.settings["players"])
     ]
     return sorted(sides, key=lambda side: (side.match, side.game))
@@ -79,7 +79,7 @@ def sides_of(saved: SavedGame, seats: Iterable[int], specs: dict[str, str]) -> I
 def _typed_sides(table: Table, rules: Rules, match: Label, game: Label) -> Iterator[Side]:
     for rows in csv_files.moves_by_game(csv_files.read_rows(table, rules, ["moves"])[1], rules):
         labels = [csv_files.label_of(rows[0].values.get(column, "")) for column in ("match", "game")]
-        if _is_chosen(labels[0], match) and _is_chosen(labels[1], game):
+        if is_chosen(labels[0], match) and is_chosen(labels[1], game):
             players, log = (_shared_log if rules.points else _own_log)(rows, rules)
             for seat, player in enumerate(players):
                 if any(own.seat == seat and own.move.result in RESULTS for own in log):

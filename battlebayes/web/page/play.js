@@ -97,7 +97,7 @@ function placing(session, take) {
     refill(controls, el("div", { className: "row actions" }, actions), el("h2", {}, "Your ships"), chips(ships));
   }
 
-  const hint = `Tap where a ship starts, or tap a ship to move it. R turns it. Ships ${CHOICES.touching[rules.touching]}.`;
+  const hint = `Tap where a ship starts, or tap a ship to move it. The arrow button or R turns it. Ships ${CHOICES.touching[rules.touching]}.`;
   return [[headline("Place your fleet", hint), el("div", { className: "columns" }, board.element, controls)], draw];
 }
 

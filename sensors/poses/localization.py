@@ -22,9 +22,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from PIL.Image import Image
 
-SURE, FITTING, CROSSING = 0.5, 0.5, 0.2
+SURE, FITTING, CROSSING = 0.5, 0.5, 1 / 3
 """The robot is found while the belief is this many metres wide at most, this share of the returns lies on
-walls, and at most this share of the beams passes through one, as it may through a door that has opened."""
+walls, and for each of those at most this many beams pass through one, as they may through glass or a door."""
 STRETCH = 15
 """The last two must hold for most of this many updates. A few scans can fit a corner of any building."""
 BELIEF_COLOUR, RETURN_COLOUR = "#0072b2", "#009e73"
@@ -67,7 +67,7 @@ class Localization:
         """Where the robot ended, and for how much of the log that is sure."""
         scans = [each.scan for each in self.snapshots]
         spreads = length(self.trajectory.deviations[scans])
-        fitting = (self.fits >= FITTING) & (self.crossings <= CROSSING)
+        fitting = (self.fits >= FITTING) & (self.crossings <= CROSSING * self.fits)
         found = (spreads <= SURE) & median_filter(fitting, STRETCH, mode="mirror")
         share = np.diff([*scans, len(self.trajectory)]) @ found / len(self.trajectory)
         x, y, yaw = self.trajectory.poses[-1]

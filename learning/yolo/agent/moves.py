@@ -37,7 +37,7 @@ def pixels(state: Observation) -> tuple[int, int]:
 def unstacked(state: Observation) -> Observation:
     """In a crowded state, only one of the sprites that are alike and in one place.
 
-    Some games pile up thousands of copies, and learning from a pile takes time by the square of its height.
+    Some games pile up thousands of copies, and foreseeing a pile takes time by the square of its height.
     """
     if len(state.sprites) < CROWDED or np.count_nonzero(state.sprites["age"] < state.tick) < CROWDED:
         return state

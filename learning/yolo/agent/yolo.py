@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from learning.yolo.agent.guide import Guide
 from learning.yolo.agent.haunts import Haunts
-from learning.yolo.agent.moves import unstacked
 from learning.yolo.agent.scout import Scout
 from learning.yolo.agent.simulator import Budget, ForwardModel, Simulator
 from learning.yolo.agent.uct import GuidedSearch
@@ -33,7 +32,7 @@ class YoloAgent:
     ) -> None:
         self.knowledge = knowledge or KnowledgeBase(legend)
         self.knowledge.check(legend)
-        self.simulator = Simulator(budget or Budget(), seed, self._learn if learns else None)
+        self.simulator = Simulator(budget or Budget(), seed, self.knowledge.evidence.add if learns else None)
         self._learns, self._guide = learns, Guide(self.knowledge.model)
         self._last: tuple[Observation, int] | None = None
         self._haunts: Haunts
@@ -47,16 +46,13 @@ class YoloAgent:
             self._haunts = Haunts(seen)
             self._scout = Scout(self.simulator, lambda: self._guide, self._haunts, state)
         elif self._learns:
-            self._learn(*self._last, seen)
+            self.knowledge.learn(*self._last, seen)
         self._haunts.visit(seen, seeking=not self._scout.route)
         self._rethink()
         action = self._scout.act(state)
         self._last = seen, self._sample(state) if action is None else action
         self.simulator.end_tick()
         return ACTIONS[self._last[1]]
-
-    def _learn(self, before: Observation, action: int, after: Observation) -> None:
-        self.knowledge.evidence.add(unstacked(before), action, unstacked(after))
 
     def _rethink(self) -> None:
         evidence, model, began = self.knowledge.evidence, self._guide.model, self.simulator.clock()

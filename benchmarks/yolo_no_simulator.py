@@ -18,7 +18,7 @@ from learning.yolo.observation import LAST_TICK
 from learning.yolo.playing import RandomAgent
 
 SETS = {"GVGAI, the first ten": games_in(SHARED.parent / "gvgai" / "games")}
-SETS |= {title: games for title, (games, _) in SUITES.items()}
+SETS |= {title: games for title, (games, _) in SUITES.items() if "GVGAI" in title}
 COLUMNS = ["learner", "game", "episodes", "steps"]
 EPISODES = 10
 STEPS = EPISODES * LAST_TICK
@@ -81,7 +81,7 @@ def first_win(learner, game, seed):
 
 def report(frames):
     figure, axes = pyplot.subplots(
-        1, len(frames), figsize=(11, 3.2), sharey=True, layout="constrained", squeeze=False
+        1, len(frames), figsize=(9.5, 3.2), sharey=True, layout="constrained", squeeze=False
     )
     for ax, (title, frame) in zip(axes[0], frames.items(), strict=True):
         rows = []

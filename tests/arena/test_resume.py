@@ -65,7 +65,7 @@ def test_a_full_disk_loses_nothing(tmp_path):
         ({"seed": 1}, "seed 0, not 1"),
         ({"games": 6}, "games 4, not 6"),
         ({"players": "random,hunt"}, "their order"),
-        ({"players": "hunt,parity"}, "random, parity changed"),
+        ({"players": "hunt,parity"}, "random too"),
         ({"rules": replace(RULES, feedback="named")}, "feedback changed"),
     ],
 )

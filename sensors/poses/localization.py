@@ -72,17 +72,17 @@ class Localization:
         share = np.diff([*scans, len(self.trajectory)]) @ found / len(self.trajectory)
         x, y, yaw = self.trajectory.poses[-1]
         end = f"{x:,.2f}, {y:,.2f}, yaw {np.degrees(yaw):.0f} degrees, give or take {spreads[-1]:.2f} m"
+        if not found[-5:].any():
+            verdict = f"It is lost at the end, and may be outside this map. The best guess is {end}."
+        elif share < 0.5:
+            verdict = f"The log may be of another place than this map. The best guess at its end is {end}."
+        else:
+            verdict = f"It ends at {end}."
         return (
             f"Found the robot at {share:.0%} of {len(self.trajectory):,} scans; "
             f"{self.fits.mean():.0%} of the returns lie on the map's walls, "
             f"and {self.crossings.mean():.0%} of the beams pass through one.\n"
-            + "The log may be of another place than this map.\n" * bool(share < 0.5)
-            + (
-                f"It ends at {end}."
-                if found[-5:].any()
-                else f"It is lost at the end, and may be outside this map. The best guess is {end}."
-            )
-        )
+        ) + verdict
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The map, the path, and the last particles and returns."""

@@ -91,5 +91,5 @@ def test_a_robot_is_not_found_where_its_beams_would_pass_through_walls():
     right, wrong = (
         locate(scans, grid, START) for grid in (office(), OccupancyGrid().add([*true_scans(seed=1), *nearer]))
     )
-    assert right.summary().startswith("Found the robot at 100%") and "another place" not in right.summary()
-    assert wrong.fits.mean() > 0.9 and "another place" in wrong.summary()
+    assert right.summary().startswith("Found the robot at 100%") and "It ends at" in right.summary()
+    assert wrong.fits.mean() > 0.9 and "It ends at" not in wrong.summary() and "best guess" in wrong.summary()

@@ -60,7 +60,7 @@ def _alterations(saved: Settings, asked: Settings, before: Schedule, now: Schedu
     if missing := [name for name in saved["players"] if name not in asked["players"]]:
         yield f"other players ({', '.join(missing[:5])} too); name all of those, and any new ones"
     for name, spec in saved["players"].items():
-        if asked["players"][name] != spec:
+        if asked["players"].get(name, spec) != spec:
             yield f"other players ({name} was {spec}); {_RE_ENTER}"
     parts = {part for spec in saved["players"].values() for part in spec.split("+")}
     for name, edition in asked.get("editions", {}).items():

@@ -104,7 +104,7 @@ class Ranking:
 
 def _with_details(table: pd.DataFrame, details: Mapping[str, Mapping[str, str]]) -> pd.DataFrame:
     """A column of the players table never takes the place of a result."""
-    results = {*table.columns, "elo", "elo_low", "elo_high", "score", "score_low", "score_high"}
+    results = {*table.columns, *store.ESTIMATES}
     for column in dict.fromkeys(column for own in details.values() for column in own):
         texts = [details.get(name, {}).get(column, "") for name in table.player]
         table[f"given_{column}" if column in results else column] = texts

@@ -23,6 +23,8 @@ VERSION = 3
 """Formats 1 and 2 lack `schedule` and `standings`: see `Schedule.of` and `standings_settings`."""
 SETTINGS, GAMES = RUN_SETTINGS, RUN_GAMES
 STANDINGS, TOTALS, REPORT = RUN_SUMMARIES
+ESTIMATES = ("elo", "elo_low", "elo_high", "score", "score_low", "score_high")
+"""The columns that only some games' standings have."""
 WAITING, LOCK = "waiting", ".lock"
 TOTALS_VERSION = 3
 
@@ -179,10 +181,11 @@ def standings_settings(settings: dict[str, Any]) -> dict[str, Any]:
 
 def standings_table(path: Path | None, details: Iterable[str] = ()) -> outputs.Output:
     """`details` are the columns that the standings carry over from a players table."""
-    results = ["faults", *(measure + end for measure in ("elo", "score") for end in ("", "_low", "_high"))]
     given = [glob.escape(prefix + column) for column in details for prefix in ("", "given_")]
     header = "player,games,wins,draws,win_rate,low,high"
-    return outputs.table(path, header, optional=[*results, *(set(given) - set(header.split(",")))])
+    return outputs.table(
+        path, header, optional=["faults", *ESTIMATES, *(set(given) - set(header.split(",")))]
+    )
 
 
 def detail_columns(folder: Path) -> set[str]:

@@ -43,17 +43,15 @@ def policies_by_table(
     rules: Simulator, model: Any, field: Collection[str]
 ) -> Callable[[Sequence[str]], Policy | None]:
     """From the names at a table, by seat, to their Policy. The habits of one of the `field` are its alone."""
-    from battlebayes.turns.opponents.habits import Habits
-
     if isinstance(model, str | os.PathLike) and model not in ("equilibrium", "random"):
+        from battlebayes.turns.opponents.habits import Habits
+
         model = Habits.load(model)
-    own = policy_of(rules, model)
-    if not isinstance(model, Habits) or own is None or model.player_ not in field:
+    own, player = policy_of(rules, model), getattr(model, "player_", None)
+    if own is None or player not in field:
         return lambda names: own
     usual = policy_of(rules, None) or (lambda situation: _checked([1] * len(situation.actions), situation))
-    return lambda names: (
-        lambda situation: (own if names[situation.seat] == model.player_ else usual)(situation)
-    )
+    return lambda names: lambda situation: (own if names[situation.seat] == player else usual)(situation)
 
 
 def _checked(given: Any, situation: Situation) -> list[float]:
